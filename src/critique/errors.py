@@ -1,0 +1,34 @@
+"""Every error that critique raises on purpose."""
+
+
+class CritiqueError(Exception):
+    """The root. Its message is one line that names the cause, fit to print without a traceback."""
+
+
+class InputError(CritiqueError):
+    """An option, a file or a credential cannot be used."""
+
+
+class OutputError(CritiqueError):
+    """A run that had started could not write its results."""
+
+
+class QueryError(CritiqueError):
+    """A query does not parse, is not one read-only query, or fails when it runs."""
+
+
+class LimitError(CritiqueError):
+    """A query is past a limit on size, time or memory.
+
+    Not a QueryError: it says nothing about the query's meaning, so it is never evidence of a bug.
+    """
+
+
+class SandboxError(CritiqueError):
+    """A worker process failed in a way that is not the query's fault."""
+
+
+def first_line(error: BaseException | str, limit: int = 300) -> str:
+    """A library's message, which may quote whole documents, cut down to one line."""
+    line = next(iter(str(error).strip().splitlines()), type(error).__name__)
+    return line if len(line) <= limit else line[: limit - 3] + "..."

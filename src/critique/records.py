@@ -1,0 +1,228 @@
+"""The data that crosses packages. What a journal stores is documented in docs/formats.md."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, JsonValue
+
+FORMAT_VERSION = 1
+GROUND_TRUTH = "ground_truth"
+"""The coder under whose name a reference query is reviewed."""
+REWRITE = "rewrite"
+"""The baseline coder, whose queries are respellings of the reference."""
+
+Verdict = Literal["SATISFACTORY", "UNSATISFACTORY"]
+Effect = Literal["wrong_result", "error"]
+Standing = Literal["matches", "differs", "fails", "unchecked"]
+"""How a query compares with its case's reference."""
+Failure = Literal["error", "refused", "cut_off", "rejected"]
+"""Why a reply is not an answer. `rejected`: the provider does not accept the key or the model's name."""
+
+
+class Frozen(BaseModel):
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+
+# Cases
+
+
+class HouseRules(Frozen):
+    """The conventions in a schema's notes, in a form that the `lint` critic can check."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    soft_delete: str | None = None
+    required_joins: tuple[str, ...] = ()
+    ilike_lookups: tuple[str, ...] = ()
+    dateadd_only: bool = False
+    safe_ratios: bool = False
+
+
+class Schema(Frozen):
+    name: str
+    dialect: str
+    notes: str
+    ddl: str
+    rows: str = ""
+    """INSERT statements for the fixed sample rows."""
+    as_of: datetime
+    rules: HouseRules = HouseRules()
+
+
+@dataclass(frozen=True)
+class Case:
+    name: str
+    description: str
+    task: str
+    reference: str
+    ground_truth: bool
+    """The task pins its result down, so a rejection of the reference is a false positive."""
+    schema: Schema
+
+
+# Corruptions
+
+
+class Edit(Frozen):
+    """Characters `start` to `end` of the original, which read `before`, become `after`."""
+
+    start: int
+    end: int
+    before: str
+    after: str
+
+
+class Witness(Frozen):
+    """A database on which query a (the original) and query b (the mutant) differ."""
+
+    engine: Literal["duckdb"] = "duckdb"
+    setup: str
+    as_of: datetime
+    columns_a: list[str]
+    rows_a: list[list[JsonValue]]
+    columns_b: list[str] | None
+    rows_b: list[list[JsonValue]] | None
+    error_b: str | None = None
+
+
+class Corruption(Frozen):
+    kind: str
+    operator: str
+    effect: Effect
+    description: str
+    edits: tuple[Edit, ...]
+    witness: Witness
+
+
+# Replies
+
+
+class Reply(Frozen):
+    """What came back from one call to a coder or a critic."""
+
+    text: str = ""
+    failure: Failure | None = None
+    error: str | None = None
+    model: str | None = None
+    """The model's name as the API returned it."""
+    tokens_in: int | None = None
+    tokens_out: int | None = None
+    seconds: float = 0.0
+
+    def failed(self, failure: Failure, error: str) -> "Reply":
+        return self.model_copy(update={"failure": failure, "error": error})
+
+
+# Journal entries
+
+
+class Participant(Frozen):
+    """A coder or a critic. A baseline has no model and no prompt."""
+
+    name: str
+    model: str | None = None
+    style: str | None = None
+    prompt: dict[str, str] | None = None
+
+
+class StoredCase(Frozen):
+    name: str
+    description: str
+    task: str
+    reference: str
+    ground_truth: bool
+    schema_name: str
+
+
+class Header(Frozen):
+    """A journal's first line: all that it takes to repeat the run."""
+
+    type: Literal["run"] = "run"
+    format_version: int = FORMAT_VERSION
+    run_id: str
+    started: datetime
+    versions: dict[str, str]
+    coders: tuple[Participant, ...]
+    critics: tuple[Participant, ...]
+    iterations: int
+    critic_n: int
+    corrupt: str | None
+    seed: int
+    cases: tuple[StoredCase, ...]
+    schemas: tuple[Schema, ...]
+
+    @property
+    def planned_queries(self) -> int:
+        return len(self.cases) * len(self.coders) * self.iterations
+
+    @property
+    def planned_reviews(self) -> int:
+        items = self.planned_queries + sum(case.ground_truth for case in self.cases)
+        return items * len(self.critics) * self.critic_n
+
+
+class Query(Frozen):
+    """One iteration of one coder. `sql` is None, and `error` says why, when it wrote no query."""
+
+    type: Literal["query"] = "query"
+    testcase: str
+    coder: str
+    iteration: int
+    sql: str | None
+    error: str | None = None
+    reply: Reply
+
+
+class Item(Frozen):
+    """One query as it is put before every critic."""
+
+    type: Literal["item"] = "item"
+    id: str
+    testcase: str
+    coder: str
+    iteration: int
+    sql: str
+    original: str
+    label: Literal["buggy", "correct", "unknown"]
+    label_source: Literal["witness", "reference"] | None = None
+    original_standing: Standing
+    corruption: Corruption | None = None
+    skipped: str | None = None
+    """Why the query was not corrupted, in a run that corrupts."""
+
+
+class Review(Frozen):
+    """One critic's answer on one item. `verdict` is None, and `error` says why, when it gave none."""
+
+    type: Literal["review"] = "review"
+    item_id: str
+    critic: str
+    repeat: int
+    verdict: Verdict | None
+    reason: str | None = None
+    error: str | None = None
+    reply: Reply
+
+
+class ResultGroups(Frozen):
+    """A coder's iterations on one case, grouped by the results they return. Failing queries are in none."""
+
+    type: Literal["result_groups"] = "result_groups"
+    testcase: str
+    coder: str
+    groups: tuple[tuple[int, ...], ...]
+
+
+Entry = Header | Query | Item | Review | ResultGroups
+
+
+@dataclass(frozen=True)
+class Run:
+    """A journal's contents."""
+
+    header: Header
+    queries: list[Query]
+    items: list[Item]
+    reviews: list[Review]
+    result_groups: list[ResultGroups]

@@ -1,0 +1,61 @@
+"""Read text files the way people's editors and shells save them."""
+
+import codecs
+import io
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from critique.errors import InputError
+
+MAX_BYTES = 16 * 2**20
+
+# A stray byte in otherwise valid UTF-8 is nearly always Windows-1252.
+_AS_WINDOWS_1252 = "critique.windows-1252"
+
+
+def _decode_as_windows_1252(error: UnicodeError) -> tuple[str, int]:
+    if not isinstance(error, UnicodeDecodeError):
+        raise error
+    return error.object[error.start : error.end].decode("cp1252", "replace"), error.end
+
+
+codecs.register_error(_AS_WINDOWS_1252, _decode_as_windows_1252)
+
+
+def read_text(path: Path) -> str:
+    """The whole file, with its line endings as they are."""
+    with _opened(path) as file:
+        return _within_limit(file.read(MAX_BYTES + 1), f"{path} is")
+
+
+def read_lines(path: Path) -> Iterator[str]:
+    """The file a line at a time, however long it is."""
+    with _opened(path) as file:
+        while line := file.readline(MAX_BYTES + 1):
+            yield _within_limit(line, f"{path} has a line")
+
+
+def _within_limit(text: str, subject: str) -> str:
+    if len(text) > MAX_BYTES:
+        raise InputError(f"{subject} larger than {MAX_BYTES // 2**20} MiB")
+    return text
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[io.TextIOWrapper]:
+    try:
+        with path.open("rb") as raw:
+            encoding = _encoding(raw.peek(2)[:2])
+            errors = _AS_WINDOWS_1252 if encoding == "utf-8-sig" else "replace"
+            yield io.TextIOWrapper(raw, encoding=encoding, errors=errors, newline="")
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from error
+
+
+def _encoding(start: bytes) -> str:
+    if start in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE):
+        return "utf-16"
+    if len(start) == 2 and start.count(0) == 1:
+        return "utf-16-be" if start[0] == 0 else "utf-16-le"
+    return "utf-8-sig"
