@@ -1,0 +1,93 @@
+"""A suite is a folder of cases, one TOML file each."""
+
+from collections.abc import Iterable
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from critique.cases.schema import SETTINGS_FILE, load_schema
+from critique.cases.toml import did_you_mean, read_toml
+from critique.errors import InputError
+from critique.records import Case, Schema
+
+_PACKAGE = Path(__file__).resolve().parents[1]
+# A wheel carries the data inside the package; a checkout has it at the top level.
+_BUNDLED = _PACKAGE / "bundled" if (_PACKAGE / "bundled").is_dir() else _PACKAGE.parents[1]
+_SAMPLE = "sample"
+# A case's name is also its folder in the output root.
+_RESERVED = {"all", "_runs", "summary.json"}
+
+
+class _CaseFile(BaseModel):
+    model_config = ConfigDict(extra="forbid", str_strip_whitespace=True, defer_build=True)
+
+    description: str = ""
+    schema_folder: str = Field(alias="schema", min_length=1)
+    ground_truth: bool | None = None
+    task: str = Field(min_length=1)
+    reference: str = Field(min_length=1)
+
+
+class Suite:
+    """The cases in a folder, by default the bundled ones. A file is read when its case is asked for."""
+
+    def __init__(self, folder: Path | None = None) -> None:
+        self._folder = folder or _BUNDLED / "testcases"
+        if not self._folder.is_dir():
+            raise InputError(f"{self._folder} is not a folder of cases")
+        self._paths = {path.stem: path for path in sorted(self._folder.iterdir()) if _is_case_file(path)}
+        if not self._paths:
+            raise InputError(f"{self._folder} holds no case files (NAME.toml)")
+        self._cases: dict[str, Case] = {}
+        self._schemas: dict[str, Schema] = {}
+
+    def select(self, patterns: Iterable[str]) -> list[Case]:
+        """The cases that names, globs, comma lists or `all` stand for, each once."""
+        parts = [part.strip() for pattern in patterns for part in pattern.split(",")]
+        return [self.case(name) for name in dict.fromkeys(n for part in parts for n in self._matching(part))]
+
+    def case(self, name: str) -> Case:
+        if name not in self._cases:
+            self._cases[name] = self._load(name)
+        return self._cases[name]
+
+    def path(self, name: str) -> Path:
+        if name not in self._paths:
+            hint = did_you_mean(name, self._paths, cutoff=0.4) or "; --list shows the cases"
+            raise InputError(f"unknown case '{name}'{hint}")
+        return self._paths[name]
+
+    def _matching(self, pattern: str) -> list[str]:
+        if pattern in self._paths:
+            return [pattern]
+        glob = "*" if pattern == "all" else pattern
+        return [name for name in self._paths if fnmatchcase(name, glob)] or [pattern]
+
+    def _load(self, name: str) -> Case:
+        path = self.path(name)
+        if name.lower() in _RESERVED:
+            raise InputError(f"{path}: a case cannot be named '{name}'")
+        file = read_toml(path, _CaseFile)
+        return Case(
+            name=name,
+            description=file.description,
+            task=file.task,
+            reference=file.reference,
+            ground_truth=name.startswith("gt_") if file.ground_truth is None else file.ground_truth,
+            schema=self._schema(file.schema_folder, path),
+        )
+
+    def _schema(self, name: str, case_path: Path) -> Schema:
+        if name not in self._schemas:
+            folder = self._folder / name
+            if name == _SAMPLE and not folder.is_dir():
+                folder = _BUNDLED / _SAMPLE
+            if not folder.is_dir():
+                raise InputError(f"{case_path}: field 'schema': there is no folder {folder}")
+            self._schemas[name] = load_schema(folder, name)
+        return self._schemas[name]
+
+
+def _is_case_file(path: Path) -> bool:
+    return path.suffix.lower() == ".toml" and path.name != SETTINGS_FILE and not path.name.startswith(".")
