@@ -1,0 +1,113 @@
+"""A schema's tables, columns and constraints. Names are matched in any letter case."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from sqlglot import exp
+
+Family = Literal["boolean", "integer", "number", "text", "date", "timestamp", "other"]
+TEMPORAL: tuple[Family, ...] = ("date", "timestamp")
+
+_FAMILIES: tuple[tuple[Family, set[exp.DType]], ...] = (
+    ("boolean", {exp.DType.BOOLEAN}),
+    ("integer", exp.DataType.INTEGER_TYPES),
+    ("number", exp.DataType.REAL_TYPES),
+    ("text", exp.DataType.TEXT_TYPES),
+    ("date", {exp.DType.DATE}),
+    ("timestamp", exp.DataType.TEMPORAL_TYPES - {exp.DType.TIME, exp.DType.TIMETZ}),
+)
+
+
+def family_of(type_: exp.DataType) -> Family:
+    return next((family for family, types in _FAMILIES if type_.this in types), "other")
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    table: str
+    name: str
+    quoted: bool
+    type: exp.DataType
+    family: Family
+    nullable: bool
+    size: int | None
+    """The most characters in a text, or digits after the point in a number."""
+
+    def __str__(self) -> str:
+        return f"{self.table}.{self.name}"
+
+
+@dataclass(frozen=True)
+class ForeignKey:
+    columns: tuple[Column, ...]
+    targets: tuple[Column, ...]
+
+    @property
+    def parent(self) -> str:
+        return self.targets[0].table
+
+
+@dataclass(eq=False)
+class Table:
+    name: str
+    columns: list[Column]
+    primary_key: tuple[Column, ...] = ()
+    unique_keys: list[tuple[Column, ...]] = field(default_factory=list)
+    """Every set of columns that no two rows share, the primary key among them."""
+    foreign_keys: list[ForeignKey] = field(default_factory=list)
+    checks: list[exp.Expr] = field(default_factory=list)
+
+    def column(self, name: str) -> Column | None:
+        return next((column for column in self.columns if column.name.lower() == name.lower()), None)
+
+
+class Catalog:
+    def __init__(self, tables: list[Table]) -> None:
+        self.tables = tables
+        self._by_name = {table.name.lower(): table for table in tables}
+        self._targets: dict[Column, set[Column]] = {}
+        for key in (key for table in tables for key in table.foreign_keys):
+            for column, target in zip(key.columns, key.targets, strict=True):
+                self._targets.setdefault(column, set()).add(target)
+
+    def __getitem__(self, name: str) -> Table:
+        return self._by_name[name.lower()]
+
+    def table(self, name: str) -> Table | None:
+        return self._by_name.get(name.lower())
+
+    def column(self, qualified_name: str) -> Column | None:
+        table_name, _, name = qualified_name.rpartition(".")
+        table = self.table(table_name)
+        return table.column(name) if table else None
+
+    def is_key(self, column: Column) -> bool:
+        return column in self._targets or any(column in key for key in self[column.table].unique_keys)
+
+    def same_key(self, a: Column, b: Column) -> bool:
+        """Whether the declared keys say that the two columns identify the same thing."""
+        return not self._referenced(a).isdisjoint(self._referenced(b))
+
+    def with_ancestors(self, names: set[str]) -> list[Table]:
+        """The named tables and those they refer to, parents first wherever there is no cycle."""
+        ordered: list[Table] = []
+        seen: set[str] = set()
+
+        def visit(table: Table) -> None:
+            if table.name not in seen:
+                seen.add(table.name)
+                for key in table.foreign_keys:
+                    visit(self[key.parent])
+                ordered.append(table)
+
+        for table in self.tables:
+            if table.name in names:
+                visit(table)
+        return ordered
+
+    def _referenced(self, column: Column) -> set[Column]:
+        reached, frontier = set(), {column}
+        while frontier:
+            reached |= frontier
+            frontier = {target for step in frontier for target in self._targets.get(step, ())} - reached
+        return reached

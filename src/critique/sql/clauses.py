@@ -1,0 +1,90 @@
+"""The filters, joins and group keys of a query, however it spells them."""
+
+from collections.abc import Iterator
+
+from sqlglot import exp
+
+from critique.sql.catalog import Column
+from critique.sql.names import Field
+from critique.sql.source import Source
+
+MIRRORED: dict[type[exp.Expr], str] = {exp.GT: "<", exp.GTE: "<=", exp.LT: ">", exp.LTE: ">="}
+"""For each inequality, the sign that points the other way."""
+
+
+def conjuncts(condition: exp.Expr) -> list[exp.Expr]:
+    condition = condition.unnest()
+    if isinstance(condition, exp.And):
+        return [part for side in condition.flatten() for part in conjuncts(side)]
+    return [condition]
+
+
+def filters(source: Source) -> Iterator[exp.Expr]:
+    """Each conjunct of each WHERE and ON."""
+    for clause in source.tree.find_all(exp.Where, exp.Join, bfs=False):
+        if condition := clause.args.get("this" if isinstance(clause, exp.Where) else "on"):
+            yield from conjuncts(condition)
+
+
+def matched_columns(source: Source, node: exp.Expr) -> tuple[exp.Column, exp.Column] | None:
+    """The two columns of a join condition: `a.x = b.y`, `a.x IN (SELECT y ...)` and the like."""
+    right = node.args.get("query") or node.args.get("expression")
+    left = node.this.unnest()
+    while isinstance(right, exp.Any | exp.All | exp.Paren | exp.Subquery):
+        right = right.this
+    nested = isinstance(right, exp.Select) and len(right.expressions) == 1
+    if isinstance(right, exp.Select) and nested:
+        right = right.expressions[0].unalias()
+    if not (isinstance(left, exp.Column) and isinstance(right, exp.Column)):
+        return None
+    # `<> ALL (SELECT ...)` is how sqlglot reads Snowflake's NOT IN; a plain `<>` joins nothing.
+    if isinstance(node, exp.NEQ) and not nested:
+        return None
+    a, b = source.names.field(left), source.names.field(right)
+    return (left, right) if a and b and (nested or a.source != b.source) else None
+
+
+def links(source: Source) -> Iterator[tuple[Column, Column]]:
+    """Every pair of table columns that the query joins on."""
+    for left, right in _matched_fields(source):
+        a, b = source.names.origin(left), source.names.origin(right)
+        if a and b and a.column and b.column:
+            yield a.column, b.column
+
+
+def _matched_fields(source: Source) -> Iterator[tuple[Field | None, Field | None]]:
+    for node in source.tree.find_all(exp.EQ, exp.NEQ, exp.In, bfs=False):
+        if columns := matched_columns(source, node):
+            yield source.names.field(columns[0]), source.names.field(columns[1])
+    for join in source.tree.find_all(exp.Join, bfs=False):
+        fields = source.names.fields(join.parent) if isinstance(join.parent, exp.Select) else []
+        for name in join.args.get("using") or ():
+            named = [field for field in fields if field.name == name.name.lower()]
+            joined = next((field for field in named if field.source == join.alias_or_name), None)
+            yield next(iter(named), None), joined
+
+
+def group_keys(source: Source, select: exp.Select) -> list[exp.Expr]:
+    """The expression that each GROUP BY key stands for, with ordinals, aliases and ALL resolved."""
+    group = select.args.get("group")
+    if group and group.args.get("all") and not group.expressions:
+        return [projection.unalias() for projection in select.expressions if _is_key(source, projection)]
+    return [_resolve_key(source, select, key) for key in (group.expressions if group else ())]
+
+
+def _is_key(source: Source, projection: exp.Expr) -> bool:
+    aliased = [
+        field.definition
+        for column in projection.find_all(exp.Column)
+        if (field := source.names.field(column)) and not field.source and field.definition
+    ]
+    aggregates = any(part.find(exp.AggFunc, exp.Window) for part in (projection, *aliased))
+    return bool(projection.find(exp.Column)) and not aggregates
+
+
+def _resolve_key(source: Source, select: exp.Select, key: exp.Expr) -> exp.Expr:
+    if key.is_int and 0 < key.to_py() <= len(select.expressions):
+        projection: exp.Expr = select.expressions[key.to_py() - 1].unalias()
+        return projection
+    field = source.names.field(key) if isinstance(key, exp.Column) else None
+    return field.definition if field and field.definition and not field.source else key

@@ -1,0 +1,155 @@
+"""What each column in a query refers to, through aliases, CTEs and subqueries.
+
+sqlglot's `qualify` answers this by rewriting the tree. Edits need the answer on the tree as the coder
+wrote it, whose nodes still have their places in the text.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+from sqlglot import exp
+from sqlglot.optimizer.scope import Scope, traverse_scope
+
+from critique.sql.catalog import Catalog, Column
+
+
+@dataclass(frozen=True, eq=False)
+class Field:
+    """A name that a SELECT can use: either a table's `column`, or a name for the `definition`."""
+
+    identifier: exp.Identifier
+    source: str = ""
+    """The alias of the FROM item that offers it; empty for an alias of the SELECT itself."""
+    column: Column | None = None
+    reading: exp.Table | None = None
+    """Which of the query's mentions of the table it is read from."""
+    definition: exp.Expr | None = None
+
+    @property
+    def name(self) -> str:
+        return self.identifier.name.lower()
+
+
+class Names:
+    def __init__(self, tree: exp.Query, catalog: Catalog) -> None:
+        self._catalog = catalog
+        # Nodes that read alike are equal, so they are told apart by identity.
+        self._scopes = {id(scope.expression): scope for scope in traverse_scope(tree)}
+        self._fields: dict[int, list[Field]] = {}
+
+    def fields(self, select: exp.Select) -> list[Field]:
+        """Everything that the FROM clause offers."""
+        if id(select) not in self._fields:
+            self._fields[id(select)] = []  # what a recursive CTE sees of itself
+            scope = self._scopes.get(id(select))
+            sources = scope.selected_sources.items() if scope else ()
+            self._fields[id(select)] = [
+                f for alias, (_, source) in sources for f in self._offer(alias, source)
+            ]
+        return self._fields[id(select)]
+
+    def outputs(self, query: exp.Expr) -> list[Field]:
+        """The query's result columns, with stars expanded."""
+        while isinstance(query, exp.SetOperation | exp.Subquery):
+            query = query.this
+        if not isinstance(query, exp.Select):
+            return []
+        outputs = []
+        for projection in query.expressions:
+            if projection.is_star:
+                table = projection.text("table").lower()
+                outputs += [field for field in self.fields(query) if table in ("", field.source.lower())]
+            else:
+                named = projection.args.get("alias") or projection.this
+                identifier = named if isinstance(named, exp.Identifier) else exp.Identifier(this="")
+                outputs.append(Field(identifier, definition=projection.unalias()))
+        return outputs
+
+    def field(self, column: exp.Column) -> Field | None:
+        """What the column names in its own SELECT, or failing that in an enclosing one."""
+        name, table = column.name.lower(), column.table.lower()
+        select = column.find_ancestor(exp.Select)
+        while select:
+            for field in self.fields(select):
+                if field.name == name and table in ("", field.source.lower()):
+                    return field
+            if not table and (alias := _alias(select, column)):
+                return Field(alias.args["alias"], definition=alias.this)
+            select = select.find_ancestor(exp.Select)
+        return None
+
+    def origin(self, field: Field | None) -> Field | None:
+        """The field behind any plain renamings: a table's column, or a computed value."""
+        seen = set()
+        while field and isinstance(field.definition, exp.Column) and id(field.definition) not in seen:
+            seen.add(id(field.definition))
+            field = self.field(field.definition)
+        return field
+
+    def inline(self, node: exp.Expr, leaf: Callable[[Field], exp.Expr], depth: int = 8) -> exp.Expr:
+        """A copy written in terms of table columns, each of which `leaf` spells."""
+        holder = exp.Paren(this=node.copy())
+        for column, copied in list(zip(node.walk(), holder.this.walk(), strict=True)):
+            field = self.origin(self.field(column)) if isinstance(column, exp.Column) else None
+            if field and field.column:
+                copied.replace(leaf(field))
+            elif field and field.definition and depth:
+                copied.replace(exp.Paren(this=self.inline(field.definition, leaf, depth - 1)))
+        inlined: exp.Expr = holder.this.pop()
+        return inlined
+
+    def table_fields(self, node: exp.Expr) -> list[Field]:
+        """The table columns that the expression depends on, each reading of each once."""
+        found: dict[tuple[int, Column | None], Field] = {}
+
+        def note(field: Field) -> exp.Expr:
+            found.setdefault((id(field.reading), field.column), field)
+            return exp.null()
+
+        self.inline(node, note)
+        return list(found.values())
+
+    def readings(self) -> list[exp.Table]:
+        """Each mention of one of the schema's tables."""
+        return [
+            source
+            for scope in self._scopes.values()
+            for _, source in scope.selected_sources.values()
+            if isinstance(source, exp.Table) and self._catalog.table(source.name)
+        ]
+
+    def _offer(self, alias: str, source: exp.Table | Scope) -> list[Field]:
+        if isinstance(source, Scope):
+            return self._offer_query(alias, source.expression)
+        if cte := _cte_named(source):
+            return self._offer_query(alias, cte.this)
+        table = self._catalog.table(source.name)
+        return [
+            Field(exp.Identifier(this=column.name, quoted=column.quoted), alias, column, source)
+            for column in (table.columns if table else ())
+        ]
+
+    def _offer_query(self, alias: str, query: exp.Expr) -> list[Field]:
+        table_alias = query.parent.args.get("alias") if query.parent else None
+        renamed = table_alias.columns if isinstance(table_alias, exp.TableAlias) else []
+        return [
+            replace(field, source=alias, identifier=renamed[i] if i < len(renamed) else field.identifier)
+            for i, field in enumerate(self.outputs(query))
+        ]
+
+
+def _alias(select: exp.Select, column: exp.Column) -> exp.Alias | None:
+    inside = column.find_ancestor(exp.Alias)
+    for projection in select.expressions:
+        if projection is inside:
+            break  # a projection sees only the aliases before it
+        if isinstance(projection, exp.Alias) and projection.alias.lower() == column.name.lower():
+            return projection
+    return None
+
+
+def _cte_named(table: exp.Table) -> exp.CTE | None:
+    """The CTE that the table names in another letter case, which sqlglot's scopes do not match."""
+    inside = table.find_ancestor(exp.CTE)
+    ctes = () if table.db else table.root().find_all(exp.CTE)
+    return next((cte for cte in ctes if cte is not inside and cte.alias.lower() == table.name.lower()), None)

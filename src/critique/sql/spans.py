@@ -1,0 +1,121 @@
+"""Where a node of the tree stands in the text.
+
+sqlglot records positions only for identifiers, literals and function names. A node's span is the
+shortest run of tokens around those that parses back to the same node.
+"""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from sqlglot import Dialect, exp
+from sqlglot.errors import SqlglotError
+from sqlglot.tokenizer_core import Token, TokenType
+
+from critique.errors import CritiqueError
+from critique.sql.parsing import depth_change
+
+_REACH = 12
+"""The most tokens that a node can have beyond its positioned ones, as in `IS NOT NULL`."""
+_CLAUSES = (exp.Group, exp.Join, exp.Order, exp.Ordered, exp.Where, exp.Having, exp.From, exp.Table)
+
+
+class Span(NamedTuple):
+    start: int
+    end: int
+
+
+class UnlocatableError(CritiqueError):
+    """The parser made the node up, or reshaped it, so no stretch of the text stands for it."""
+
+
+class Spans:
+    def __init__(self, text: str, tokens: list[Token], dialect: str) -> None:
+        self._text = text
+        self._tokens = tokens
+        self._dialect = Dialect.get_or_raise(dialect)
+        self._index = {token.start: i for i, token in enumerate(tokens)}
+        self._ranges: dict[int, range | None] = {}
+
+    def span(self, node: exp.Expr) -> Span:
+        return token_span(*self.tokens(node))
+
+    def tokens(self, node: exp.Expr) -> list[Token]:
+        found = self._range(node)
+        return self._tokens[found.start : found.stop]
+
+    def _range(self, node: exp.Expr) -> range:
+        if id(node) not in self._ranges:
+            hull = self._hull(node)
+            self._ranges[id(node)] = self._around(node, hull) if hull else self._among_siblings(node)
+        if found := self._ranges[id(node)]:
+            return found
+        raise UnlocatableError(f"cannot find {node.key} in the query's text")
+
+    def _hull(self, node: exp.Expr) -> range | None:
+        starts = (part.meta.get("start") for part in node.walk())
+        indexes = [self._index[start] for start in starts if start in self._index]
+        return self._balanced(min(indexes), max(indexes) + 1) if indexes else None
+
+    def _around(self, node: exp.Expr, hull: range) -> range | None:
+        if isinstance(node, exp.Identifier):
+            return hull
+        tried = set()
+        for extra in range(_REACH + 1):
+            for left in range(min(extra, hull.start) + 1):
+                candidate = self._balanced(hull.start - left, hull.stop + extra - left)
+                if candidate not in tried and self._reads_as(candidate, node):
+                    return self._with_empty_brackets(candidate)
+                tried.add(candidate)
+        return None
+
+    def _among_siblings(self, node: exp.Expr) -> range | None:
+        """A node with no positions, such as TRUE or GROUP BY ALL, is found if its parent has one only."""
+        if node.parent is None:
+            return None
+        taken = {i for child in node.parent.iter_expressions() for i in self._hull(child) or ()}
+        matches = list(self._matches(node, [i for i in self._range(node.parent) if i not in taken]))
+        return self._with_empty_brackets(matches[0]) if len(matches) == 1 else None
+
+    def _matches(self, node: exp.Expr, free: list[int]) -> Iterator[range]:
+        for start in free:
+            for stop in range(start + 1, start + _REACH):
+                if stop - 1 not in free:
+                    break
+                if self._reads_as(range(start, stop), node):
+                    yield range(start, stop)
+                    break
+
+    def _balanced(self, start: int, stop: int) -> range:
+        stop = min(stop, len(self._tokens))
+        depth = lowest = 0
+        for token in self._tokens[start:stop]:
+            depth += depth_change(token)
+            lowest = min(lowest, depth)
+        unopened, unclosed = -lowest, depth - lowest
+        while unopened and start:
+            start -= 1
+            unopened -= depth_change(self._tokens[start])
+        while unclosed and stop < len(self._tokens):
+            unclosed += depth_change(self._tokens[stop])
+            stop += 1
+        return range(start, stop)
+
+    def _with_empty_brackets(self, found: range) -> range:
+        """CURRENT_DATE reads the same without its brackets, but they belong to it."""
+        following = [token.token_type for token in self._tokens[found.stop : found.stop + 2]]
+        return range(found.start, found.stop + 2 * (following == [TokenType.L_PAREN, TokenType.R_PAREN]))
+
+    def _reads_as(self, candidate: range, node: exp.Expr) -> bool:
+        tokens = self._tokens[candidate.start : candidate.stop]
+        parser = self._dialect.parser()
+        try:
+            if isinstance(node, exp.Select | exp.SetOperation):
+                return parser.parse(tokens, self._text) == [node]
+            kind = type(node) if isinstance(node, _CLAUSES) else exp.Expr
+            return parser.parse_into(kind, tokens, self._text) == [node]
+        except SqlglotError:
+            return False
+
+
+def token_span(*tokens: Token) -> Span:
+    return Span(tokens[0].start, tokens[-1].end + 1)
