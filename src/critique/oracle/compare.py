@@ -1,0 +1,90 @@
+"""When two results are the same."""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Sequence
+from datetime import UTC, date, datetime, time
+from decimal import Decimal
+
+from critique.oracle.database import Row, Value
+
+RELATIVE_TOLERANCE = 1e-6
+ABSOLUTE_TOLERANCE = 1e-9
+
+_NAN = ("NaN",)
+_NUMBER = ("number",)
+
+
+def same_bag(a: Sequence[Row], b: Sequence[Row]) -> bool:
+    """Whether the rows are the same in any order, duplicates counted.
+
+    >>> same_bag([(1, None), (0.0, "x")], [(-9e-17, "x"), (1.0, None)])
+    True
+    >>> same_bag([(1,), (1,), (2,)], [(1,), (2,), (2,)])
+    False
+    """
+    if len(a) != len(b):
+        return False
+    left, right = Counter(map(_canonical, a)), Counter(map(_canonical, b))
+    unpaired = defaultdict(list)
+    for row in (right - left).elements():
+        unpaired[_shape(row)].append(row)
+    for row in (left - right).elements():
+        candidates = unpaired[_shape(row)]
+        partner = next((i for i, other in enumerate(candidates) if _close(row, other)), None)
+        if partner is None:
+            return False
+        del candidates[partner]
+    return True
+
+
+def same_sequence(a: Sequence[Row], b: Sequence[Row]) -> bool:
+    return len(a) == len(b) and all(map(_close, map(_canonical, a), map(_canonical, b)))
+
+
+def tie_groups(ties_ascending: Sequence[Row], ties_descending: Sequence[Row]) -> list[slice]:
+    """The stretches of an ordered result within which rows may swap.
+
+    Given the result with its ties broken both ways, a stretch ends wherever both have passed the same rows.
+
+    >>> tie_groups([("a",), ("b",), ("c",)], [("b",), ("a",), ("c",)])
+    [slice(0, 2, None), slice(2, 3, None)]
+    """
+    groups, start = [], 0
+    for stop in range(1, len(ties_ascending) + 1):
+        if same_bag(ties_ascending[start:stop], ties_descending[start:stop]):
+            groups.append(slice(start, stop))
+            start = stop
+    return groups
+
+
+def _canonical(value: Value) -> Hashable:
+    if isinstance(value, list | tuple):
+        return tuple(map(_canonical, value))
+    if isinstance(value, dict):
+        return tuple((key, _canonical(item)) for key, item in sorted(value.items(), key=repr))
+    if isinstance(value, Decimal):
+        return int(value) if value == value.to_integral_value() else float(value)
+    if isinstance(value, float) and math.isnan(value):
+        return _NAN
+    if isinstance(value, datetime):
+        return value.astimezone(UTC).replace(tzinfo=None) if value.tzinfo else value
+    if isinstance(value, date):
+        return datetime.combine(value, time())
+    hashable: Hashable = value
+    return hashable
+
+
+def _shape(value: Hashable) -> Hashable:
+    """The value with its numbers masked: only values of one shape can be close."""
+    if isinstance(value, tuple):
+        return tuple(map(_shape, value))
+    return _NUMBER if isinstance(value, int | float) else value
+
+
+def _close(a: Hashable, b: Hashable) -> bool:
+    if isinstance(a, tuple) and isinstance(b, tuple):
+        return len(a) == len(b) and all(map(_close, a, b))
+    if isinstance(a, int | float) and isinstance(b, int | float) and float in (type(a), type(b)):
+        return math.isclose(a, b, rel_tol=RELATIVE_TOLERANCE, abs_tol=ABSOLUTE_TOLERANCE)
+    return a == b

@@ -1,0 +1,115 @@
+"""A pool of worker processes in which untrusted SQL is parsed and run.
+
+multiprocessing's pools will not do: one killed worker breaks the whole pool, and starting a worker
+runs the caller's main module again.
+"""
+
+import asyncio
+import os
+import pickle
+import subprocess
+import sys
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
+from typing import Any, Self, TypeVar
+
+from critique.errors import CritiqueError, LimitError, SandboxError
+from critique.oracle.limits import HARD_BYTES, HARD_SECONDS
+
+T = TypeVar("T")
+
+_MAX_WORKERS = 8
+_SECRET_WORDS = ("KEY", "TOKEN", "SECRET", "PASSWORD")
+
+
+class Sandbox:
+    """Calls importable functions in workers. A worker that passes a limit dies alone and is replaced."""
+
+    def __init__(self) -> None:
+        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+        self.size = min(cores or 1, _MAX_WORKERS)
+        self._threads = ThreadPoolExecutor(self.size, thread_name_prefix="sandbox")
+        self._workers: dict[int, _Worker] = {}
+        self._lock = threading.Lock()
+        self._closed = False
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._threads.shutdown(wait=False, cancel_futures=True)
+        with self._lock:
+            self._closed = True
+            for worker in self._workers.values():
+                worker.kill()
+        self._threads.shutdown()
+        for worker in self._workers.values():
+            worker.close()
+
+    def submit(self, function: Callable[..., T], *arguments: Any) -> Future[T]:
+        return self._threads.submit(self._call, function, arguments)
+
+    async def call(self, function: Callable[..., T], *arguments: Any) -> T:
+        return await asyncio.wrap_future(self.submit(function, *arguments))
+
+    def _call(self, function: Callable[..., T], arguments: tuple[Any, ...]) -> T:
+        thread = threading.get_ident()
+        with self._lock:
+            if self._closed:
+                raise SandboxError("the sandbox is closed")
+            if thread not in self._workers or self._workers[thread].closed:
+                self._workers[thread] = _Worker()
+        outcome: T | CritiqueError = self._workers[thread].call(function, arguments)
+        if isinstance(outcome, CritiqueError):
+            raise outcome
+        return outcome
+
+
+class _Worker:
+    def __init__(self) -> None:
+        environment = {
+            name: value
+            for name, value in os.environ.items()
+            if not any(word in name.upper() for word in _SECRET_WORDS)
+        }
+        self._process = subprocess.Popen(
+            [sys.executable, "-P", "-m", "critique.oracle.worker"],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            # Arenas and BLAS threads reserve address space for each core, which would eat the memory cap.
+            env=environment | {"MALLOC_ARENA_MAX": "2", "OPENBLAS_NUM_THREADS": "1"},
+            start_new_session=True,  # Ctrl-C is the parent's to handle
+        )
+        assert self._process.stdin is not None
+        assert self._process.stdout is not None
+        self._calls, self._outcomes = self._process.stdin, self._process.stdout
+        self._ready = False
+        self.closed = False
+
+    def call(self, function: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
+        try:
+            if not self._ready:
+                pickle.load(self._outcomes)
+                self._ready = True
+            self._calls.write(pickle.dumps((function, arguments)))
+            self._calls.flush()
+            return pickle.load(self._outcomes)
+        except (EOFError, OSError, pickle.UnpicklingError):
+            self.close()
+            if not self._ready:
+                return SandboxError(f"a worker process ({sys.executable}) could not start")
+            return LimitError(f"the query was stopped at {HARD_SECONDS} s or {HARD_BYTES // 2**30} GiB")
+
+    def kill(self) -> None:
+        self._process.kill()
+
+    def close(self) -> None:
+        self.kill()
+        self._process.wait()
+        self._outcomes.close()
+        with suppress(OSError):
+            self._calls.close()
+        self.closed = True

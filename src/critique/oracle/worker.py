@@ -1,0 +1,49 @@
+"""A sandbox's worker process: read a call from stdin, make it, write its outcome to stdout."""
+
+import logging
+import os
+import pickle
+import sys
+import traceback
+from collections.abc import Callable
+from typing import Any
+
+from critique.errors import CritiqueError, LimitError, SandboxError, first_line
+from critique.oracle.limits import cap_memory, watchdog
+
+
+def serve() -> None:
+    outcomes = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
+    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # a stray print must not corrupt the stream
+    logging.disable()
+    sys.setrecursionlimit(3000)  # sqlglot's parser takes some thirty frames for each bracket
+    cap_memory()
+    pickle.dump(None, outcomes)  # ready
+    outcomes.flush()
+    while True:
+        try:
+            function, arguments = pickle.load(sys.stdin.buffer)
+        except EOFError:
+            return
+        pickle.dump(_outcome(function, arguments), outcomes)
+        outcomes.flush()
+
+
+def _outcome(function: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
+    try:
+        with watchdog():
+            return function(*arguments)
+    except CritiqueError as error:
+        return error
+    except MemoryError:
+        return LimitError("the query ran out of memory")
+    except RecursionError:
+        return LimitError("the query nests too deeply")
+    except Exception as error:
+        failure = SandboxError(f"internal error: {type(error).__name__}: {first_line(error)}")
+        failure.add_note(traceback.format_exc())
+        return failure
+
+
+if __name__ == "__main__":
+    serve()
