@@ -1,0 +1,1 @@
+"""Seeded bugs, each proven by a witness."""

@@ -1,0 +1,158 @@
+"""Grouping bugs: a key dropped, a key added, or the wrong grain."""
+
+from collections.abc import Iterator
+
+from sqlglot import exp
+
+from critique.corrupt.units import other_units
+from critique.records import Edit
+from critique.sql.changes import Change, change
+from critique.sql.clauses import filters, group_keys
+from critique.sql.dates import TO_DATE, TRUNCATIONS
+from critique.sql.names import Field
+from critique.sql.source import Source
+from critique.sql.spans import Span, token_span
+
+_NewKey = tuple[str, list[Edit]]
+"""A key's text, and any edits elsewhere that it needs."""
+
+
+def drop_group_key(source: Source, select: exp.Select) -> Iterator[Change]:
+    """Merge groups that should be apart: `GROUP BY w.ID, w.NAME` becomes `GROUP BY w.NAME`."""
+    for i, key in enumerate(group_keys(source, select)):
+        yield change(f"no longer groups by {source.written(key)}", _remove_key(source, select, i))
+
+
+def add_group_key(source: Source, select: exp.Select) -> Iterator[Change]:
+    """Split groups that should be whole, by a column that the result does not show."""
+    if not (keys := _written_keys(source, select)):
+        return
+    for name, other_edits in list(_spare_columns(source, select)) or _hidden_columns(source, select):
+        longer = keys[-1] + _separator(source, select.args["group"].expressions) + name
+        edit = _replace_key(source, select, len(keys) - 1, longer)
+        yield change(f"also groups by {name}, which splits the groups", edit, *other_edits)
+
+
+def group_by_raw_time(source: Source, select: exp.Select) -> Iterator[Change]:
+    """Group by the timestamp itself while the result shows its day or week."""
+    for i, key in enumerate(group_keys(source, select)):
+        if moment := _truncated(key):
+            raw = source.written(moment)
+            yield change(
+                f"groups by {raw} instead of {source.written(key)}", _replace_key(source, select, i, raw)
+            )
+
+
+def change_time_grain(source: Source, select: exp.Select) -> Iterator[Change]:
+    """Group by the wrong period, such as the month for the week."""
+    for key in group_keys(source, select):
+        field = source.names.origin(source.names.field(key)) if isinstance(key, exp.Column) else None
+        period = field.definition if field and field.definition else key
+        if not (moment := _truncated(period)):
+            continue
+        # In DATE_TRUNC('week', x)::DATE, the truncation sets the grain.
+        period = period.find(*TRUNCATIONS) or period
+        repeats = _repeats(period)
+        if isinstance(period, TRUNCATIONS):
+            for alike in zip(*(other_units(source, repeat) for repeat in repeats), strict=False):
+                unit, other, _ = alike[0]
+                yield change(f"groups by {other} instead of {unit}", *(edit for *_, edit in alike))
+        else:
+            weekly = f"{source.keyword('DATE_TRUNC')}('week', {source.written(moment)})"
+            yield change(
+                "groups by week instead of day", *(source.replace(repeat, weekly) for repeat in repeats)
+            )
+
+
+def _written_keys(source: Source, select: exp.Select) -> list[str]:
+    """The keys as the coder wrote them; for GROUP BY ALL, the ordinals that it stands for."""
+    group = select.args.get("group")
+    if group and not group.expressions:
+        keys = [id(key) for key in group_keys(source, select)]
+        return [str(n) for n, column in enumerate(select.expressions, 1) if id(column.unalias()) in keys]
+    return [source.written(key) for key in (group.expressions if group else ())]
+
+
+def _replace_key(source: Source, select: exp.Select, index: int, text: str) -> Edit:
+    group = select.args["group"]
+    if group.expressions:
+        return source.replace(group.expressions[index], text)
+    keys = [text if i == index else key for i, key in enumerate(_written_keys(source, select))]
+    return source.replace(token_span(source.tokens(group)[-1]), ", ".join(filter(None, keys)))
+
+
+def _remove_key(source: Source, select: exp.Select, index: int) -> Edit:
+    """Take out the key with its comma, or the only key with its clause."""
+    group = select.args["group"]
+    if len(_written_keys(source, select)) == 1:
+        start, end = source.span(group)
+        return source.replace(Span(len(source.text[:start].rstrip()), end), "")
+    if not group.expressions:
+        return _replace_key(source, select, index, "")
+    spans = [source.span(key) for key in group.expressions]
+    if index == 0:
+        return source.replace(Span(spans[0].start, spans[1].start), "")
+    return source.replace(Span(spans[index - 1].end, spans[index].end), "")
+
+
+def _spare_columns(source: Source, select: exp.Select) -> Iterator[_NewKey]:
+    """The columns that the SELECT could group by, and does not."""
+    grouped = [source.names.field(key) for key in group_keys(source, select) if isinstance(key, exp.Column)]
+    for field in source.names.fields(select):
+        if field.name and field not in grouped and not _is_filtered_flag(source, field):
+            yield _reference(source, select, field), []
+
+
+def _hidden_columns(source: Source, select: exp.Select) -> Iterator[_NewKey]:
+    """Where a CTE passes on only the keys: each of its other columns, and the edit that passes it on."""
+    offered = source.names.fields(select)
+    definition = offered[0].definition if offered else None
+    inner = definition.parent_select if definition else None
+    if inner is None or inner.args.get("group"):
+        return
+    for field in source.names.fields(inner):
+        if field.name not in {other.name for other in offered} and not _is_filtered_flag(source, field):
+            projection = _separator(source, inner.expressions) + _reference(source, inner, field)
+            yield source.spell(field), [source.append(inner.expressions[-1], projection)]
+
+
+def _separator(source: Source, items: list[exp.Expr]) -> str:
+    """A comma, and a new line if the coder gave the last item a line of its own."""
+    before = source.text[: source.span(items[-1]).start] if items else ""
+    gap = before[len(before.rstrip()) :]
+    return "," + (gap if "\n" in gap else " ")
+
+
+def _reference(source: Source, select: exp.Select, field: Field) -> str:
+    several = len({other.source for other in source.names.fields(select)}) > 1
+    habit = any(column.table for column in select.find_all(exp.Column) if column.parent_select is select)
+    return (
+        f"{field.source}.{source.spell(field)}"
+        if field.source and (several or habit)
+        else source.spell(field)
+    )
+
+
+def _is_filtered_flag(source: Source, field: Field) -> bool:
+    """A flag that the query filters on has one value left, so grouping by it changes nothing."""
+    origin = source.names.origin(field)
+    if not (origin and origin.column and origin.column.family == "boolean"):
+        return False
+    tested = (source.names.table_fields(condition) for condition in filters(source))
+    return any(len(fields) == 1 and fields[0].column is origin.column for fields in tested)
+
+
+def _truncated(node: exp.Expr) -> exp.Expr | None:
+    """For a day, week or other period, the moment that it is the period of."""
+    to_date = isinstance(node, exp.Cast) and node.to.is_type("date")
+    if not (to_date or isinstance(node, (*TRUNCATIONS, *TO_DATE))):
+        return None
+    moment: exp.Expr = node.this
+    return _truncated(moment) or moment
+
+
+def _repeats(period: exp.Expr) -> list[exp.Expr]:
+    """Wherever its SELECT shows, groups or sorts by the expression."""
+    select = period.find_ancestor(exp.Select)
+    clauses = [*select.expressions, select.args.get("group"), select.args.get("order")] if select else []
+    return [node for clause in clauses if clause for node in clause.find_all(type(period)) if node == period]
