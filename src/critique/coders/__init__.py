@@ -1,0 +1,1 @@
+"""Coders write a query for a case."""

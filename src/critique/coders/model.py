@@ -1,0 +1,26 @@
+"""A model as a coder."""
+
+from critique.coders.extract import extract_sql
+from critique.coders.protocol import Draft
+from critique.providers.model import Model
+from critique.providers.protocol import Prompt
+from critique.records import Case, Participant
+
+PROMPT = Prompt(
+    system="<schema>\n{notes}\n</schema>\n\nYou write {dialect} SQL for this schema.",
+    user="<task>\n{task}\n</task>\n\nAnswer with one query, in a ```sql code block, and nothing else.",
+)
+
+
+class ModelCoder:
+    def __init__(self, name: str, model: Model) -> None:
+        self.participant = Participant(name=name, model=model.name, prompt=PROMPT.as_dict())
+        self._model = model
+
+    async def write(self, case: Case, iteration: int) -> Draft:
+        prompt = PROMPT.filled(notes=case.schema.notes, dialect=case.schema.dialect, task=case.task)
+        reply = await self._model.complete(prompt)
+        if reply.failure:
+            return Draft(reply, error=reply.error)
+        sql = extract_sql(reply.text, case.schema.dialect)
+        return Draft(reply, sql, None if sql else "the reply holds no SQL query")

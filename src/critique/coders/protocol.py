@@ -1,0 +1,19 @@
+"""What a model and a baseline both do as a coder."""
+
+from typing import NamedTuple, Protocol
+
+from critique.records import Case, Participant, Reply
+
+
+class Draft(NamedTuple):
+    reply: Reply
+    sql: str | None = None
+    error: str | None = None
+    """Why there is no query."""
+
+
+class Coder(Protocol):
+    @property
+    def participant(self) -> Participant: ...
+
+    async def write(self, case: Case, iteration: int) -> Draft: ...

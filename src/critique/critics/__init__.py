@@ -1,0 +1,1 @@
+"""Critics review a query. Models and baselines get the same brief."""

@@ -1,0 +1,32 @@
+"""A critic that is a function from a query to its faults, run in the sandbox."""
+
+import time
+from collections.abc import Callable
+
+from critique.critics.protocol import Answer, Brief
+from critique.errors import LimitError, QueryError, SandboxError
+from critique.oracle.sandbox import Sandbox
+from critique.records import Participant, Reply, Schema, Verdict
+
+Check = Callable[[Schema, str], list[str]]
+
+
+class BaselineCritic:
+    def __init__(self, name: str, check: Check, all_clear: str, sandbox: Sandbox) -> None:
+        self.participant = Participant(name=name)
+        self._check = check
+        self._all_clear = all_clear
+        self._sandbox = sandbox
+
+    async def review(self, brief: Brief) -> Answer:
+        started = time.perf_counter()
+        try:
+            faults = await self._sandbox.call(self._check, brief.schema, brief.sql)
+        except (QueryError, LimitError) as error:
+            faults = [str(error)]
+        except SandboxError as error:
+            return Answer(Reply(failure="error", error=str(error)), error=str(error))
+        verdict: Verdict = "UNSATISFACTORY" if faults else "SATISFACTORY"
+        reason = "; ".join(faults) or self._all_clear
+        reply = Reply(text=f"{verdict}\nReason: {reason}\n", seconds=time.perf_counter() - started)
+        return Answer(reply, verdict, reason)

@@ -1,0 +1,28 @@
+"""What a model and a baseline both do as a critic."""
+
+from typing import NamedTuple, Protocol
+
+from critique.records import Participant, Reply, Schema, Verdict
+
+
+class Brief(NamedTuple):
+    """All that a critic is told: no reference, no label and no coder's name."""
+
+    schema: Schema
+    task: str
+    sql: str
+
+
+class Answer(NamedTuple):
+    reply: Reply
+    verdict: Verdict | None = None
+    reason: str | None = None
+    error: str | None = None
+    """Why there is no verdict."""
+
+
+class Critic(Protocol):
+    @property
+    def participant(self) -> Participant: ...
+
+    async def review(self, brief: Brief) -> Answer: ...

@@ -1,0 +1,75 @@
+"""Keys and base URLs, from the environment, a `.env` file or a key file."""
+
+import io
+import os
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from dotenv import dotenv_values
+
+from critique.errors import InputError
+from critique.providers.vendors import Vendor
+from critique.textfile import read_text
+
+
+@dataclass(frozen=True)
+class Credentials:
+    key: str = field(repr=False)
+    base_url: str = field(repr=False)
+
+
+class Environment:
+    """The process's variables, and beneath them those of `.env` in the current folder."""
+
+    def has_key(self, vendor: Vendor) -> bool:
+        return self._first(vendor.key_variable, f"{vendor.key_variable}_FILE") is not None
+
+    def credentials(self, vendor: Vendor) -> Credentials:
+        return Credentials(self._key(vendor), self._base_url(vendor))
+
+    def _key(self, vendor: Vendor) -> str:
+        variable = vendor.key_variable
+        found = self._first(variable, f"{variable}_FILE")
+        if found is None:
+            raise InputError(
+                f"{vendor.name} needs a key: set {variable} or {variable}_FILE, or put it in .env"
+            )
+        source, key = found
+        if source != variable:
+            try:
+                key = read_text(Path(key).expanduser()).strip()
+            except InputError as error:
+                # People put the key itself in this variable by mistake, so its value is not repeated.
+                cause = getattr(error.__cause__, "strerror", "it is too large")
+                raise InputError(f"cannot read the file that {source} names: {cause}") from None
+        if not (key and key.isascii() and key.isprintable() and " " not in key):
+            raise InputError(f"{source} must give just the key: one word of ASCII characters")
+        return key
+
+    def _base_url(self, vendor: Vendor) -> str:
+        _, url = self._first(vendor.url_variable) or ("", vendor.default_url)
+        try:
+            parts = urlsplit(url)
+            usable = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+        except ValueError:
+            usable = False
+        if not usable:
+            raise InputError(f"{vendor.url_variable} must be a URL that starts with http:// or https://")
+        return url
+
+    def _first(self, *names: str) -> tuple[str, str] | None:
+        """The first of these variables that is set and not blank."""
+        for look_up in (os.environ.get, lambda name: self._dotenv.get(name)):
+            for name in names:
+                if value := (look_up(name) or "").strip():
+                    return name, value
+        return None
+
+    @cached_property
+    def _dotenv(self) -> dict[str, str | None]:
+        path = Path(".env")
+        if not path.exists() or path.is_dir():  # a folder of that name is someone's virtual environment
+            return {}
+        return dotenv_values(stream=io.StringIO(read_text(path)))

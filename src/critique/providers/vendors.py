@@ -1,0 +1,52 @@
+"""The providers that `--coder` and `--critic` can name."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from critique.providers.protocol import Api
+
+
+@dataclass(frozen=True)
+class Vendor:
+    name: str
+    default_model: str
+    model_pattern: str
+    """Matches the start of the names of its own models."""
+    key_variable: str
+    url_variable: str
+    default_url: str
+    connect: Callable[[str, str], Api]
+
+
+def _anthropic(key: str, base_url: str) -> Api:
+    from critique.providers.anthropic_messages import AnthropicMessages
+
+    return AnthropicMessages(key, base_url)
+
+
+def _openai(key: str, base_url: str) -> Api:
+    from critique.providers.openai_chat import OpenAIChat
+
+    return OpenAIChat(key, base_url)
+
+
+VENDORS = {
+    "claude": Vendor(
+        name="claude",
+        default_model="claude-sonnet-4-6",
+        model_pattern=r"claude",
+        key_variable="ANTHROPIC_API_KEY",
+        url_variable="ANTHROPIC_BASE_URL",
+        default_url="https://api.anthropic.com",
+        connect=_anthropic,
+    ),
+    "gpt": Vendor(
+        name="gpt",
+        default_model="gpt-5.4",
+        model_pattern=r"gpt|chatgpt|o\d",
+        key_variable="OPENAI_API_KEY",
+        url_variable="OPENAI_BASE_URL",
+        default_url="https://api.openai.com/v1",
+        connect=_openai,
+    ),
+}
