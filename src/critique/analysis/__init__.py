@@ -1,0 +1,1 @@
+"""Records in, summary out. Everything here is a pure function."""
