@@ -1,0 +1,49 @@
+"""The command line. Commands import the library when they run, so that --help stays quick."""
+
+import io
+import logging
+import sys
+import traceback
+from typing import NoReturn
+
+import typer
+
+from critique.cli import corrupt, run
+from critique.cli.output import Status
+from critique.errors import CritiqueError, InputError
+
+app = typer.Typer(add_completion=False, context_settings={"help_option_names": ["-h", "--help"]})
+# `run` is the default command, so its options work, and show in the help, without its name.
+app.callback(invoke_without_command=True, epilog=run.EXAMPLES)(run.run)
+app.command(epilog=run.EXAMPLES)(run.run)
+app.command(epilog=corrupt.EXAMPLES)(corrupt.corrupt)
+
+
+def main() -> NoReturn:
+    sys.exit(invoke(sys.argv[1:]))
+
+
+def invoke(arguments: list[str]) -> int:
+    """Run a command line and return its exit status."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")  # a console that is not UTF-8 must not end a run
+    logging.getLogger("sqlglot").setLevel(logging.CRITICAL)
+    try:
+        command = typer.main.get_command(app)
+        return command.main(arguments or ["--help"], "critique", standalone_mode=False) or Status.DONE
+    except typer.TyperException as error:
+        return _fail(error.format_message(), Status.BAD_INPUT)
+    except CritiqueError as error:
+        if "--debug" in arguments:
+            traceback.print_exc()
+        return _fail(str(error), Status.BAD_INPUT if isinstance(error, InputError) else Status.INCOMPLETE)
+    except KeyboardInterrupt:
+        return Status.INTERRUPTED
+
+
+def _fail(message: str, status: Status) -> int:
+    from critique.report.text import console, plain
+
+    console(stderr=True).print(plain(f"error: {' '.join(message.splitlines())}", "red"), soft_wrap=True)
+    return status

@@ -1,0 +1,31 @@
+"""Options that several commands take."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+CASES_PANEL = "Cases and bugs"
+OUTPUT_PANEL = "Output"
+CORRUPT_HELP = "The bug to inject: join, group, date, random (one of those) or all (each of them)."
+
+Testcases = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--testcase",
+        "-t",
+        metavar="CASE",
+        help="A name, a glob or 'all'. Repeatable.",
+        rich_help_panel=CASES_PANEL,
+    ),
+]
+Cases = Annotated[
+    Path | None,
+    typer.Option(metavar="DIR", help="A folder of your own cases.", rich_help_panel=CASES_PANEL),
+]
+Seed = Annotated[
+    int, typer.Option(metavar="N", help="Decides which bug each query gets.", rich_help_panel=CASES_PANEL)
+]
+Json = Annotated[
+    bool, typer.Option("--json", help="Print JSON instead of tables.", rich_help_panel=OUTPUT_PANEL)
+]

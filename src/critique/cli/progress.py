@@ -1,0 +1,84 @@
+"""A run's notices, progress bar and debug lines, all on stderr."""
+
+from pathlib import Path
+from typing import Self
+
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
+
+from critique.records import Entry, Header, Item, Query, Review
+from critique.report.text import console, plain
+
+
+class Reporter:
+    def __init__(self, output_root: Path, debug: bool) -> None:
+        self._output_root = output_root
+        self._debug = debug
+        self._console = console(stderr=True)
+        self._header: Header | None = None
+        self._progress = Progress(
+            TextColumn("{task.description}"),
+            BarColumn(),
+            MofNCompleteColumn(),
+            TimeElapsedColumn(),
+            console=self._console,
+            redirect_stdout=False,
+        )
+        self._queries = self._progress.add_task("queries")
+        self._reviews = self._progress.add_task("reviews")
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, error_type: type[BaseException] | None, *_: object) -> None:
+        if self._header:
+            self._progress.stop()
+            if error_type is KeyboardInterrupt:
+                self.notice(f"Interrupted. The replies so far, and their summary, are in {self._output_root}")
+
+    def notice(self, text: str) -> None:
+        self._console.print(plain(text), soft_wrap=True)
+
+    def entry(self, entry: Entry) -> None:
+        if isinstance(entry, Header):
+            self._start(entry)
+        elif isinstance(entry, Query):
+            self._progress.advance(self._queries)
+            if entry.sql is None and self._header:  # its reviews will not happen
+                lost = len(self._header.critics) * self._header.critic_n
+                self._progress.update(
+                    self._reviews, total=(self._progress.tasks[self._reviews].total or 0) - lost
+                )
+        elif isinstance(entry, Review):
+            self._progress.advance(self._reviews)
+        if self._debug and (text := _describe(entry)):
+            self.notice(text)
+
+    def _start(self, header: Header) -> None:
+        self._header = header
+        for role, participants in (("Coders", header.coders), ("Critics", header.critics)):
+            self.notice(f"{role}: " + ", ".join(f"{p.name} ({p.model or 'baseline'})" for p in participants))
+        self._progress.reset(self._queries, total=header.planned_queries)
+        self._progress.reset(self._reviews, total=header.planned_reviews)
+        self._progress.start()
+
+
+def _describe(entry: Entry) -> str | None:
+    match entry:
+        case Header():
+            prompts = ((p.name, p.prompt) for p in (*entry.coders, *entry.critics) if p.prompt)
+            return "\n".join(
+                f"--- prompt of {name}\n" + "\n\n".join(prompt.values()) for name, prompt in prompts
+            )
+        case Query():
+            outcome = entry.error or "wrote a query"
+            return f"--- {entry.testcase}, {entry.coder} #{entry.iteration}: {outcome}\n{entry.reply.text}"
+        case Item():
+            note = entry.corruption.description if entry.corruption else entry.skipped or "not corrupted"
+            return f"--- item {entry.id} of {entry.coder} #{entry.iteration}: {note}\n{entry.sql}"
+        case Review():
+            outcome = entry.verdict or entry.error or ""
+            return (
+                f"--- {entry.critic} #{entry.repeat} on item {entry.item_id}: {outcome}\n{entry.reply.text}"
+            )
+        case _:
+            return None

@@ -1,0 +1,121 @@
+"""`critique run`, the default command."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from critique.cli.options import CASES_PANEL, CORRUPT_HELP, OUTPUT_PANEL, Cases, Json, Seed, Testcases
+from critique.cli.output import Status, print_json
+from critique.errors import InputError
+from critique.run.settings import Settings
+from critique.version import __version__
+
+EXAMPLES = """Examples:
+
+critique -t gt_weekly_success -n 3 --corrupt random
+
+critique -t 'gt_*' --coder rewrite --critic gpt --critic lint --corrupt date
+"""
+_MODELS_PANEL = "Coders and critics"
+
+
+def _models_option(*names: str, metavar: str, help: str) -> object:
+    return typer.Option(*names, metavar=metavar, help=help, rich_help_panel=_MODELS_PANEL)
+
+
+def run(
+    context: typer.Context,
+    testcase: Testcases = None,
+    cases: Cases = None,
+    list_cases: Annotated[
+        bool, typer.Option("--list", help="List the cases.", rich_help_panel=CASES_PANEL)
+    ] = False,
+    corrupt: Annotated[
+        str | None, typer.Option(metavar="KIND", help=CORRUPT_HELP, rich_help_panel=CASES_PANEL)
+    ] = None,
+    seed: Seed = Settings.seed,
+    coder: Annotated[
+        list[str] | None,
+        _models_option(metavar="P", help="claude, gpt, PROVIDER:MODEL or rewrite. Repeatable."),
+    ] = None,
+    critic: Annotated[
+        list[str] | None,
+        _models_option(metavar="P", help="claude, gpt, PROVIDER:MODEL, lint or dryrun. Repeatable."),
+    ] = None,
+    coder_model: Annotated[str | None, _models_option(metavar="MODEL", help="The coder's model.")] = None,
+    critic_model: Annotated[str | None, _models_option(metavar="MODEL", help="The critic's model.")] = None,
+    iterations: Annotated[
+        int, _models_option("--iterations", "-n", metavar="N", help="Queries from each coder for each case.")
+    ] = Settings.iterations,
+    critic_n: Annotated[
+        int | None, _models_option(metavar="M", help="Reviews of each item by each critic; N by default.")
+    ] = None,
+    concurrency: Annotated[
+        int, _models_option(metavar="K", help="Calls in flight to each provider.")
+    ] = Settings.concurrency,
+    output_root: Annotated[
+        Path,
+        typer.Option(
+            "--output-root", "-o", metavar="DIR", help="Where to write.", rich_help_panel=OUTPUT_PANEL
+        ),
+    ] = Path(Settings.output_root),
+    json: Json = False,
+    debug: Annotated[
+        bool,
+        typer.Option("--debug", help="Show each query and reply on stderr.", rich_help_panel=OUTPUT_PANEL),
+    ] = False,
+    version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
+) -> None:
+    """Measure critics: coders write SQL, each query gets a proven bug, and every critic reviews it."""
+    if context.invoked_subcommand:
+        _refuse_options_before(context)
+    elif version:
+        typer.echo(f"critique {__version__}")
+    elif list_cases:
+        from critique.cli.listing import print_cases
+
+        print_cases(cases, testcase or ["all"], json)
+    else:
+        settings = Settings(
+            testcases=testcase or (),
+            coders=coder or (),
+            critics=critic or (),
+            coder_model=coder_model,
+            critic_model=critic_model,
+            iterations=iterations,
+            critic_n=critic_n,
+            corrupt=corrupt,
+            seed=seed,
+            output_root=output_root,
+            cases=cases,
+            concurrency=concurrency,
+        )
+        raise typer.Exit(_measure(settings, json, debug))
+
+
+def _refuse_options_before(context: typer.Context) -> None:
+    """`critique --seed 7 corrupt` would otherwise run with the default seed and say nothing."""
+    sources = (context.get_parameter_source(name) for name in context.params)
+    if any(source and source.name == "COMMANDLINE" for source in sources):
+        raise InputError(f"options go after the command: critique {context.invoked_subcommand} OPTIONS")
+
+
+def _measure(settings: Settings, json: bool, debug: bool) -> Status:
+    from critique.cli.progress import Reporter
+    from critique.report.terminal import render_summary
+    from critique.report.text import console
+    from critique.run.measure import execute
+
+    with Reporter(Path(settings.output_root), debug) as reporter:
+        summary = execute(settings, reporter.notice, reporter.entry)
+    if json:
+        print_json(summary.model_dump(mode="json"), indent=2)
+    else:
+        console().print(render_summary(summary))
+    reporter.notice(f"\nRecords and summary.json are in {settings.output_root}")
+    if rejected := [problem for problem in summary.problems if problem.failure == "rejected"]:
+        raise InputError(f"{rejected[0].name}: {rejected[0].error}")
+    if not summary.complete:
+        reporter.notice("The run is incomplete: some calls gave no answer.")
+    return Status.DONE if summary.complete else Status.INCOMPLETE

@@ -1,0 +1,1 @@
+"""Summaries and mutants, rendered for people. Nothing here computes a figure."""

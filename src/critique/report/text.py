@@ -1,0 +1,42 @@
+"""Text and tables for the terminal. Text from users and models is never markup or an escape sequence."""
+
+import re
+from collections.abc import Iterable
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+# Control characters but for tab and line feed, and the marks that reorder a line.
+_UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
+
+def console(stderr: bool = False) -> Console:
+    return Console(stderr=stderr, markup=False, highlight=False, emoji=False)
+
+
+def plain(text: str, style: str = "") -> Text:
+    r"""
+    >>> print(plain("[/x] \x1b[2J").plain)
+    [/x] \x1b[2J
+    """
+    visible = _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text.replace("\r\n", "\n"))
+    return Text(visible, style)
+
+
+def table(headers: Iterable[str], rows: Iterable[Iterable[object]]) -> Table:
+    grid = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    for header in headers:
+        grid.add_column(plain(header), overflow="fold")
+    for row in rows:
+        grid.add_row(*(cell if isinstance(cell, Text) else plain(str(cell)) for cell in row))
+    return grid
+
+
+def counted(number: int, noun: str, plural: str = "") -> str:
+    """
+    >>> counted(1, "review"), counted(1200, "query", "queries")
+    ('1 review', '1,200 queries')
+    """
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"

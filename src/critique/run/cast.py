@@ -1,0 +1,118 @@
+"""Decide who codes and who reviews, from the names given and the keys at hand."""
+
+import re
+from collections.abc import Callable, Collection, Sequence
+from typing import NamedTuple
+
+from critique.cases.toml import did_you_mean
+from critique.coders.model import ModelCoder
+from critique.coders.protocol import Coder
+from critique.coders.rewrite import RewriteCoder
+from critique.critics.dryrun import dryrun_critic
+from critique.critics.lint import lint_critic
+from critique.critics.protocol import Critic
+from critique.critics.verdict import VerdictCritic
+from critique.errors import InputError
+from critique.oracle.sandbox import Sandbox
+from critique.providers.credentials import Environment
+from critique.providers.model import Model, Provider
+from critique.providers.vendors import VENDORS, Vendor
+from critique.records import REWRITE
+from critique.run.settings import Settings
+
+_BASELINE_CODERS: dict[str, Callable[[Sandbox, int], Coder]] = {REWRITE: RewriteCoder}
+_BASELINE_CRITICS: dict[str, Callable[[Sandbox], Critic]] = {"lint": lint_critic, "dryrun": dryrun_critic}
+
+
+class _Choice(NamedTuple):
+    name: str
+    vendor: Vendor | None = None
+    model: str = ""
+
+
+class Cast:
+    """Creating one makes no call, and raises InputError if any call could not be made."""
+
+    def __init__(self, settings: Settings, sandbox: Sandbox) -> None:
+        self._environment = Environment()
+        self._concurrency = settings.concurrency
+        self._providers: dict[str, Provider] = {}
+        self.notices: list[str] = []
+
+        coders = self._choose("coder", settings.coders, settings.coder_model, _BASELINE_CODERS)
+        critics = self._choose("critic", settings.critics, settings.critic_model, _BASELINE_CRITICS)
+        self.coders: list[Coder] = [
+            ModelCoder(name, self._model(vendor, model))
+            if vendor
+            else _BASELINE_CODERS[name](sandbox, settings.seed)
+            for name, vendor, model in coders
+        ]
+        self.critics: list[Critic] = [
+            VerdictCritic(name, self._model(vendor, model)) if vendor else _BASELINE_CRITICS[name](sandbox)
+            for name, vendor, model in critics
+        ]
+
+    async def close(self) -> None:
+        for provider in self._providers.values():
+            await provider.close()
+
+    def _choose(
+        self, role: str, given: Sequence[str], model: str | None, baselines: Collection[str]
+    ) -> list[_Choice]:
+        names = [part.strip() for name in given for part in name.split(",")] or self._defaults(baselines)
+        choices = [_parse(role, name, baselines) for name in dict.fromkeys(names)]
+        if model is None:
+            return choices
+        target = _model_target(role, model, choices)
+        return [choice._replace(model=model.strip()) if choice is target else choice for choice in choices]
+
+    def _defaults(self, baselines: Collection[str]) -> list[str]:
+        keyed = [name for name, vendor in VENDORS.items() if self._environment.has_key(vendor)]
+        missing = [vendor for name, vendor in VENDORS.items() if name not in keyed]
+        variables = " or ".join(vendor.key_variable for vendor in missing)
+        if not keyed:
+            notice = (
+                "No API key found, so this run uses baselines, which need no model. "
+                f"To measure models, set {variables} in the environment or in .env."
+            )
+        else:
+            others = " and ".join(vendor.name for vendor in missing)
+            notice = (
+                f"Only {' and '.join(keyed)} has a key, so this run uses it. Set {variables} to add {others}."
+            )
+        if missing and notice not in self.notices:
+            self.notices.append(notice)
+        return keyed or list(baselines)
+
+    def _model(self, vendor: Vendor, name: str) -> Model:
+        if vendor.name not in self._providers:
+            credentials = self._environment.credentials(vendor)
+            self._providers[vendor.name] = Provider(vendor, credentials, self._concurrency)
+        return Model(self._providers[vendor.name], name)
+
+
+def _parse(role: str, name: str, baselines: Collection[str]) -> _Choice:
+    if name in baselines:
+        return _Choice(name)
+    prefix, colon, model = name.partition(":")
+    if prefix in VENDORS and (model or not colon):
+        return _Choice(name, VENDORS[prefix], model or VENDORS[prefix].default_model)
+    known = [*VENDORS, *baselines]
+    hint = did_you_mean(name, known) or f"; choose from {', '.join(known)} or PROVIDER:MODEL"
+    raise InputError(f"unknown {role} '{name}'{hint}")
+
+
+def _model_target(role: str, model: str, choices: list[_Choice]) -> _Choice:
+    """The one provider that --coder-model or --critic-model is meant for."""
+    option = f"--{role}-model"
+    if not model.strip():
+        raise InputError(f"{option} needs a model's name")
+    open_to_it = [choice for choice in choices if choice.name in VENDORS]
+    if not open_to_it:
+        variables = " or ".join(vendor.key_variable for vendor in VENDORS.values())
+        raise InputError(f"{option} needs the {role} {' or '.join(VENDORS)}, with {variables} set")
+    if len(open_to_it) > 1:
+        open_to_it = [choice for choice in open_to_it if re.match(VENDORS[choice.name].model_pattern, model)]
+    if len(open_to_it) != 1:
+        raise InputError(f"{option} '{model}' could be for either provider; write --{role} PROVIDER:{model}")
+    return open_to_it[0]

@@ -1,0 +1,51 @@
+"""A run's journal: JSON Lines, appended to as things happen. Everything else is derived from it."""
+
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import Field, TypeAdapter, ValidationError
+
+from critique.errors import InputError
+from critique.records import FORMAT_VERSION, Entry, Header, Item, Query, ResultGroups, Review, Run
+
+_ENTRY: TypeAdapter[Entry] = TypeAdapter(Annotated[Entry, Field(discriminator="type")])
+
+
+class Journal:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._file = path.open("xb")
+
+    def append(self, entry: Entry) -> None:
+        """Once this returns, the entry survives the death of the process."""
+        self._file.write(entry.model_dump_json().encode() + b"\n")
+        self._file.flush()
+
+    def close(self) -> None:
+        self._file.close()
+
+
+def read_journal(path: Path) -> Run:
+    with path.open("rb") as file:
+        # A last line with no line break was cut short as it was written.
+        entries = [_entry(path, number, line) for number, line in enumerate(file, 1) if line.endswith(b"\n")]
+    if not entries or not isinstance(entries[0], Header):
+        raise InputError(f"{path} is not a run's journal")
+    if entries[0].format_version > FORMAT_VERSION:
+        raise InputError(
+            f"{path} has format version {entries[0].format_version}, which needs a newer critique"
+        )
+    return Run(
+        header=entries[0],
+        queries=[entry for entry in entries if isinstance(entry, Query)],
+        items=[entry for entry in entries if isinstance(entry, Item)],
+        reviews=[entry for entry in entries if isinstance(entry, Review)],
+        result_groups=[entry for entry in entries if isinstance(entry, ResultGroups)],
+    )
+
+
+def _entry(path: Path, number: int, line: bytes) -> Entry:
+    try:
+        return _ENTRY.validate_json(line)
+    except ValidationError as error:
+        raise InputError(f"{path}: line {number} is damaged: {error.errors()[0]['msg']}") from error

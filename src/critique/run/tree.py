@@ -1,0 +1,102 @@
+"""The output folder: a folder for each review, and the summaries."""
+
+import json
+import re
+import tempfile
+from pathlib import Path
+
+from critique.analysis.summary import Summary
+from critique.errors import InputError
+from critique.records import GROUND_TRUTH, Header, Item, Review
+from critique.seeds import digest
+
+_PLAIN_NAME = re.compile(r"[a-z0-9][a-z0-9_.-]{0,59}")
+
+
+class OutputTree:
+    def __init__(self, root: Path, header: Header) -> None:
+        self._root = root
+        self._header = header
+        self._coder_models = {coder.name: coder.model for coder in header.coders}
+        self._critic_models = {critic.name: critic.model for critic in header.critics}
+        self.journal_path = root / "_runs" / f"{header.run_id}.jsonl"
+
+    def prepare(self) -> None:
+        """Make the folders, and prove that they can be written, before any call is paid for."""
+        homes = [self._root, *(self._root / case.name for case in self._header.cases)]
+        try:
+            for folder in (*homes, self.journal_path.parent):
+                folder.mkdir(parents=True, exist_ok=True)
+                with tempfile.TemporaryFile(dir=folder, buffering=0) as probe:
+                    probe.write(b"\n")
+        except OSError as error:
+            cause = "it is not a folder" if isinstance(error, FileExistsError) else error.strerror
+            raise InputError(f"cannot write to the output folder {folder}: {cause}") from error
+        if blocked := [home / "summary.json" for home in homes if (home / "summary.json").is_dir()]:
+            raise InputError(f"cannot write {blocked[0]}: it is a folder")
+
+    def write_review(self, item: Item, review: Review) -> None:
+        header = self._header
+        pair = f"{folder_name(item.coder)}_coder_{folder_name(review.critic)}_critic"
+        suffix = digest(header.run_id, item.id, review.critic, review.repeat)[:12]
+        folder = self._root / item.testcase / pair / f"{header.started:%Y%m%d_%H%M%S}_{suffix}"
+        folder.mkdir(parents=True, exist_ok=True)
+        _write(folder / "generated_code.sql", item.sql)
+        if item.corruption:
+            _write(folder / "original_code.sql", item.original)
+        _write(folder / "critique.md", review.reply.text)
+        _write(folder / "run_record.json", json.dumps(self._record(item, review), indent=2) + "\n")
+
+    def write_summary(self, summary: Summary, case: str = "") -> None:
+        """Replace the summary in one step, so that a reader never sees half of one."""
+        path = self._root / case / "summary.json"
+        draft = path.with_name(f".summary.{self._header.run_id}.tmp")
+        try:
+            _write(draft, summary.model_dump_json(indent=2) + "\n")
+            draft.replace(path)
+        finally:
+            draft.unlink(missing_ok=True)
+
+    def _record(self, item: Item, review: Review) -> dict[str, object]:
+        header, reply = self._header, review.reply
+        asked_to_corrupt = header.corrupt is not None and item.coder != GROUND_TRUTH
+        return {
+            "format_version": header.format_version,
+            "run_id": header.run_id,
+            "testcase": item.testcase,
+            "coder_provider": item.coder,
+            "coder_model": self._coder_models.get(item.coder) or item.coder,
+            "critic_provider": review.critic,
+            "critic_model": self._critic_models[review.critic] or review.critic,
+            "coder_run": item.iteration,
+            "critic_run": review.repeat,
+            "item_id": item.id,
+            "label": item.label,
+            "label_source": item.label_source,
+            "original_standing": item.original_standing,
+            "corrupted": item.corruption is not None,
+            "corruption_type": header.corrupt if asked_to_corrupt else None,
+            "corruption_seed": header.seed if asked_to_corrupt else None,
+            "corruption": item.corruption and item.corruption.model_dump(mode="json"),
+            "skipped": item.skipped,
+            "verdict": review.verdict,
+            "reason": review.reason,
+            "wall_time_seconds": reply.seconds,
+            "error": review.error,
+            "critic": reply.model_dump(include={"tokens_in", "tokens_out", "error", "failure", "model"}),
+        }
+
+
+def folder_name(name: str) -> str:
+    """Safe on every file system, and different for different names.
+
+    >>> folder_name("gpt"), folder_name("gpt:org/Model")
+    ('gpt', 'gpt-org-Model-XXXX')
+    """
+    if _PLAIN_NAME.fullmatch(name):
+        return name
+    return f"{re.sub(r'[^A-Za-z0-9_.]+', '-', name)[:60]}-{digest(name)[:6]}"
+
+
+def _write(path: Path, text: str) -> None:
+    path.write_bytes(text.encode())
