@@ -62,7 +62,7 @@ case "${1:-}" in
     "$venv/bin/ruff" check
     "$venv/bin/ruff" format --check
     "$venv/bin/mypy"
-    "$venv/bin/lint-imports"
+    "$venv/bin/lint-imports" --no-logo
     ;;
   *)
     install requirements.txt >&2

@@ -24,7 +24,8 @@ class Aims:
     schema: Schema
     tables: list[Table]
     """The tables that the queries read and those they refer to, parents first."""
-    mentioned: set[Column]
+    varied: set[Column]
+    """The columns whose values matter to a query or a constraint. The others get one plain value."""
     compared: set[Column]
     """The columns that are compared with a constant, or joined to one that is."""
     pools: Pools
@@ -38,7 +39,6 @@ def aims_for(sources: Sequence[Source]) -> Aims:
     schema, catalog = sources[0].schema, sources[0].catalog
     clues = [clues_of(source) for source in sources]
     tables = catalog.with_ancestors({name for clue in clues for name in clue.tables})
-    mentioned = {column for clue in clues for column in clue.columns}
 
     constants = {
         column: [value for clue in clues for value in clue.constants.get(column, ())]
@@ -68,7 +68,8 @@ def aims_for(sources: Sequence[Source]) -> Aims:
         for conditions in clue.conditions
     ]
     gaps = list(dict.fromkeys(gap for clue in clues for gap in clue.gaps))
-    return Aims(schema, tables, mentioned, compared, pools, targets, gaps)
+    varied = compared.union(*(clue.columns for clue in clues), *map(_constrained_together, tables))
+    return Aims(schema, tables, varied, compared, pools, targets, gaps)
 
 
 @lru_cache(maxsize=4096)
@@ -98,6 +99,12 @@ def _pool(table: Table, column: Column, constants: list[Value], schema: Schema) 
     values = fitted(column, everyday(column, schema.as_of) + edges) + [None] * column.nullable
     tests = [f"({to_duckdb(check.transform(_as_subject), schema)}) IS NOT FALSE" for check in checks]
     return admitted(column, tuple(values), tuple(tests), schema)
+
+
+def _constrained_together(table: Table) -> set[Column]:
+    in_checks = {name for check in table.checks for name in _names(check)}
+    in_keys = {column for key in table.unique_keys if len(key) > 1 for column in key}
+    return in_keys | {column for column in table.columns if column.name.lower() in in_checks}
 
 
 def _names(check: exp.Expr) -> set[str]:

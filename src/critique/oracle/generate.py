@@ -63,7 +63,7 @@ class _Generator:
 
     def _value(self, column: Column, target: Pools) -> Value:
         pool = self._aims.pools[column]
-        if column not in self._aims.mentioned:
+        if column not in self._aims.varied:
             return next(iter(pool), None)
         if target.get(column) and self._rng.random() < self._focus:
             pool = target[column]
@@ -88,7 +88,7 @@ class _Generator:
 
     def _link(self, draft: Draft, key: ForeignKey) -> None:
         optional = all(column.nullable for column in key.columns)
-        unused = self._aims.mentioned.isdisjoint(key.columns)
+        unused = self._aims.varied.isdisjoint(key.columns)
         drawn_null = all(draft[column] is None for column in key.columns)
         if optional and (unused or drawn_null):
             draft.update(dict.fromkeys(key.columns))

@@ -57,6 +57,7 @@ class Provider:
     def _failure(self, model: str, error: Exception) -> Reply:
         """Describe the error. One that every further call would meet too stops the model."""
         status, message = getattr(error, "status_code", None), first_line(self._clean(_message(error)), 200)
+        details = f"{error!r} {getattr(error, 'body', '')}"
         if status in (401, 403):
             reply = Reply(
                 failure="rejected", error=f"{self._vendor.key_variable} was not accepted: {message}"
@@ -65,7 +66,7 @@ class Provider:
             reply = Reply(
                 failure="rejected", error=f"model '{model}' or the base URL was not found: {message}"
             )
-        elif status == 402 or (status and any(sign in f"{error!r}" for sign in _SPENT_CREDIT)):
+        elif status == 402 or (status and any(sign in details for sign in _SPENT_CREDIT)):
             reply = Reply(failure="error", error=f"the account's credit is spent: {message}")
         else:
             return Reply(failure="error", error=message)

@@ -91,7 +91,7 @@ def folder_name(name: str) -> str:
     """Safe on every file system, and different for different names.
 
     >>> folder_name("gpt"), folder_name("gpt:org/Model")
-    ('gpt', 'gpt-org-Model-XXXX')
+    ('gpt', 'gpt-org-Model-ac843e')
     """
     if _PLAIN_NAME.fullmatch(name):
         return name
