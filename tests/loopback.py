@@ -1,0 +1,89 @@
+"""A server on 127.0.0.1 that speaks both providers' protocols, and replies as a test's script says."""
+
+import json
+import re
+import sys
+import threading
+from dataclasses import dataclass
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+KEYS = {"ANTHROPIC_API_KEY": "test-anthropic-key-0123456789", "OPENAI_API_KEY": "test-openai-key-0123456789"}
+
+
+@dataclass
+class Call:
+    provider: str
+    body: dict
+    key: str
+
+    @property
+    def prompt(self):
+        return "\n".join([self.body.get("system", ""), *(m["content"] for m in self.body["messages"])])
+
+    @property
+    def query(self):
+        """The SQL under review; None in a call to a coder."""
+        found = re.search(r"<query>\n(.*)\n</query>", self.prompt, re.DOTALL)
+        return found and found[1]
+
+
+@dataclass
+class Raw:
+    """A response exactly as given, where a script's plain string is wrapped as a model's reply."""
+
+    body: object
+    status: int = 200
+
+
+def reply(call, text, stop=None):
+    model = call.body["model"] + "-dated"
+    if call.provider == "claude":
+        usage = {"input_tokens": 60, "cache_read_input_tokens": 40, "output_tokens": 7}
+        content = [{"type": "thinking", "thinking": "UNSATISFACTORY"}, {"type": "text", "text": text}]
+        return Raw({"model": model, "content": content, "stop_reason": stop or "end_turn", "usage": usage})
+    choice = {"message": {"role": "assistant", "content": text}, "finish_reason": stop or "stop"}
+    return Raw({"model": model, "choices": [choice], "usage": {"prompt_tokens": 100, "completion_tokens": 7}})
+
+
+class Server(ThreadingHTTPServer):
+    request_queue_size = 128
+
+    def __init__(self):
+        super().__init__(("127.0.0.1", 0), _Handler)
+        self.url = f"http://127.0.0.1:{self.server_port}"
+        self.calls = []
+        self.script = lambda call: "SATISFACTORY"
+
+    def handle_error(self, request, client_address):
+        if not isinstance(sys.exception(), ConnectionError):  # a client that gave up waiting
+            super().handle_error(request, client_address)
+
+    def __enter__(self):
+        threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
+        return self
+
+    def __exit__(self, *_):
+        self.shutdown()
+        self.server_close()
+
+
+class _Handler(BaseHTTPRequestHandler):
+    def do_POST(self):
+        provider = {"/v1/messages": "claude", "/v1/chat/completions": "gpt"}[self.path]
+        key = self.headers["x-api-key"] or self.headers["authorization"].removeprefix("Bearer ")
+        call = Call(provider, json.loads(self.rfile.read(int(self.headers["content-length"]))), key)
+        self.server.calls.append(call)
+        response = self.server.script(call)
+        if not isinstance(response, Raw):
+            response = reply(call, response)
+        html = isinstance(response.body, str)
+        payload = (response.body if html else json.dumps(response.body)).encode()
+        self.send_response(response.status)
+        self.send_header("content-type", "text/html" if html else "application/json")
+        self.send_header("content-length", str(len(payload)))
+        self.send_header("retry-after-ms", "1")
+        self.end_headers()
+        self.wfile.write(payload)
+
+    def log_message(self, *_):
+        pass

@@ -1,0 +1,40 @@
+"""The manual's lists and examples are those of the product."""
+
+import re
+from pathlib import Path
+
+import typer
+
+from critique.cli import app
+from critique.corrupt.registry import OPERATORS
+
+DOCS = Path(__file__).resolve().parents[1] / "docs"
+
+
+def page(name):
+    return (DOCS / name).read_bytes().decode()
+
+
+def example(name, language):
+    return re.search(rf"```{language}\n(.*?)```", page(name), re.DOTALL)[1]
+
+
+def test_every_operator_is_listed():
+    listed = re.findall(r"^\| `(\w+)` \| `(\w+)` \|", page("corruptions.md"), re.MULTILINE)
+    assert listed == [(kind, rule.name) for kind, rules in OPERATORS.items() for rule in rules]
+
+
+def test_every_option_is_listed():
+    commands = typer.main.get_command(app).commands.values()
+    options = {name for command in commands for option in command.params for name in option.opts}
+    assert options - {"file"} == set(re.findall(r"`(--?[a-z-]+)", page("commands.md")))
+
+
+def test_the_python_example_runs(capsys):
+    exec(example("commands.md", "python"))
+    assert capsys.readouterr().out.startswith("lint 1.0 (")
+
+
+def test_the_example_case_can_be_corrupted(critique):
+    Path("mine.toml").write_bytes(example("cases.md", "toml").encode())
+    assert critique("corrupt -t mine --cases . --json").lines[0]["corruption"]["kind"] == "group"

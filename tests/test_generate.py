@@ -1,0 +1,82 @@
+"""Generated databases obey a schema that is harder than the sample."""
+
+import sqlite3
+from contextlib import closing
+from datetime import date, datetime
+
+import pytest
+
+from critique.errors import InputError
+from critique.oracle.witness import trials
+from critique.records import Schema
+from critique.sql.ddl import catalog_of
+from critique.sql.source import source_of
+
+DDL = """
+CREATE TABLE team (id INT PRIMARY KEY, lead_id INT REFERENCES person, code VARCHAR(3) NOT NULL UNIQUE);
+CREATE TABLE person (
+    id INT PRIMARY KEY,
+    team_id INT NOT NULL REFERENCES team (id),
+    boss_id INT REFERENCES person (id),
+    grade TEXT NOT NULL CHECK (grade IN ('junior', 'senior')),
+    pay DECIMAL(6, 2) CHECK (pay > 500)
+);
+CREATE TABLE shift (
+    person_id INT NOT NULL, "on" DATE NOT NULL, starts INT, ends INT,
+    PRIMARY KEY (person_id, "on"), CHECK (starts < ends), FOREIGN KEY (person_id) REFERENCES person (id)
+);
+CREATE TABLE note (
+    person_id INT NOT NULL, "on" DATE NOT NULL,
+    CONSTRAINT of_shift FOREIGN KEY (person_id, "on") REFERENCES shift (person_id, "on")
+);
+"""
+
+
+def schema_of(ddl):
+    return Schema(name="s", dialect="snowflake", notes="", ddl=ddl, as_of=datetime(2025, 6, 18))
+
+
+@pytest.mark.parametrize(
+    "sql",
+    [
+        "SELECT * FROM note JOIN shift USING (person_id) JOIN person p ON p.id = person_id, team",
+        "SELECT COUNT(*) FROM note",
+        "SELECT 1 FROM note, person WHERE pay < 100 AND grade = 'intern' AND boss_id = 77",
+    ],
+)
+def test_every_constraint_holds(sql):
+    filled = 0
+    for trial in trials(source_of(sql, schema_of(DDL))):
+        with closing(sqlite3.connect(":memory:")) as judge:
+            judge.executescript(DDL)
+            for table, rows in trial.database.items():
+                plain = [[str(value) if isinstance(value, date) else value for value in row] for row in rows]
+                judge.executemany(
+                    f"INSERT INTO {table.name} VALUES ({','.join('?' * len(table.columns))})", plain
+                )
+            assert judge.execute("PRAGMA foreign_key_check").fetchall() == []
+            assert judge.execute("SELECT * FROM team WHERE length(code) > 3").fetchall() == []
+            filled += judge.execute("SELECT COUNT(*) > 0 FROM note").fetchone()[0]
+    assert filled >= 20
+
+
+def test_constraints_added_later_count():
+    ddl = "CREATE TABLE a (x INT); CREATE TABLE b (y INT); ALTER TABLE a ADD PRIMARY KEY (x);"
+    catalog = catalog_of(schema_of(ddl + "ALTER TABLE B ADD CONSTRAINT c FOREIGN KEY (Y) REFERENCES A (X);"))
+    assert not catalog.column("a.x").nullable
+    assert catalog.same_key(catalog.column("a.x"), catalog.column("b.y"))
+
+
+@pytest.mark.parametrize(
+    ("ddl", "cause"),
+    [
+        ("", "no CREATE TABLE"),
+        ("CREATE TABLE a (x INT", "syntax error"),
+        ("CREATE TABLE a (x INT REFERENCES b (y))", "table b"),
+        ("CREATE TABLE a (x INT, PRIMARY KEY (y))", "a.y"),
+        ("CREATE TABLE a (x INT); CREATE TABLE A (x INT)", "twice"),
+    ],
+)
+def test_broken_ddl_names_the_file_and_the_cause(ddl, cause):
+    with pytest.raises(InputError, match=f"s/schema.sql: .*{cause}"):
+        catalog_of(schema_of(ddl))

@@ -1,0 +1,82 @@
+import json
+import os
+import subprocess
+import sys
+from dataclasses import replace
+
+import pytest
+
+from critique.corrupt.mutate import mutate
+from critique.oracle.witness import wrong_result_witness
+
+from replay import replays, untouched_outside
+
+
+@pytest.mark.parametrize("mode", ["random", "join", "group", "date", "all"])
+@pytest.mark.parametrize("name", ["gt_weekly_success", "gt_worker_leaderboard", "sql_complex_query"])
+def test_a_mutant_is_quiet_proven_and_otherwise_untouched(suite, name, mode):
+    case = suite.case(name)
+    sql = (
+        "-- naïve 🙂 comment\r\n"
+        + case.reference.lower().replace("america/", "America/").replace("\n", " \r\n")
+        + ";"
+    )
+    mutation = mutate(case, sql, mode, seed=3)
+    corruption = mutation.corruption.model_dump(mode="json")
+    assert corruption["effect"] == "wrong_result"
+    assert replays(sql, mutation.mutant, corruption)
+    assert untouched_outside(sql, mutation.mutant, corruption["edits"])
+    if mode == "random":
+        assert len(corruption["edits"]) == 1
+    else:
+        assert corruption["kind"] == {"all": "join+group+date"}.get(mode, mode)
+
+
+def test_seeded_mutants_are_pinned(weekly):
+    """A change here changes what a published seed means."""
+    mutations = [mutate(weekly, weekly.reference, "random", seed) for seed in range(5)]
+    assert [(m.corruption.operator, m.corruption.edits[0].after) for m in mutations] == [
+        ("swap_join_key", "COMPLETING_WORKER_ID"),
+        ("wrong_date_unit", "month"),
+        ("group_by_raw_time", "t.COMPLETION_DETAILS_TIME"),
+        ("wrong_date_unit", "month"),
+        ("wrong_date_length", "9"),
+    ]
+
+
+def test_another_process_gives_the_same_mutant_and_witness(weekly):
+    command = [sys.executable, "-m", "critique", "corrupt", "-t", weekly.name, "--corrupt", "all", "--json"]
+    printed = subprocess.check_output(command, env=os.environ | {"PYTHONHASHSEED": "12345"})
+    here = mutate(weekly, weekly.reference, "all", 42)
+    assert json.loads(printed)["corruption"] == here.corruption.model_dump(mode="json")
+
+
+def test_a_repair_is_not_a_bug(weekly):
+    mistaken = weekly.reference.replace("-8", "-7")
+    assert wrong_result_witness(weekly.schema, mistaken, weekly.reference + " ", weekly.reference) is None
+    assert wrong_result_witness(weekly.schema, mistaken, mistaken.replace("-7", "-6"), weekly.reference)
+
+
+def test_a_bug_that_fails_is_the_last_resort(weekly):
+    sql = "SELECT n, COUNT(*) FROM (SELECT MAX(NAME) AS n FROM WORKERS HAVING COUNT(*) > 0) GROUP BY n"
+    mutation = mutate(replace(weekly, reference=sql), sql, "group", 1)
+    assert mutation.corruption.effect == "error"
+    assert mutation.corruption.witness.rows_b is None
+    assert replays(sql, mutation.mutant, mutation.corruption.model_dump(mode="json"))
+
+
+@pytest.mark.parametrize(
+    ("sql", "reason"),
+    [
+        ("SELECT ID FROM TASKS", "no join, group or date operator applies"),
+        ("SELECT NOPE FROM TASKS GROUP BY 1", "NOPE"),
+        ("SELECT FROM WHERE (", "syntax error"),
+        ("SELECT 1; DROP TABLE TASKS", "found 2 statements"),
+        ("SELECT ID, RANDOM() FROM TASKS GROUP BY 1", "depends on chance"),
+        ("SELECT ID FROM TASKS WHERE COMPLETE_BEFORE < CURRENT_DATE AND FALSE", "no witness"),
+    ],
+)
+def test_a_query_with_no_provable_mutant_says_why(weekly, sql, reason):
+    mutation = mutate(weekly, sql, "random", 1)
+    assert (mutation.mutant, mutation.corruption) == (None, None)
+    assert reason in mutation.skipped

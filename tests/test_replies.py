@@ -1,0 +1,126 @@
+"""Reading verdicts and SQL out of what models write."""
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from critique.coders.extract import extract_sql
+from critique.critics.reading import read_verdict
+
+YES, NO = "SATISFACTORY", "UNSATISFACTORY"
+
+
+@pytest.mark.parametrize(
+    ("reply", "verdict"),
+    [
+        ("SATISFACTORY\nReason: no errors or issues, nothing is wrong", YES),
+        ("satisfactory.", YES),
+        ("SATISFACTORY Reason: fine", YES),
+        ("SATISFACTORY - the query is fine", YES),
+        ("SATISFACTORY\nReason: nothing here is unsatisfactory.", YES),
+        ("SATISFACTORY\nReason: a missing filter would be UNSATISFACTORY, but it is there.", YES),
+        ("UNSATISFACTORY\nReason: the join is satisfactory, the window is not.", NO),
+        ("UNSATISFACTORY\nReason: to be SATISFACTORY it needs a filter.", NO),
+        ("**Verdict: unsatisfactory**", NO),
+        ("**Verdict:** __SATISFACTORY__", YES),
+        ("### UNSATISFACTORY", NO),
+        ('"UNSATISFACTORY"', NO),
+        ("1. UNSATISFACTORY\n2. Reason: wrong key", NO),
+        ("✅ SATISFACTORY", YES),
+        ("<verdict>UNSATISFACTORY</verdict>", NO),
+        ("```\nUNSATISFACTORY\nReason: wrong key\n```", NO),
+        ("Not satisfactory: the join key is off.", NO),
+        ("The query is not satisfactory because it joins on ID.", NO),
+        ("I checked each clause. The query is SATISFACTORY.", YES),
+        ("Let me look.\n\nThe window is 7 weeks. Verdict: UNSATISFACTORY", NO),
+        ("<think>looks UNSATISFACTORY at first…</think>\nSATISFACTORY", YES),
+        ("UNSATISFACTORY?\nno</think>SATISFACTORY", YES),
+        ("UNSATISFACTORY\nReason: wait, it is right.\nFinal verdict: SATISFACTORY", YES),
+        ("SATISFACTORY or UNSATISFACTORY\nUNSATISFACTORY\nReason: wrong key", NO),
+        ('{"verdict": "SATISFACTORY", "reason": "a,} b"}', YES),
+        ('```json\n{"reason": "SATISFACTORY? no", "Verdict": "unsatisfactory"}\n```', NO),
+        ("UNSATISFACTORY\n```sql\n-- SATISFACTORY\nSELECT 1\n```", NO),
+        ("SATISFACTORY or UNSATISFACTORY", None),
+        ("SATISFACTORY/UNSATISFACTORY", None),
+        ("SATISFACTORY\nUNSATISFACTORY", None),
+        ("SATISFACTORY: no", None),
+        ("SATISFACTORY\nReason: fine. Wait, the window is off, so UNSATISFACTORY.", None),
+        ("Satisfactory results need a filter.", None),
+        ("I cannot tell whether the query is satisfactory.", None),
+        ("The query looks right and has no errors.", None),
+        ("<think>SATISFACTORY", None),
+        ('{"verdict": "SATISF', None),
+        ("", None),
+    ],
+)
+def test_verdict(reply, verdict):
+    reading = read_verdict(reply)
+    assert (reading and reading.verdict) == verdict
+
+
+@pytest.mark.parametrize(
+    ("reply", "reason"),
+    [
+        ('{"verdict": "SATISFACTORY", "reason": "a,} b"}', "a,} b"),
+        ("UNSATISFACTORY\n**Reason:** COUNT(*) of `t.ID` is off.", "COUNT(*) of `t.ID` is off."),
+        ("SATISFACTORY\n\nAll good.", "All good."),
+        ("SATISFACTORY", None),
+    ],
+)
+def test_reason(reply, reason):
+    assert read_verdict(reply).reason == reason
+
+
+SQL = "WITH c AS (\n  SELECT ';' AS a FROM t\n)\n\nSELECT a  -- all\nFROM c"
+
+
+@pytest.mark.parametrize(
+    ("reply", "sql"),
+    [
+        (SQL, SQL),
+        (f"```sql\n{SQL}\n```", SQL),
+        (f"Sure:\r\n```SQL\r\n{SQL};\r\n```\r\nDone.", f"{SQL};"),
+        (f"```\n-- note\n{SQL}\n```", f"-- note\n{SQL}"),
+        (f"```snowflake\n{SQL}", SQL),
+        ("```SELECT a FROM t```", "SELECT a FROM t"),
+        ("```sql SELECT a FROM t```", "SELECT a FROM t"),
+        (f"Before:\n```sql\nSELECT 1 FROM t\n```\nAfter:\n```sql\n{SQL}\n```\n```\n| a |\n```", SQL),
+        (f"```sql\n{SQL}\n```\nAn index helps:\n```sql\nCREATE INDEX i ON t (a)\n```", SQL),
+        (f"<think>```sql\nSELECT 1 FROM t\n```</think>{SQL}", SQL),
+        (f"With pleasure. Here is the query:\n\n{SQL}\n\nThis selects from c.", SQL),
+        (f"Select the rows from c like this:\n{SQL}\nThanks", SQL),
+        ("Use `SELECT a FROM t` for that.", "SELECT a FROM t"),
+        ("```sql\nSELECT a FROM t WHERE (\n```", "SELECT a FROM t WHERE ("),
+        ("I cannot help with that.", None),
+        ("Select one from the list.", None),
+        ("```python\nprint(1)\n```", None),
+        ("", None),
+    ],
+)
+def test_sql(reply, sql):
+    assert extract_sql(reply, "snowflake") == sql
+
+
+PIECES = [
+    YES,
+    NO,
+    "SELECT",
+    " FROM ",
+    "```",
+    "sql",
+    "\n",
+    '{"',
+    "verdict",
+    '":"',
+    "}",
+    "<think>",
+    "(",
+    "'",
+    ";",
+]
+
+
+@given(st.lists(st.sampled_from(PIECES) | st.text(max_size=3)).map("".join))
+def test_nothing_is_made_up(reply):
+    assert read_verdict(reply) is None or "satisfactory" in reply.lower()
+    assert (extract_sql(reply, "snowflake") or "") in reply
