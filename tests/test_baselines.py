@@ -32,6 +32,7 @@ THROUGH_WORKERS = (
         (LIVE_TASKS, "NOT t._FIVETRAN_DELETED", None),
         (LIVE_TASKS, "COALESCE(t._FIVETRAN_DELETED, FALSE) <> TRUE", None),
         (LIVE_TASKS, f"({LIVE_TASKS} OR t.ID IS NULL)", None),
+        (LIVE_TASKS, "NOT (t._FIVETRAN_DELETED OR t.ID < 0)", None),
         ("FROM TASKS t", "FROM (SELECT * FROM TASKS) t", None),
         ("-8", "-7", None),  # the task is not lint's business
     ],

@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import subprocess
 import sys
 from dataclasses import replace
@@ -16,11 +17,10 @@ from replay import replays, untouched_outside
 @pytest.mark.parametrize("name", ["gt_weekly_success", "gt_worker_leaderboard", "sql_complex_query"])
 def test_a_mutant_is_quiet_proven_and_otherwise_untouched(suite, name, mode):
     case = suite.case(name)
-    sql = (
-        "-- naïve 🙂 comment\r\n"
-        + case.reference.lower().replace("america/", "America/").replace("\n", " \r\n")
-        + ";"
+    lower_case = re.sub(
+        r"'.*?'|(\w+)", lambda found: found[0].lower() if found[1] else found[0], case.reference
     )
+    sql = f"-- naïve 🙂 comment\n{lower_case};".replace("\n", " \r\n")
     mutation = mutate(case, sql, mode, seed=3)
     corruption = mutation.corruption.model_dump(mode="json")
     assert corruption["effect"] == "wrong_result"
@@ -36,11 +36,11 @@ def test_seeded_mutants_are_pinned(weekly):
     """A change here changes what a published seed means."""
     mutations = [mutate(weekly, weekly.reference, "random", seed) for seed in range(5)]
     assert [(m.corruption.operator, m.corruption.edits[0].after) for m in mutations] == [
-        ("swap_join_key", "COMPLETING_WORKER_ID"),
-        ("wrong_date_unit", "month"),
         ("group_by_raw_time", "t.COMPLETION_DETAILS_TIME"),
-        ("wrong_date_unit", "month"),
-        ("wrong_date_length", "9"),
+        ("swap_join_key", "COMPLETING_WORKER_ID"),
+        ("group_by_raw_time", "t.COMPLETION_DETAILS_TIME"),
+        ("wrong_date_unit", "day"),
+        ("swap_join_key", "ID"),
     ]
 
 
@@ -51,10 +51,18 @@ def test_another_process_gives_the_same_mutant_and_witness(weekly):
     assert json.loads(printed)["corruption"] == here.corruption.model_dump(mode="json")
 
 
-def test_a_repair_is_not_a_bug(weekly):
-    mistaken = weekly.reference.replace("-8", "-7")
-    assert wrong_result_witness(weekly.schema, mistaken, weekly.reference + " ", weekly.reference) is None
+@pytest.mark.parametrize("extra_column", ["", "MIN(t.ID) AS first_task,"])
+def test_a_repair_is_not_a_bug(weekly, extra_column):
+    mistaken = weekly.reference.replace("-8", "-7").replace("SELECT", f"SELECT {extra_column}")
+    repaired = mistaken.replace("-7", "-8")
+    assert wrong_result_witness(weekly.schema, mistaken, repaired, weekly.reference) is None
     assert wrong_result_witness(weekly.schema, mistaken, mistaken.replace("-7", "-6"), weekly.reference)
+
+
+def test_line_endings_do_not_change_the_bug(weekly):
+    saved = weekly.reference.replace("\n", "\r\n") + "\r\n"
+    clean, other = (mutate(weekly, sql, "random", 1).mutant for sql in (weekly.reference, saved))
+    assert clean.split() == other.split()
 
 
 def test_a_bug_that_fails_is_the_last_resort(weekly):
@@ -72,6 +80,7 @@ def test_a_bug_that_fails_is_the_last_resort(weekly):
         ("SELECT NOPE FROM TASKS GROUP BY 1", "NOPE"),
         ("SELECT FROM WHERE (", "syntax error"),
         ("SELECT 1; DROP TABLE TASKS", "found 2 statements"),
+        ("SELECT TO_CHAR(ID, '999.9') FROM TASKS GROUP BY 1", "cannot be translated"),
         ("SELECT ID, RANDOM() FROM TASKS GROUP BY 1", "depends on chance"),
         ("SELECT ID FROM TASKS WHERE COMPLETE_BEFORE < CURRENT_DATE AND FALSE", "no witness"),
     ],

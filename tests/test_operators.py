@@ -87,6 +87,13 @@ TABLE = [
     ),
     ("wrong_date_length", RECENT + "DATEADD('day', -«14», CURRENT_DATE())", ["13", "15", "28"]),
     ("wrong_date_length", RECENT + "CURRENT_DATE - INTERVAL '«1» month'", ["2"]),
+    ("flip_date_direction", RECENT + "DATEADD('week', («-8»), CURRENT_DATE())", ["8"]),
+    ("shift_date_part", f"SELECT ID FROM TASKS WHERE QUARTER({TIME}) = «1» AND ID = 1", ["2"]),
+    (
+        "swap_join_key",
+        'SELECT 1 FROM "WORKERS" JOIN "ORGANIZATIONS" "O" ON «"ORGANIZATION_ID"» = "O"."ID"',
+        ['"ID"'],
+    ),
     ("shift_date_literal", RECENT + "'«2025-01-01» 00:00:00'", ["2024-12-31", "2025-01-02"]),
     (
         "swap_datediff_arguments",

@@ -18,7 +18,7 @@ class QueryError(CritiqueError):
 
 
 class LimitError(CritiqueError):
-    """A query is past a limit on size, time or memory.
+    """A query is past a limit on size, time or memory, or past what the engine can run faithfully.
 
     Not a QueryError: it says nothing about the query's meaning, so it is never evidence of a bug.
     """

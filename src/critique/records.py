@@ -47,6 +47,8 @@ class Schema(Frozen):
     rows: str = ""
     """INSERT statements for the fixed sample rows."""
     as_of: datetime
+    checks: tuple[tuple[str, str], ...] = ()
+    """Tables and conditions that hold in the data, though the DDL does not declare them."""
     rules: HouseRules = HouseRules()
 
 

@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, field_validator
 
 from critique.cases.toml import read_toml
 from critique.records import HouseRules, Schema
@@ -19,7 +19,13 @@ class _Settings(BaseModel):
     dialect: Literal["snowflake", "duckdb"] = "snowflake"
     # Mid-week and mid-month, so that a day, a week and a month all start at different moments.
     as_of: datetime = datetime(2025, 6, 18, 12)
+    checks: dict[str, list[str]] = {}
     rules: HouseRules = HouseRules()
+
+    @field_validator("dialect", mode="before")
+    @classmethod
+    def _in_any_case(cls, dialect: object) -> object:
+        return dialect.strip().lower() if isinstance(dialect, str) else dialect
 
 
 def load_schema(folder: Path, name: str) -> Schema:
@@ -37,6 +43,7 @@ def load_schema(folder: Path, name: str) -> Schema:
         ddl=ddl,
         rows=rows,
         as_of=as_of.replace(tzinfo=None),
+        checks=tuple((table, check) for table, checks in settings.checks.items() for check in checks),
         rules=settings.rules,
     )
 

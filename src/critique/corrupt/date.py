@@ -69,6 +69,15 @@ def shift_date_literal(source: Source, literal: exp.Literal) -> Iterator[Change]
                 )
 
 
+def shift_date_part(source: Source, test: exp.EQ) -> Iterator[Change]:
+    """Take the next or the previous period: `QUARTER(x) = 1` becomes `QUARTER(x) = 2`."""
+    for part, number in ((test.left, test.right), (test.right, test.left)):
+        if isinstance(part, exp.Year | exp.Quarter | exp.Month | exp.Extract) and number.is_int:
+            for other in filter(None, (number.to_py() - 1, number.to_py() + 1)):
+                edit = source.replace(number, str(other))
+                yield change(f"takes {source.written(part)} to be {other} instead of {edit.before}", edit)
+
+
 def swap_datediff_arguments(source: Source, difference: exp.Func) -> Iterator[Change]:
     """Subtract the wrong way round, which flips the sign."""
     edit = source.swap(difference.this, difference.expression)
@@ -80,5 +89,6 @@ def _amount(source: Source, shift: exp.Expr) -> exp.Expr | None:
     amount = shift.args.get("expression")
     if amount is None or (isinstance(shift, exp.Add | exp.Sub) and not is_temporal(source, shift.this)):
         return None
+    amount = amount.unnest()
     fixed = amount.is_int or (isinstance(amount, exp.Interval) and not amount.find(exp.Column))
     return amount if fixed else None

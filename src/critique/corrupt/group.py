@@ -124,11 +124,11 @@ def _separator(source: Source, items: list[exp.Expr]) -> str:
 
 
 def _reference(source: Source, select: exp.Select, field: Field) -> str:
-    several = len({other.source for other in source.names.fields(select)}) > 1
+    ambiguous = sum(other.name == field.name for other in source.names.fields(select)) > 1
     habit = any(column.table for column in select.find_all(exp.Column) if column.parent_select is select)
     return (
         f"{field.source}.{source.spell(field)}"
-        if field.source and (several or habit)
+        if field.source and (ambiguous or habit)
         else source.spell(field)
     )
 

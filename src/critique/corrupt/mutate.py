@@ -40,7 +40,8 @@ class _Candidate(NamedTuple):
 
 def mutate(case: Case, sql: str, mode: str, seed: int, coder: str = "", iteration: int = 0) -> Mutation:
     """Corrupt the query. The outcome depends on these arguments and on nothing else."""
-    search = _Search(case, sql, stream(seed, case.name, coder, iteration, sql))
+    # By its words, so that an editor's line endings do not change which bug a query gets.
+    search = _Search(case, sql, stream(seed, case.name, coder, iteration, *sql.split()))
     try:
         require_runnable(case.schema, sql)
         corruption = search.every_kind() if mode == "all" else search.one_kind(mode)
@@ -104,7 +105,7 @@ class _Search:
         try:
             source_of(mutant, self._case.schema)  # a splice that does not parse is our slip, not a bug
             witness = _PROOFS[effect](self._case.schema, self._sql, mutant, self._case.reference)
-        except QueryError:
+        except (QueryError, LimitError):
             return None
         if witness is None:
             return None

@@ -28,6 +28,7 @@ OPERATORS: dict[str, tuple[Rule, ...]] = {
         Rule(date.wrong_date_unit, at=(*SHIFTS, *DIFFERENCES, *TRUNCATIONS, exp.Interval)),
         Rule(date.wrong_date_length, at=_DATE_ARITHMETIC),
         Rule(date.shift_date_literal, at=(exp.Literal,)),
+        Rule(date.shift_date_part, at=(exp.EQ,)),
         Rule(date.swap_datediff_arguments, at=DIFFERENCES),
     ),
 }

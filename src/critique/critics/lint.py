@@ -12,7 +12,7 @@ from critique.oracle.trial import probe_of
 from critique.records import Schema
 from critique.sql.clauses import filters, links
 from critique.sql.dates import SHIFTS, clock_type, is_temporal
-from critique.sql.source import Source
+from critique.sql.source import Source, source_of
 
 
 def lint_critic(sandbox: Sandbox) -> BaselineCritic:
@@ -23,7 +23,8 @@ def lint_critic(sandbox: Sandbox) -> BaselineCritic:
 
 def lint(schema: Schema, sql: str) -> list[str]:
     """The query's faults. One that does not parse or bind raises QueryError."""
-    source = probe_of(sql, schema).source
+    probe_of(sql, schema)
+    source = source_of(sql, schema)
     checks = (
         _joins_off_the_keys,
         _missing_joins,
@@ -56,31 +57,36 @@ def _missing_joins(source: Source) -> Iterator[str]:
 def _deleted_rows(source: Source) -> Iterator[str]:
     if not (flag := source.schema.rules.soft_delete):
         return
-    filtered = {
-        id(reading) for condition in filters(source) if (reading := _keeps_live_rows(source, condition, flag))
-    }
+    tests = (test for condition in filters(source) for test in _required(condition))
+    filtered = {id(_keeps_live_rows(source, test, outcome, flag)) for test, outcome in tests}
     for reading in source.names.readings():
         if source.catalog[reading.name].column(flag) and id(reading) not in filtered:
             yield f"the soft-deleted rows of {reading.name} are not filtered out"
 
 
-def _keeps_live_rows(source: Source, condition: exp.Expr, flag: str) -> exp.Table | None:
-    """The table whose soft-deleted rows the condition removes, if it does, however it is spelt."""
+def _required(condition: exp.Expr) -> list[tuple[exp.Expr, bool]]:
+    """The tests within a filter that a row must pass (True) or fail (False)."""
+    if isinstance(condition, exp.Not) and isinstance(either := condition.this.unnest(), exp.Or):
+        return [(test, False) for test in either.flatten()]
     # After an outer join, people write `(w.deleted = FALSE OR w.id IS NULL)`.
     branches = list(condition.flatten()) if isinstance(condition, exp.Or) else [condition]
     tests = [test for test in branches if not (isinstance(test, exp.Is) and isinstance(test.right, exp.Null))]
-    found = condition_on_one_column(source, tests[0]) if len(tests) == 1 else None
+    return [(tests[0], True)] if len(tests) == 1 else []
+
+
+def _keeps_live_rows(source: Source, test: exp.Expr, outcome: bool, flag: str) -> exp.Table | None:
+    """The table whose soft-deleted rows the test removes, if it does, however it is spelt."""
+    found = condition_on_one_column(source, test)
     if not (found and (column := found[0].column) and column.name.lower() == flag.lower()):
         return None
-    join = condition.find_ancestor(exp.Join, exp.Where)
+    join = test.find_ancestor(exp.Join, exp.Where)
     if isinstance(join, exp.Join) and join.side == "LEFT":
-        tested = next(map(source.names.field, tests[0].find_all(exp.Column)))
+        tested = next(map(source.names.field, test.find_all(exp.Column)))
         if tested and tested.source != join.alias_or_name:
             return None  # the ON of a LEFT JOIN removes nothing from the left side
     live, deleted = (False, True) if column.family == "boolean" else (0, 1)
-    return (
-        found[0].reading if admitted(column, (live, deleted), (found[1],), source.schema) == (live,) else None
-    )
+    passing = admitted(column, (live, deleted), (found[1],), source.schema)
+    return found[0].reading if passing == (live if outcome else deleted,) else None
 
 
 def _date_arithmetic(source: Source) -> Iterator[str]:

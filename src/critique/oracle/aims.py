@@ -93,7 +93,7 @@ def admitted(
 
 
 def _pool(table: Table, column: Column, constants: list[Value], schema: Schema) -> tuple[Value, ...]:
-    checks = [check for check in table.checks if _names(check) == {column.name.lower()}]
+    checks = [check for check in table.checks if table.columns_in(check) == [column]]
     constants = constants + [value for check in checks for value in constants_in(check, schema)]
     edges = [value for constant in constants for value in near(column, constant)]
     values = fitted(column, everyday(column, schema.as_of) + edges) + [None] * column.nullable
@@ -102,13 +102,8 @@ def _pool(table: Table, column: Column, constants: list[Value], schema: Schema) 
 
 
 def _constrained_together(table: Table) -> set[Column]:
-    in_checks = {name for check in table.checks for name in _names(check)}
-    in_keys = {column for key in table.unique_keys if len(key) > 1 for column in key}
-    return in_keys | {column for column in table.columns if column.name.lower() in in_checks}
-
-
-def _names(check: exp.Expr) -> set[str]:
-    return {column.name.lower() for column in check.find_all(exp.Column)}
+    groups = [*table.unique_keys, *map(table.columns_in, table.checks)]
+    return {column for group in groups if len(group) > 1 for column in group}
 
 
 def _as_subject(node: exp.Expr) -> exp.Expr:

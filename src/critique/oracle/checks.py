@@ -5,6 +5,7 @@ from functools import lru_cache
 
 from critique.errors import InputError, LimitError, QueryError
 from critique.oracle.engine import engine_for
+from critique.oracle.generate import passing_checks
 from critique.oracle.trial import probe_of
 from critique.oracle.witness import trials
 from critique.records import Schema, Standing
@@ -23,6 +24,11 @@ def require_usable(schema: Schema) -> None:
     engine = engine_for(schema)
     _ = engine.sample
     rules, catalog = schema.rules, engine.catalog
+    for table in catalog.tables:
+        try:
+            passing_checks(table, (), schema)
+        except QueryError as error:
+            raise InputError(f"{schema.name}: a check on {table.name} does not run: {error}") from error
     unknown = [name for name in (*rules.required_joins, *rules.ilike_lookups) if not catalog.column(name)]
     if rules.soft_delete and not any(table.column(rules.soft_delete) for table in catalog.tables):
         unknown.append(rules.soft_delete)

@@ -42,6 +42,23 @@ def same_sequence(a: Sequence[Row], b: Sequence[Row]) -> bool:
     return len(a) == len(b) and all(map(_close, map(_canonical, a), map(_canonical, b)))
 
 
+def likenesses(expected: Sequence[Row], actual: Sequence[Row]) -> set[str | int]:
+    """What a result has in common with the expected one: its length, and which of the expected columns.
+
+    >>> likenesses([("a", 2)], [(2, "b", "extra")]) == {"length", 1}
+    True
+    """
+    if len(expected) != len(actual):
+        return set()
+    wanted, offered = (
+        [[(value,) for value in column] for column in zip(*rows, strict=True)] for rows in (expected, actual)
+    )
+    return {
+        "length",
+        *(i for i, column in enumerate(wanted) if any(same_bag(column, other) for other in offered)),
+    }
+
+
 def tie_groups(ties_ascending: Sequence[Row], ties_descending: Sequence[Row]) -> list[slice]:
     """The stretches of an ordered result within which rows may swap.
 

@@ -8,6 +8,7 @@ from critique.oracle.database import Database, Row, Value, pick, quote, without_
 from critique.oracle.engine import engine_for
 from critique.oracle.translate import to_duckdb
 from critique.oracle.values import fitted, serial
+from critique.records import Schema
 from critique.seeds import stream
 from critique.sql.catalog import Column, ForeignKey, Table
 
@@ -127,18 +128,25 @@ class _Generator:
         ]
         for key_columns in table.unique_keys:
             rows = _distinct(rows, pick(table, key_columns, rows))
-        return _passing_checks(table, tuple(rows), self._aims)
+        return passing_checks(table, tuple(rows), self._aims.schema) if self._in_doubt(table) else tuple(rows)
+
+    def _in_doubt(self, table: Table) -> bool:
+        """Whether a row may break a check. A value from a pool passes the checks on its column alone."""
+        checked = [table.columns_in(check) for check in table.checks]
+        return any(
+            len(columns) != 1 or draft[columns[0]] not in self._aims.pools[columns[0]]
+            for columns in checked
+            for draft in self._drafts[table.name]
+        )
 
 
 def _distinct(rows: list[Row], keys: list[Row]) -> list[Row]:
     return [row for i, row in enumerate(rows) if None in keys[i] or keys.index(keys[i]) == i]
 
 
-def _passing_checks(table: Table, rows: tuple[Row, ...], aims: Aims) -> tuple[Row, ...]:
+def passing_checks(table: Table, rows: tuple[Row, ...], schema: Schema) -> tuple[Row, ...]:
     if not table.checks:
         return rows
-    tests = " AND ".join(f"({to_duckdb(check, aims.schema)}) IS NOT FALSE" for check in table.checks)
-    result = engine_for(aims.schema).run(
-        f"SELECT {tests} FROM {quote(table.name)} ORDER BY rowid", {table: rows}
-    )
+    tests = " AND ".join(f"({to_duckdb(check, schema)}) IS NOT FALSE" for check in table.checks)
+    result = engine_for(schema).run(f"SELECT {tests} FROM {quote(table.name)} ORDER BY rowid", {table: rows})
     return tuple(row for row, (passes,) in zip(rows, result.rows, strict=True) if passes)

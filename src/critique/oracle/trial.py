@@ -6,9 +6,10 @@ from functools import cached_property, lru_cache
 from sqlglot import exp
 
 from critique.errors import QueryError
-from critique.oracle.compare import same_bag, same_sequence, tie_groups
+from critique.oracle.compare import likenesses, same_bag, same_sequence, tie_groups
 from critique.oracle.database import Database, Row
 from critique.oracle.engine import Engine, Result, engine_for
+from critique.oracle.portable import portable
 from critique.oracle.ties import is_ordered, with_ties_broken
 from critique.oracle.translate import to_duckdb
 from critique.records import Schema
@@ -21,8 +22,8 @@ class Probe:
     """A query that compiles. Creating one raises QueryError if it does not."""
 
     def __init__(self, text: str, schema: Schema) -> None:
-        self.source = source_of(text, schema)
-        self.sql = to_duckdb(self.source.tree, schema)
+        self.source = portable(source_of(text, schema))
+        self.sql = to_duckdb(self.source.tree, schema, faithful=True)
         self.ordered = is_ordered(self.source.tree)
         self.left_to_chance = self.source.tree.find(*_CHANCE) is not None
         self._width = len(engine_for(schema).run(f"DESCRIBE {self.sql}").rows)
@@ -60,12 +61,26 @@ class Trial:
 
     def may_differ(self, a: Probe, b: Probe) -> bool:
         """Whether `a` has one right result, and some valid way of running `b` gives another."""
-        outcomes = map(self._run, (b.sql, *b.variants))
+        outcomes = [self._run(sql) for sql in (b.sql, *b.variants)]
+        if not b.ordered and isinstance(first := outcomes[0], Result):
+            outcomes.append(Result(first.columns, first.rows[::-1]))
         return any(self._conflicts(a, outcome) for outcome in outcomes) and self._is_settled(a)
 
     def must_differ(self, a: Probe, b: Probe) -> bool:
         """Whether `a` has one right result, and no way of running `b` gives it."""
         return all(self._conflicts(a, outcome) for outcome in self._outcomes(b)) and self._is_settled(a)
+
+    def strays(self, a: Probe, before: Probe, after: Probe) -> bool:
+        """Whether `after` gets something wrong, by `a`, that `before` got right.
+
+        A query with an extra column differs from `a` whatever is done to it, even if that is a repair.
+        """
+        expected, old, new = map(self.outcome, (a, before, after))
+        if not (isinstance(expected, Result) and isinstance(old, Result) and isinstance(new, Result)):
+            return False
+        if not self._conflicts(a, old):
+            return self._conflicts(a, new)
+        return bool(likenesses(expected.rows, old.rows) - likenesses(expected.rows, new.rows))
 
     def _is_settled(self, probe: Probe) -> bool:
         first, *others = self._outcomes(probe)

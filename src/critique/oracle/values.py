@@ -40,7 +40,8 @@ def everyday(column: Column, as_of: datetime) -> list[Value]:
         case "number":
             return fitted(column, [1, 2.5, 0, 0.25, 10, 99.99])
         case "text":
-            return fitted(column, [serial(column, n, as_of) for n in (1, 2, 3)] + [""])
+            first, *others = (serial(column, n, as_of) for n in (1, 2, 3))
+            return fitted(column, [first, *others, "", f" {first.upper()} "])
         case "date" | "timestamp":
             moments = [midnight - timedelta(days, hours=-hour) for days in _DAYS_AGO for hour in (9, 17)]
             return fitted(column, moments)

@@ -11,6 +11,7 @@ from critique.oracle.aims import aims_for
 from critique.oracle.database import Value, setup_script
 from critique.oracle.engine import Result, engine_for
 from critique.oracle.generate import databases
+from critique.oracle.portable import portable
 from critique.oracle.shrink import shrink
 from critique.oracle.trial import Probe, Trial, probe_of
 from critique.records import Schema, Witness
@@ -26,7 +27,7 @@ def trials(*sources: Source) -> Iterator[Trial]:
 
 
 def wrong_result_witness(schema: Schema, original: str, mutant: str, reference: str) -> Witness | None:
-    """A database on which the mutant runs, and differs from both the original and the reference."""
+    """A database on which the mutant runs, differs from the original, and strays from the reference."""
     right = [probe_of(text, schema) for text in dict.fromkeys((original, reference))]
     try:
         wrong = probe_of(mutant, schema)
@@ -34,7 +35,7 @@ def wrong_result_witness(schema: Schema, original: str, mutant: str, reference: 
         return None
 
     def seems_to_hold(trial: Trial) -> bool:
-        return all(trial.seem_to_differ(probe, wrong) for probe in right)
+        return trial.seem_to_differ(right[0], wrong) and trial.strays(right[-1], right[0], wrong)
 
     def holds(trial: Trial) -> bool:
         return seems_to_hold(trial) and all(trial.must_differ(probe, wrong) for probe in right)
@@ -64,7 +65,9 @@ def error_witness(schema: Schema, original: str, mutant: str, reference: str) ->
         result = trial.outcome(right[0])
         return isinstance(result, Result) and bool(result.rows) and trial.runs(right[1])
 
-    found = next(filter(holds, trials(source_of(mutant, schema), *(probe.source for probe in right))), None)
+    found = next(
+        filter(holds, trials(portable(source_of(mutant, schema)), *(probe.source for probe in right))), None
+    )
     if found is None:
         return None
     small = _shrunk(schema, found, holds)

@@ -60,6 +60,10 @@ class Table:
     def column(self, name: str) -> Column | None:
         return next((column for column in self.columns if column.name.lower() == name.lower()), None)
 
+    def columns_in(self, check: exp.Expr) -> list[Column]:
+        names = {column.name.lower() for column in check.find_all(exp.Column)}
+        return [column for column in self.columns if column.name.lower() in names]
+
 
 class Catalog:
     def __init__(self, tables: list[Table]) -> None:

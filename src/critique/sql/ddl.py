@@ -26,9 +26,17 @@ def catalog_of(schema: Schema) -> Catalog:
     try:
         with syntax_errors():
             statements = [tree for tree in sqlglot.parse(schema.ddl, schema.dialect) if tree]
-        return _catalog(statements)
+        catalog = _catalog(statements)
     except (InputError, QueryError) as error:
         raise InputError(f"{schema.name}/schema.sql: {error}") from error
+    try:
+        for table, condition in schema.checks:
+            with syntax_errors():
+                check = exp.Check(this=exp.condition(condition, schema.dialect))
+            _attach(_Constraint(table, [], check), catalog)
+    except (InputError, QueryError) as error:
+        raise InputError(f"{schema.name}/schema.toml: field 'checks': {error}") from error
+    return catalog
 
 
 def _catalog(statements: list[exp.Expr]) -> Catalog:
@@ -130,6 +138,7 @@ def _attach(constraint: _Constraint, catalog: Catalog) -> None:
     elif isinstance(node, exp.UniqueColumnConstraint):
         table.unique_keys.append(_find_columns(table, constraint.columns))
     elif isinstance(node, exp.CheckColumnConstraint | exp.Check):
+        _find_columns(table, [column.name for column in node.find_all(exp.Column)])
         table.checks.append(node.this)
     elif isinstance(node, exp.Reference):
         listed = isinstance(node.this, exp.Schema)

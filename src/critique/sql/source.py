@@ -71,16 +71,23 @@ class Source:
         name = field.identifier.sql(self.schema.dialect)
         if field.identifier.quoted or not field.column:
             return name
-        return {"lower": name.lower(), "upper": name.upper()}.get(self._column_case, name)
+        quoted = field.identifier.sql(self.schema.dialect, identify=True).upper()
+        return {"lower": name.lower(), "upper": name.upper(), "quoted": quoted}.get(self._column_case, name)
 
     @cached_property
     def _column_case(self) -> str:
         cases = Counter(
-            "lower" if column.name.islower() else "upper" if column.name.isupper() else "mixed"
+            _case_of(column.this)
             for column in self.tree.find_all(exp.Column)
             if (field := self.names.field(column)) and field.column
         )
         return cases.most_common(1)[0][0] if cases else "mixed"
+
+
+def _case_of(name: exp.Identifier) -> str:
+    if name.name.isupper():
+        return "quoted" if name.quoted else "upper"
+    return "lower" if name.name.islower() else "mixed"
 
 
 @lru_cache(maxsize=64)
