@@ -5,7 +5,8 @@
 #   ./run.sh lint           run ruff, mypy and the import-layer check
 set -euo pipefail
 
-root=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
+script=$(readlink -f "${BASH_SOURCE[0]}" 2>/dev/null || echo "${BASH_SOURCE[0]}")
+root=$(cd "$(dirname "$script")" && pwd)
 venv=$root/.venv
 stamp=$venv/.installed
 

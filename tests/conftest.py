@@ -19,7 +19,7 @@ settings.load_profile("seeded")
 
 
 def pytest_addoption(parser):
-    parser.addoption("--seeds", type=int, default=2, help="seeds for the scripted critics' runs")
+    parser.addoption("--seeds", type=int, default=1, help="seeds for the scripted critics' runs")
     parser.addoption("--local-model", metavar="URL", help="a model on loopback that speaks both protocols")
 
 

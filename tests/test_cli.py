@@ -57,6 +57,27 @@ def test_a_named_provider_needs_its_key(critique, server, monkeypatch):
     assert server.calls == []
 
 
+def test_a_client_that_cannot_be_set_up(critique, server, monkeypatch):
+    monkeypatch.setenv("OPENAI_BASE_URL", f"{server.url}/v\t1")
+    assert_refused(critique("-t all --coder gpt --critic gpt"), "OPENAI_BASE_URL")
+
+
+@pytest.mark.parametrize(
+    ("settings", "cause"),
+    [
+        ('checks.WORKERS = ["AGE > 0"]', "WORKERS.AGE"),
+        ('checks.WORKERS = ["NOPE(ID)"]', "a check on WORKERS"),
+        ('rules.soft_delete = "GONE"', "GONE"),
+        ('dialect = "oracle"', "field 'dialect'"),
+    ],
+)
+def test_broken_schema_settings(critique, settings, cause):
+    write_case(GOOD.replace('"sample"', '"."'))
+    Path("mine/schema.sql").write_bytes(b"CREATE TABLE WORKERS (ID INT)")
+    Path("mine/schema.toml").write_bytes(settings.encode())
+    assert_refused(critique("-t a --cases mine"), cause)
+
+
 @pytest.mark.parametrize("obstacle", ["output", "output/gt_weekly_success", "output/_runs"])
 def test_an_unwritable_output_folder(critique, server, obstacle):
     Path(obstacle).parent.mkdir(exist_ok=True)

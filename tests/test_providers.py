@@ -22,7 +22,9 @@ def ask(name, times=1, concurrency=1):
     async def calls():
         provider = model.Provider(VENDORS[name], Environment().credentials(VENDORS[name]), concurrency)
         try:
-            return await asyncio.gather(*(provider.complete("m", Prompt("s", "u")) for _ in range(times)))
+            return await asyncio.gather(
+                *(model.Model(provider, "m").complete(Prompt("s", "u")) for _ in range(times))
+            )
         finally:
             await provider.close()
 
@@ -45,6 +47,7 @@ def test_an_answer(server, name):
         ("claude", "refusal", "refused"),
         ("claude", "schema_enforcement_failed", "error"),
         ("gpt", "length", "cut_off"),
+        ("gpt", "error", "error"),
         ("gpt", "content_filter", "refused"),
     ],
 )
@@ -53,6 +56,20 @@ def test_an_unfinished_reply_is_no_answer_and_keeps_its_usage(server, name, stop
     (answer,) = ask(name)
     assert (answer.failure, answer.tokens_out) == (failure, 7)
     assert failure != "cut_off" or "8192" in answer.error
+
+
+def test_a_gateways_parts_and_errors_are_kept(server):
+    responses = iter(
+        [{"choices": [{"message": {"content": [{"type": "text", "text": "hi"}]}}]}, {"error": "busy"}]
+    )
+    server.script = lambda call: Raw(next(responses))
+    parts, failure = ask("gpt", times=2)
+    assert (parts.text, failure.error) == ("hi", "the server reported busy")
+
+
+def test_one_forbidden_request_does_not_stop_a_model_that_works(server):
+    server.script = lambda call: Raw({}, 403) if len(server.calls) == 2 else "ok"
+    assert [answer.failure for answer in ask("gpt", times=3)] == [None, "error", None]
 
 
 def test_a_refusal_with_no_content_and_no_usage(server):

@@ -40,6 +40,20 @@ YES, NO = "SATISFACTORY", "UNSATISFACTORY"
         ('{"verdict": "SATISFACTORY", "reason": "a,} b"}', YES),
         ('```json\n{"reason": "SATISFACTORY? no", "Verdict": "unsatisfactory"}\n```', NO),
         ("UNSATISFACTORY\n```sql\n-- SATISFACTORY\nSELECT 1\n```", NO),
+        ("SATISFACTORY ✅\nReason: ok", YES),
+        ("SATISFACTORY: no errors found", YES),
+        ("**UNSATISFACTORY** The query joins on the wrong key.", NO),
+        ("UNSATISFACTORY | Reason: bad", NO),
+        ("The provided SQL query is **UNSATISFACTORY**.", NO),
+        ("First line: UNSATISFACTORY\nSecond line: Reason: bad", NO),
+        ("<verdict>UNSATISFACTORY</verdict><reason>bad</reason>", NO),
+        ("```sql\nUNSATISFACTORY\nReason: bad\n```", NO),
+        ("UNSATISFACTORY\nReason: it must use EXECUTOR_ID for the query to be SATISFACTORY.", NO),
+        ("UNSATISFACTORY\nReason: it actually counts 7 weeks, so not SATISFACTORY.", NO),
+        ("Satisfactory: No, the join key is wrong.", None),
+        ("SATISFACTORY\nReason: right.\n\nWait, t.ID. Actually this is UNSATISFACTORY.\nReason: key.", None),
+        ("SATISFACTORY\nReason: fine... wait, that makes it UNSATISFACTORY given the key.", None),
+        ("Satisfactory Results\nNone.", None),
         ("SATISFACTORY or UNSATISFACTORY", None),
         ("SATISFACTORY/UNSATISFACTORY", None),
         ("SATISFACTORY\nUNSATISFACTORY", None),
@@ -64,6 +78,7 @@ def test_verdict(reply, verdict):
         ('{"verdict": "SATISFACTORY", "reason": "a,} b"}', "a,} b"),
         ("UNSATISFACTORY\n**Reason:** COUNT(*) of `t.ID` is off.", "COUNT(*) of `t.ID` is off."),
         ("SATISFACTORY\n\nAll good.", "All good."),
+        ("SATISFACTORY\nReason: fine\nFinal answer: UNSATISFACTORY\nReason: wrong join", "wrong join"),
         ("SATISFACTORY", None),
     ],
 )
@@ -91,6 +106,16 @@ SQL = "WITH c AS (\n  SELECT ';' AS a FROM t\n)\n\nSELECT a  -- all\nFROM c"
         (f"Select the rows from c like this:\n{SQL}\nThanks", SQL),
         ("Use `SELECT a FROM t` for that.", "SELECT a FROM t"),
         ("```sql\nSELECT a FROM t WHERE (\n```", "SELECT a FROM t WHERE ("),
+        (f"```sql\n{SQL}\n```\nTo check:\n```sql\nSELECT a FROM t;\n```", SQL),
+        (f"```sql\n{SQL}\n```\nFixed:\n```sql\n{SQL} WHERE (\n```", f"{SQL} WHERE ("),
+        (f"<query>\n{SQL}\n</query>", SQL),
+        (f"```\n/* counts */ {SQL}\n```", f"/* counts */ {SQL}"),
+        (f'````markdown\n# Answer\n```sql title="q.sql"\n{SQL}\n```\n````', SQL),
+        (f"{SQL}\nNOTE: it counts", SQL),
+        (f"{SQL}\n\n* This counts", SQL),
+        (f"{SQL}\n\nOn Snowflake this is quick.", SQL),
+        (f"Use `SELECT` to pick columns from the table.\n{SQL}", SQL),
+        ("I can't help: select a schema from the list first.", None),
         ("I cannot help with that.", None),
         ("Select one from the list.", None),
         ("```python\nprint(1)\n```", None),
@@ -99,6 +124,15 @@ SQL = "WITH c AS (\n  SELECT ';' AS a FROM t\n)\n\nSELECT a  -- all\nFROM c"
 )
 def test_sql(reply, sql):
     assert extract_sql(reply, "snowflake") == sql
+
+
+def test_the_tasks_own_query_is_the_answer_only_if_there_is_no_other():
+    quoted, task = f"```sql\n{SQL};\n```", f"Improve this:\n{SQL}"
+    assert (
+        extract_sql(f"```sql\nSELECT b FROM t\n```\nIt was:\n{quoted}", "snowflake", task)
+        == "SELECT b FROM t"
+    )
+    assert extract_sql(quoted, "snowflake", task) == f"{SQL};"
 
 
 PIECES = [

@@ -7,6 +7,7 @@ import signal
 import subprocess
 import sys
 import threading
+import time
 from collections import Counter
 from pathlib import Path
 
@@ -192,8 +193,32 @@ def test_a_rejected_key_is_bad_credentials(critique, server):
     assert "OPENAI_API_KEY was not accepted" in outcome.err
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="needs SIGINT")
-def test_an_interrupted_run_keeps_its_replies(server, weekly):
+def test_coders_are_not_paid_once_no_critic_is_left(critique, server, weekly):
+    def script(call):
+        if call.query:
+            return Raw({"error": {"code": "insufficient_quota"}}, 429)
+        time.sleep(0.2)
+        return weekly.reference
+
+    server.script = script
+    outcome = critique("-t gt_weekly_success -n 50 --critic-n 1 --coder claude --critic gpt --concurrency 1")
+    assert outcome.status == 3
+    assert "credit is spent" in outcome.err
+    assert len(server.calls) < 25
+
+
+@pytest.mark.parametrize(("closed", "status"), [("stderr", 0), ("stdout", 141)])
+def test_a_closed_pipe_does_not_cost_the_run(closed, status):
+    command = [sys.executable, "-m", "critique", "-t", "sql_edge_cases", "--critic", "lint", "--json"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        getattr(process, closed).close()
+        assert process.wait(60) == status
+    assert json.loads(Path("output/summary.json").read_bytes())["complete"]
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs signals")
+@pytest.mark.parametrize("interrupt", [signal.SIGINT, signal.SIGTERM])
+def test_an_interrupted_run_keeps_its_replies(server, weekly, interrupt):
     reviewing, released = threading.Event(), threading.Event()
 
     def script(call):
@@ -208,7 +233,7 @@ def test_an_interrupted_run_keeps_its_replies(server, weekly):
         command, stderr=subprocess.PIPE, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
     ) as process:
         assert reviewing.wait(60)
-        process.send_signal(signal.SIGINT)
+        process.send_signal(interrupt)
         errors = process.communicate(timeout=60)[1]
     released.set()
     assert process.returncode == 130

@@ -23,6 +23,14 @@ def _decode_as_windows_1252(error: UnicodeError) -> tuple[str, int]:
 codecs.register_error(_AS_WINDOWS_1252, _decode_as_windows_1252)
 
 
+def user_path(path: str | Path) -> Path:
+    """With `~` expanded, which a shell does not do in `--option=~/folder`, nor anything in a `.env` file."""
+    try:
+        return Path(path).expanduser()
+    except RuntimeError:
+        return Path(path)
+
+
 def read_text(path: Path) -> str:
     """The whole file, with its line endings as they are."""
     with _opened(path) as file:

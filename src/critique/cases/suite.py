@@ -10,6 +10,7 @@ from critique.cases.schema import SETTINGS_FILE, load_schema
 from critique.cases.toml import did_you_mean, read_toml
 from critique.errors import InputError
 from critique.records import Case, Schema
+from critique.textfile import user_path
 
 _PACKAGE = Path(__file__).resolve().parents[1]
 # A wheel carries the data inside the package; a checkout has it at the top level.
@@ -32,11 +33,12 @@ class _CaseFile(BaseModel):
 class Suite:
     """The cases in a folder, by default the bundled ones. A file is read when its case is asked for."""
 
-    def __init__(self, folder: Path | None = None) -> None:
-        self._folder = folder or _BUNDLED / "testcases"
-        if not self._folder.is_dir():
-            raise InputError(f"{self._folder} is not a folder of cases")
-        self._paths = {path.stem: path for path in sorted(self._folder.iterdir()) if _is_case_file(path)}
+    def __init__(self, folder: str | Path | None = None) -> None:
+        self._folder = _BUNDLED / "testcases" if folder is None else user_path(folder)
+        try:
+            self._paths = {path.stem: path for path in sorted(self._folder.iterdir()) if _is_case_file(path)}
+        except OSError as error:
+            raise InputError(f"cannot read the folder of cases {self._folder}: {error.strerror}") from error
         if not self._paths:
             raise InputError(f"{self._folder} holds no case files (NAME.toml)")
         self._cases: dict[str, Case] = {}

@@ -2,6 +2,7 @@
 
 import io
 import logging
+import signal
 import sys
 import traceback
 from typing import NoReturn
@@ -20,6 +21,10 @@ app.command(epilog=corrupt.EXAMPLES)(corrupt.corrupt)
 
 
 def main() -> NoReturn:
+    # A cancelled CI job ends as Ctrl-C does, with its summary written.
+    signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
+    if signal.getsignal(signal.SIGINT) is signal.SIG_IGN:  # a background job
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
     sys.exit(invoke(sys.argv[1:]))
 
 
@@ -38,6 +43,8 @@ def invoke(arguments: list[str]) -> int:
         if "--debug" in arguments:
             traceback.print_exc()
         return _fail(str(error), Status.BAD_INPUT if isinstance(error, InputError) else Status.INCOMPLETE)
+    except OSError as error:
+        return _fail(f"{error.filename or 'cannot write the output'}: {error.strerror}", Status.INCOMPLETE)
     except KeyboardInterrupt:
         return Status.INTERRUPTED
 

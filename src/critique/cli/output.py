@@ -15,4 +15,6 @@ class Status(IntEnum):
 
 def print_json(value: object, indent: int | None = None) -> None:
     """In ASCII, which is the same on every console and holds no escape sequence."""
-    print(json.dumps(value, indent=indent), flush=True)
+    from critique.report.text import console
+
+    console().out(json.dumps(value, indent=indent))

@@ -8,6 +8,8 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, T
 from critique.records import Entry, Header, Item, Query, Review
 from critique.report.text import console, plain
 
+_MOST_WARNINGS = 5
+
 
 class Reporter:
     def __init__(self, output_root: Path, debug: bool) -> None:
@@ -15,6 +17,7 @@ class Reporter:
         self._debug = debug
         self._console = console(stderr=True)
         self._header: Header | None = None
+        self._warnings: set[str] = set()
         self._progress = Progress(
             TextColumn("{task.description}"),
             BarColumn(),
@@ -50,8 +53,16 @@ class Reporter:
                 )
         elif isinstance(entry, Review):
             self._progress.advance(self._reviews)
+        if isinstance(entry, Query | Review) and entry.reply.failure:
+            self._warn(f"{entry.coder if isinstance(entry, Query) else entry.critic}: {entry.error}")
         if self._debug and (text := _describe(entry)):
             self.notice(text)
+
+    def _warn(self, warning: str) -> None:
+        """Show the first few causes as they happen, so that a doomed run can be stopped."""
+        if warning not in self._warnings and len(self._warnings) < _MOST_WARNINGS:
+            self._warnings.add(warning)
+            self.notice(f"A call failed. {warning}")
 
     def _start(self, header: Header) -> None:
         self._header = header

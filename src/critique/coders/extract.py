@@ -1,51 +1,76 @@
-"""Take the query out of a reply's fences and prose, character for character."""
+"""Take the query out of a reply's fences and prose, character for character.
+
+A query with a syntax error is still the coder's query, and critics should see it.
+"""
 
 import re
+from collections.abc import Iterator
+from itertools import islice, pairwise
 
 from critique.errors import LimitError, QueryError
 from critique.providers.reasoning import without_reasoning
 from critique.sql.parsing import parse_query
 
+# A fence with the rest of its line, unless the query starts there; or a tag that stands for a fence.
 _FENCE = re.compile(
-    r"(```+|~~~+)(?:[ \t]*[\w+-]*[ \t]*\r?\n|sql\b)?(.*?)(?:\1|\Z)", re.DOTALL | re.IGNORECASE
+    r"(?:```+|~~~+)[ \t]*(?:(?P<sql>sql|snowflake)\b)?(?:(?![ \t]*(?:SELECT|WITH)\b)[^\r\n`]*\r?\n)?"
+    r"|</?(?:sql|query|code|answer)>",
+    re.IGNORECASE,
 )
-_OPENING = r"\(*(?:SELECT\b|WITH\s+(?:RECURSIVE\s+)?\S+\s*(?:\([^()]*\)\s*)?AS\b)"
+_OPENING = r"(?:\(\s*)*(?:SELECT\b|WITH\s+(?:RECURSIVE\s+)?\S+\s*(?:\([^()]*\)\s*)?AS\b)"
+_OPENS_BLOCK = re.compile(rf"(?>\s+|(?:--|//)[^\n]*|/\*.*?\*/)*+{_OPENING}", re.IGNORECASE | re.DOTALL)
 # In prose, a query starts a line or follows a colon or a backtick.
-_START = re.compile(rf"(?:^|(?<=[:`]))[ \t]*({_OPENING})", re.IGNORECASE | re.MULTILINE)
-_CERTAIN_END = re.compile(r"(?<=;)(?=[ \t]*(?:\r?\n|\Z|[A-Z`]))|`|\Z")
+_STARTS = re.compile(rf"(?:^|(?<=[:`]))[ \t]*({_OPENING})", re.IGNORECASE | re.MULTILINE)
+_SENTENCE = re.compile(r"[Ss]elect (?:(?!--)[^\r\n;])*[.:!?][ \t]*\r?$", re.MULTILINE)
 _CLAUSE = r"(?:Select|From|Where|Join|Left|Right|Inner|Full|Cross|On|And|Or|Group|Order|Having|Limit|Union)\b"
-_PROSE_LINE = re.compile(rf"^(?!{_CLAUSE})(?:[A-Z][a-z]+\b|I |(?:#+ |\*\*|- |\d\. )[A-Z])", re.MULTILINE)
-_SENTENCE = re.compile(r"Select [^\r\n]*[.:!?][ \t]*\r?$", re.MULTILINE)
+_ENDS = re.compile(
+    r"(?<=;)(?=[ \t]*(?:\r?\n|[A-Z]))|\Z"
+    rf"|^(?!{_CLAUSE})(?:[A-Z][a-z]+\b|I |[A-Z]+: |(?:#+ |\*\*|[*-] |\d\. )[A-Z][a-z])"
+    r"|^(?=\w(?:(?!--)[^\r\n])*[.:!?][ \t]*\r?$)",
+    re.MULTILINE,
+)
 _FROM = re.compile(r"\bFROM\b", re.IGNORECASE)
 _MOST_TRIES = 12
 
 
-def extract_sql(reply: str, dialect: str) -> str | None:
-    """The reply's query. One with a syntax error is still the coder's query, and critics should see it.
-
-    Models show the task's query or a draft before their answer, so the last block that parses wins.
-
+def extract_sql(reply: str, dialect: str, task: str = "") -> str | None:
+    """
     >>> extract_sql("Here it is: SELECT a FROM t; I hope that helps.", "snowflake")
     'SELECT a FROM t;'
     """
     text = without_reasoning(reply)
-    blocks = [block for _, body in _FENCE.findall(text) if _START.search(block := body.strip())]
-    candidates = blocks[::-1][:_MOST_TRIES] or _in_prose(text)
-    # Prose can parse as well: "Select one" is a query.
-    candidates = [sql for sql in candidates if _FROM.search(sql)] or blocks[-1:]
-    return next((sql for sql in candidates if _parses(sql, dialect)), next(iter(candidates), None))
+    blocks = list(_blocks(text))
+    return _the_answer(blocks, task) if blocks else _in_prose(text, dialect)
 
 
-def _in_prose(text: str) -> list[str]:
-    """From where the query starts to each place where it may end, nearest first."""
-    start = next(
-        (found for found in _START.finditer(text) if not _SENTENCE.match(text, found.start(1))), None
-    )
-    if start is None:
-        return []
-    rest = text[start.start(1) :]
-    ends = sorted(end.start() for pattern in (_CERTAIN_END, _PROSE_LINE) for end in pattern.finditer(rest))
-    return [rest[:end].strip() for end in ends[:_MOST_TRIES] if end]
+def _blocks(text: str) -> Iterator[str]:
+    # Every stretch after a fence is tried, so that unclosed and nested fences need no pairing.
+    for fence, following in pairwise([*_FENCE.finditer(text), None]):
+        assert fence
+        block = text[fence.end() : following.start() if following else None].strip()
+        opens = _OPENS_BLOCK.match(block) and not _SENTENCE.match(block)
+        if opens or (fence["sql"] and _STARTS.search(block)):
+            yield block
+
+
+def _the_answer(blocks: list[str], task: str) -> str:
+    """The last full query. Drafts come before it; the task's own query and short asides may come after."""
+    quoted = " ".join(task.split())
+    own = [block for block in blocks if " ".join(block.rstrip(";").split()) not in quoted] or blocks
+    longest = max(map(len, own))
+    return next(block for block in reversed(own) if 2 * len(block) >= longest)
+
+
+def _in_prose(text: str, dialect: str) -> str | None:
+    """From the first start of a query to the nearest end at which it parses."""
+    starts = (found.start(1) for found in _STARTS.finditer(text) if not _SENTENCE.match(text, found.start(1)))
+    for start in islice(starts, _MOST_TRIES):
+        rest = text[start:].partition("`")[0]
+        stretches = [rest[: end.start()].strip() for end in islice(_ENDS.finditer(rest), _MOST_TRIES)]
+        # Prose can parse as well: "select one" is a query.
+        if queries := [sql for sql in stretches if _FROM.search(sql)]:
+            return next((sql for sql in queries if _parses(sql, dialect)), queries[0])
+    return None
 
 
 def _parses(sql: str, dialect: str) -> bool:

@@ -22,5 +22,5 @@ class ModelCoder:
         reply = await self._model.complete(prompt)
         if reply.failure:
             return Draft(reply, error=reply.error)
-        sql = extract_sql(reply.text, case.schema.dialect)
+        sql = extract_sql(reply.text, case.schema.dialect, case.task)
         return Draft(reply, sql, None if sql else "the reply holds no SQL query")

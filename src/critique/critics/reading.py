@@ -14,25 +14,34 @@ from critique.providers.reasoning import without_reasoning
 from critique.records import Verdict
 
 _WORD = r"(?P<negated>not\s+|non-?)?(?P<un>un-?)?satisfactory\b"
-_LABEL = r"(?P<label>(?:(?:my|the|final|overall|revised|corrected)\s+)*{})\s*(?:is\b:?|[:=\u2013\u2014-])\s*"
-_LABELS = (
-    "(?:verdict|answer|assessment|result|rating|conclusion|decision|evaluation|review|status|correction)"
+# What may follow a verdict, so that "satisfactory results need ..." is not one.
+_STOP = r"(?=\s*(?:$|[^\w\s?-]|-\s|(?:reason|because|since|as)\b)|(?-i:(?<=ORY)\s+[A-Z]))"
+_LINE_START = r"^[\W\d_]*"
+_LABEL = (
+    r"(?P<label>(?:(?:my|the|final|overall|revised|corrected)\s+)*"
+    r"(?:verdict|answer|assessment|result|rating|conclusion|decision|evaluation|review|status|correction"
+    r"|first line|line 1))\s*(?:is\b:?|[:=\u2013\u2014-])\s*[^\w\s]*\s*"
 )
-_STOP = r"(?=\s*(?:$|[.,;:!(\u2013\u2014]|-\s|\breason\b|\bbecause\b|\bsince\b|\bas\b))"
+_SUBJECT = r"(?:(?:the|this)\s+(?:(?:provided|given|above|submitted|sql)\s+)*(?:query|sql)|this|it)"
+_CLAUSE_START = rf"(?:{_LINE_START}|[.!:]\s+|\b(?:overall|therefore|actually|so|yes|no),?\s+)"
+_STATEMENTS = tuple(
+    re.compile(lead + _WORD + _STOP, re.IGNORECASE)
+    for lead in (_LINE_START, _CLAUSE_START + _LABEL, rf"{_CLAUSE_START}{_SUBJECT}\s+is\s+")
+)
 
-_HEADLINE = re.compile(rf"^[\W\d_]*{_WORD}{_STOP}", re.IGNORECASE)
-_LABELLED = re.compile(
-    rf"(?:^[\W\d_]*|[.!]\s+){_LABEL.format(_LABELS)}[^\w\s]*\s*{_WORD}{_STOP}", re.IGNORECASE
-)
-_SENTENCE = re.compile(
-    rf"(?:^[\W\d_]*|[.!:]\s+|(?:overall|therefore|so|yes|no),?\s+)(?:the|this|it)\s+(?:sql\s+)?(?:query\s+)?is\s+{_WORD}{_STOP}",
+_BOTH_OFFERED = re.compile(r"satisfactory\W*(?:or|and|vs|[/|,])\W*(?:un|not\s+)?satisfactory", re.IGNORECASE)
+_DENIED = re.compile(r"\s*[:=-]\s*(?:no|false|n/a)\s*(?:$|[^\w\s])", re.IGNORECASE)
+_SECOND_THOUGHTS = re.compile(
+    r"\b(?:wait|actually|on (?:second|closer|reflection)|my mistake|re-?(?:check|evaluat|consider)|revising)"
+    rf"|\b(?:so|therefore|hence|thus)\W+(?={_WORD})",
     re.IGNORECASE,
 )
-_BOTH_OFFERED = re.compile(r"satisfactory\W*(?:or|and|vs|[/|,])\W*(?:un|not\s+)?satisfactory", re.IGNORECASE)
-_DENIED = re.compile(r"\s*:\s*(?:no|false|n/a)\W*$", re.IGNORECASE)
-_SHOUTED = re.compile(r"\b(?:UN)?SATISFACTORY\b")
-_DECORATION = re.compile(r"[*`\"“”\[\]]|(?<!\w)['_]+|['_]+(?!\w)|</?\w+>")
-_CODE = re.compile(r"```sql.*?(?:```|\Z)|<query>.*?(?:</query>|\Z)", re.DOTALL | re.IGNORECASE)
+_SHOUTED = re.compile(r"\b(?P<negated>(?i:not)\s+)?(?P<un>UN)?SATISFACTORY\b")
+_TAG = re.compile(r"</?\w+>")
+_DECORATION = re.compile(r"[*`\"“”\[\]]|(?<!\w)['_]+|['_]+(?!\w)")
+_CODE = re.compile(
+    r"```sql[^`]*?\bselect\b.*?(?:```|\Z)|<query>.*?(?:</query>|\Z)", re.DOTALL | re.IGNORECASE
+)
 _REASON = re.compile(r"\breason\b[*_]*\s*:[*_]*\s*(.+)", re.IGNORECASE)
 _LONGEST_LINE = 2000
 
@@ -59,17 +68,17 @@ def read_verdict(reply: str) -> Reading | None:
     if readings := list(_in_json(text)):
         return readings[0] if len({reading.verdict for reading in readings}) == 1 else None
 
-    text = _CODE.sub("", text)
-    lines = [_DECORATION.sub("", line[:_LONGEST_LINE]).strip() for line in text.splitlines()]
-    lines = [line for line in lines if line and not _BOTH_OFFERED.search(line)]
+    written = _TAG.sub("\n", _CODE.sub("", text)).splitlines()
+    written = [line[:_LONGEST_LINE] for line in written if not _BOTH_OFFERED.search(line[:_LONGEST_LINE])]
+    lines = [_DECORATION.sub("", line).strip() for line in written]
     statements = list(_statements(lines))
-    finals = [statement for statement in statements if statement.final]
-    if len({statement.verdict for statement in finals or statements}) != 1:
+    binding = [statement for statement in statements if statement.final] or statements
+    if len({statement.verdict for statement in binding}) != 1:
         return None
-    stated = (finals or statements)[-1]
-    if _ends_on_the_other(lines[stated.line :], stated.verdict):
+    first, last = binding[0], binding[-1]
+    if _takes_it_back("\n".join([last.rest, *lines[last.line + 1 :]]), last.verdict):
         return None
-    return Reading(stated.verdict, _reason(text, lines, statements[0]))
+    return Reading(first.verdict, _reason(written, lines, first))
 
 
 def _in_json(text: str) -> Iterator[Reading]:
@@ -84,7 +93,7 @@ def _in_json(text: str) -> Iterator[Reading]:
 
 def _statements(lines: list[str]) -> Iterator[_Statement]:
     for number, line in enumerate(lines):
-        for pattern in (_HEADLINE, _LABELLED, _SENTENCE):
+        for pattern in _STATEMENTS:
             for found in pattern.finditer(line):
                 rest = line[found.end() :]
                 if not _DENIED.match(rest):
@@ -97,18 +106,17 @@ def _verdict(found: re.Match[str]) -> Verdict:
     return "SATISFACTORY" if bool(found["negated"]) == bool(found["un"]) else "UNSATISFACTORY"
 
 
-def _ends_on_the_other(lines: list[str], verdict: Verdict) -> bool:
-    """Whether the model went on to change its mind, as in "Wait, that makes it UNSATISFACTORY"."""
-    last = lines[-1]
-    words = list(_SHOUTED.finditer(last))
-    if not words or last[words[-1].end() :].strip(" .!"):
-        return False
-    negated = last[: words[-1].start()].lower().rstrip().endswith("not")
-    return (words[-1][0] == verdict) == negated
+def _takes_it_back(rest: str, verdict: Verdict) -> bool:
+    """Whether the model goes on to change its mind, as in "Wait, that makes it UNSATISFACTORY"."""
+    doubt = _SECOND_THOUGHTS.search(rest)
+    later = _SHOUTED.finditer(rest, doubt.end()) if doubt else ()
+    return any(_verdict(word) != verdict for word in later)
 
 
-def _reason(text: str, lines: list[str], statement: _Statement) -> str | None:
-    if labelled := _REASON.search(text):
-        return labelled[1].strip()
-    following = [statement.rest.lstrip(" .,;:!-\u2013\u2014"), *lines[statement.line + 1 :]]
+def _reason(written: list[str], lines: list[str], statement: _Statement) -> str | None:
+    """The first labelled reason after the verdict, or else before it, or else the words that follow it."""
+    for part in (written[statement.line :], written):
+        if labelled := _REASON.search("\n".join(part)):
+            return labelled[1].strip()
+    following = [statement.rest.lstrip(" .,;:!|-\u2013\u2014"), *lines[statement.line + 1 :]]
     return next(filter(None, following), None)

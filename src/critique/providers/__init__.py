@@ -1,1 +1,1 @@
-"""Calls to hosted models. An SDK is imported only when the first call needs it."""
+"""Calls to hosted models. An SDK is imported only by a run that uses it."""

@@ -11,7 +11,7 @@ from dotenv import dotenv_values
 
 from critique.errors import InputError
 from critique.providers.vendors import Vendor
-from critique.textfile import read_text
+from critique.textfile import read_text, user_path
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ class Environment:
         source, key = found
         if source != variable:
             try:
-                key = read_text(Path(key).expanduser()).strip()
+                key = read_text(user_path(key)).strip()
             except InputError as error:
                 # People put the key itself in this variable by mistake, so its value is not repeated.
                 cause = getattr(error.__cause__, "strerror", "it is too large")

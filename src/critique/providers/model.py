@@ -2,13 +2,14 @@
 
 import asyncio
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
 
-from critique.errors import first_line
+from critique.errors import InputError, first_line
 from critique.providers.credentials import Credentials
-from critique.providers.protocol import Api, Prompt
+from critique.providers.protocol import Prompt
 from critique.providers.vendors import Vendor
-from critique.records import Reply
+from critique.records import Failure, Reply
 
 CALL_SECONDS = 600
 """For one call, the SDK's two retries and any Retry-After included."""
@@ -23,20 +24,30 @@ class Provider:
 
     def __init__(self, vendor: Vendor, credentials: Credentials, concurrency: int) -> None:
         self._vendor = vendor
-        self._credentials = credentials
+        self._key = credentials.key
         self._slots = asyncio.Semaphore(concurrency)
-        self._api: Api | None = None
-        self._stopped: dict[str, Reply] = {}
+        self._answering: set[str] = set()
+        self.stopped: dict[str, Reply] = {}
+        try:
+            self._api = vendor.connect(credentials.key, credentials.base_url)
+        except Exception as error:  # proxy and certificate settings fail in many ways
+            cause = first_line(self._clean(_message(error)))
+            hint = f"check {vendor.url_variable} and any proxy or certificate variables"
+            raise InputError(f"cannot set up {vendor.name} ({hint}): {cause}") from None
 
-    async def complete(self, model: str, prompt: Prompt) -> Reply:
+    async def complete(self, model: str, prompt: Prompt, futile: Callable[[], bool]) -> Reply:
         async with self._slots:
-            if model in self._stopped:
-                return self._stopped[model]
-            self._api = self._api or self._vendor.connect(self._credentials.key, self._credentials.base_url)
+            if model in self.stopped:
+                return self.stopped[model]
+            if futile():
+                return Reply(
+                    failure="error", error="not called, because no critic is left to review the query"
+                )
             started = time.perf_counter()
             try:
                 async with asyncio.timeout(CALL_SECONDS):
                     reply = await self._api.complete(model, prompt)
+                self._answering.add(model)
             except TimeoutError:
                 reply = Reply(failure="error", error=f"no reply within {CALL_SECONDS} s")
             except Exception as error:  # whatever a server sends, the calls already paid for must survive
@@ -51,31 +62,27 @@ class Provider:
         )
 
     async def close(self) -> None:
-        if self._api:
-            await self._api.close()
+        await self._api.close()
 
     def _failure(self, model: str, error: Exception) -> Reply:
         """Describe the error. One that every further call would meet too stops the model."""
         status, message = getattr(error, "status_code", None), first_line(self._clean(_message(error)), 200)
         details = f"{error!r} {getattr(error, 'body', '')}"
-        if status in (401, 403):
-            reply = Reply(
-                failure="rejected", error=f"{self._vendor.key_variable} was not accepted: {message}"
-            )
-        elif status == 404:
-            reply = Reply(
-                failure="rejected", error=f"model '{model}' or the base URL was not found: {message}"
-            )
-        elif status == 402 or (status and any(sign in details for sign in _SPENT_CREDIT)):
-            reply = Reply(failure="error", error=f"the account's credit is spent: {message}")
+        untried = model not in self._answering  # afterwards, a 403 or a 404 is about one request
+        failure: Failure = "rejected"
+        if status == 402 or (status and any(sign in details for sign in _SPENT_CREDIT)):
+            failure, cause = "error", "the account's credit is spent"
+        elif status == 401 or (status == 403 and untried):
+            cause = f"{self._vendor.key_variable} was not accepted"
+        elif status == 404 and untried:
+            cause = f"model '{model}' or the base URL was not found"
         else:
             return Reply(failure="error", error=message)
-        return self._stopped.setdefault(model, reply)
+        return self.stopped.setdefault(model, Reply(failure=failure, error=f"{cause}: {message}"))
 
     def _clean(self, text: str) -> str:
         """Without the key, which some servers echo, and without lone surrogates, which UTF-8 cannot hold."""
-        key = self._credentials.key
-        hidden = text.replace(key, "[key]") if len(key) >= _SHORTEST_SECRET else text
+        hidden = text.replace(self._key, "[key]") if len(self._key) >= _SHORTEST_SECRET else text
         return hidden.encode(errors="replace").decode()
 
 
@@ -83,9 +90,15 @@ class Provider:
 class Model:
     provider: Provider
     name: str
+    futile: Callable[[], bool] = lambda: False
+    """Asked when a call's turn comes, so that a reply nobody can use is not paid for."""
+
+    @property
+    def stopped(self) -> bool:
+        return self.name in self.provider.stopped
 
     async def complete(self, prompt: Prompt) -> Reply:
-        return await self.provider.complete(self.name, prompt)
+        return await self.provider.complete(self.name, prompt, self.futile)
 
 
 def _message(error: Exception) -> str:

@@ -31,8 +31,10 @@ def render_mutant(title: str, original: str, mutant: str, corruption: Corruption
 
 
 def _diff(original: str, mutant: str) -> Iterator[Text]:
-    lines = difflib.unified_diff(original.split("\n"), mutant.split("\n"), "original", "mutant", lineterm="")
-    return (plain(line.removesuffix("\r"), _LINE_STYLES.get(line[0], "")) for line in lines)
+    lines = difflib.unified_diff(
+        original.splitlines(), mutant.splitlines(), "original", "mutant", lineterm=""
+    )
+    return (plain(line, _LINE_STYLES.get(line[0], "")) for line in lines)
 
 
 def _result(query: str, columns: list[str], rows: list[list[JsonValue]]) -> Iterator[RenderableType]:

@@ -102,7 +102,7 @@ def _critic_inconsistency(summary: Summary) -> Section:
 def _critic_quality(summary: Summary) -> Section:
     if not summary.items["buggy"]:
         if summary.corruption_type:
-            yield _title("Critic quality on corrupted code", "no query had a provable bug")
+            yield _title("Critic quality on corrupted code", "no item has a proven bug")
         return
     yield _title("Critic quality on corrupted code", "accepted up to 20% is GOOD, 50% WEAK")
     rows: list[list[str | Text]] = []

@@ -1,5 +1,6 @@
 """Text and tables for the terminal. Text from users and models is never markup or an escape sequence."""
 
+import os
 import re
 from collections.abc import Iterable
 
@@ -8,12 +9,24 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+BROKEN_PIPE = 141
+"""The exit status of any program whose reader has gone."""
+
 # Control characters but for tab and line feed, and the marks that reorder a line.
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
+class _Console(Console):
+    def on_broken_pipe(self) -> None:
+        """Losing the reader of a progress bar is no reason to abandon paid calls."""
+        self.quiet = True
+        os.dup2(os.open(os.devnull, os.O_WRONLY), self.file.fileno())
+        if not self.stderr:
+            raise SystemExit(BROKEN_PIPE)
+
+
 def console(stderr: bool = False) -> Console:
-    return Console(stderr=stderr, markup=False, highlight=False, emoji=False)
+    return _Console(stderr=stderr, markup=False, highlight=False, emoji=False)
 
 
 def plain(text: str, style: str = "") -> Text:

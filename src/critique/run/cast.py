@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Collection, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from critique.cases.toml import did_you_mean
@@ -41,15 +42,20 @@ class Cast:
 
         coders = self._choose("coder", settings.coders, settings.coder_model, _BASELINE_CODERS)
         critics = self._choose("critic", settings.critics, settings.critic_model, _BASELINE_CRITICS)
+        judges = {name: self._model(vendor, model) for name, vendor, model in critics if vendor}
+
+        def no_critic_left() -> bool:
+            return len(judges) == len(critics) and all(judge.stopped for judge in judges.values())
+
         self.coders: list[Coder] = [
-            ModelCoder(name, self._model(vendor, model))
+            ModelCoder(name, replace(self._model(vendor, model), futile=no_critic_left))
             if vendor
             else _BASELINE_CODERS[name](sandbox, settings.seed)
             for name, vendor, model in coders
         ]
         self.critics: list[Critic] = [
-            VerdictCritic(name, self._model(vendor, model)) if vendor else _BASELINE_CRITICS[name](sandbox)
-            for name, vendor, model in critics
+            VerdictCritic(name, judges[name]) if vendor else _BASELINE_CRITICS[name](sandbox)
+            for name, vendor, _ in critics
         ]
 
     async def close(self) -> None:

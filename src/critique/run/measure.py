@@ -7,7 +7,6 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 from importlib.metadata import version
-from pathlib import Path
 
 from critique.analysis.summary import Summary
 from critique.cases import Suite
@@ -20,6 +19,7 @@ from critique.run.preflight import check_cases
 from critique.run.recorder import Recorder
 from critique.run.schedule import Schedule
 from critique.run.settings import MAX_REVIEWS, Settings
+from critique.textfile import user_path
 from critique.version import __version__
 
 _LIBRARIES = ("sqlglot", "duckdb", "anthropic", "openai")
@@ -47,7 +47,7 @@ def execute(
     """`measure`, with a view of its progress. An interrupted run still writes its summaries."""
     if settings.corrupt is not None:
         require_mode(settings.corrupt)
-    suite = Suite(None if settings.cases is None else Path(settings.cases))
+    suite = Suite(settings.cases)
     cases = suite.select(settings.testcases)
     with Sandbox() as sandbox:
         cast = Cast(settings, sandbox)
@@ -57,7 +57,7 @@ def execute(
                 f"that is {header.planned_reviews:,} reviews; one run takes at most {MAX_REVIEWS:,}"
             )
         check_cases(suite, cases, sandbox)
-        recorder = Recorder(Path(settings.output_root), header)
+        recorder = Recorder(user_path(settings.output_root), header)
         for notice in cast.notices:
             on_notice(notice)
 

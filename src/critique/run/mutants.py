@@ -60,8 +60,7 @@ def _finished(request: Request, work: Future[Mutation] | None) -> tuple[Request,
 
 def _requests(suite: Suite, cases: list[Case], file: Path | None) -> Iterable[Request]:
     if file and file.suffix.lower() in _JSON_LINES:
-        lines = enumerate(read_lines(file), 1)
-        return (_from_line(suite, cases, file, number, line) for number, line in lines if line.strip())
+        return _from_lines(suite, cases, file)
     if not cases:
         raise InputError(
             "name a case with -t, as in `-t gt_weekly_success`; `critique --list` shows them all"
@@ -73,6 +72,16 @@ def _requests(suite: Suite, cases: list[Case], file: Path | None) -> Iterable[Re
     if not (sql := read_text(file)).strip():
         raise InputError(f"{file} is empty")
     return [Request(file.stem, cases[0], sql)]
+
+
+def _from_lines(suite: Suite, cases: list[Case], file: Path) -> Iterator[Request]:
+    empty = True
+    for number, line in enumerate(read_lines(file), 1):
+        if line.strip():
+            empty = False
+            yield _from_line(suite, cases, file, number, line)
+    if empty:
+        raise InputError(f"{file} is empty")
 
 
 def _from_line(suite: Suite, cases: list[Case], file: Path, number: int, line: str) -> Request:
