@@ -135,6 +135,10 @@ def test_the_tasks_own_query_is_the_answer_only_if_there_is_no_other():
     assert extract_sql(quoted, "snowflake", task) == f"{SQL};"
 
 
+def test_a_model_that_loops_on_brackets_gives_no_query():
+    assert extract_sql("(\n" * 30_000, "snowflake") is None
+
+
 PIECES = [
     YES,
     NO,
