@@ -7,7 +7,7 @@ from sqlglot import exp
 from critique.corrupt.units import other_units
 from critique.records import Edit
 from critique.sql.changes import Change, change
-from critique.sql.clauses import filters, group_keys
+from critique.sql.clauses import filters, group_keys, key_ordinals
 from critique.sql.dates import TO_DATE, TRUNCATIONS
 from critique.sql.names import Field
 from critique.sql.source import Source
@@ -68,8 +68,7 @@ def _written_keys(source: Source, select: exp.Select) -> list[str]:
     """The keys as the coder wrote them; for GROUP BY ALL, the ordinals that it stands for."""
     group = select.args.get("group")
     if group and not group.expressions:
-        keys = [id(key) for key in group_keys(source, select)]
-        return [str(n) for n, column in enumerate(select.expressions, 1) if id(column.unalias()) in keys]
+        return [str(n) for n in key_ordinals(source, select)]
     return [source.written(key) for key in (group.expressions if group else ())]
 
 

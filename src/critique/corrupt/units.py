@@ -7,7 +7,7 @@ from sqlglot import exp
 
 from critique.records import Edit
 from critique.sql.source import Source
-from critique.sql.spans import Span
+from critique.sql.spans import Span, token_span
 
 _MISTAKEN_FOR = {
     "second": ("minute",),
@@ -43,7 +43,7 @@ def _unit_span(source: Source, call: exp.Expr) -> Span | None:
     ]
     for token, separator in ((tokens[2], tokens[3]), (tokens[-2], tokens[-3])):
         if separator.text == "," and token.start not in positions and token.text.isalpha():
-            return _last_word(source, Span(token.start, token.end + 1))
+            return _last_word(source, token_span(token))
     return None
 
 

@@ -6,7 +6,7 @@ from collections.abc import Hashable, Sequence
 from datetime import UTC, date, datetime, time
 from decimal import Decimal
 
-from critique.oracle.database import Row, Value
+from critique.oracle.database import Row, Value, plain_number
 
 RELATIVE_TOLERANCE = 1e-6
 ABSOLUTE_TOLERANCE = 1e-9
@@ -81,7 +81,7 @@ def _canonical(value: Value) -> Hashable:
     if isinstance(value, dict):
         return tuple((key, _canonical(item)) for key, item in sorted(value.items(), key=repr))
     if isinstance(value, Decimal):
-        return int(value) if value == value.to_integral_value() else float(value)
+        return plain_number(value)
     if isinstance(value, float) and math.isnan(value):
         return _NAN
     if isinstance(value, datetime):

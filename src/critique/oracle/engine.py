@@ -6,7 +6,6 @@ from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 import duckdb
-import sqlglot
 from sqlglot import exp
 
 from critique.errors import InputError, LimitError, QueryError, first_line
@@ -16,7 +15,7 @@ from critique.oracle.translate import to_duckdb
 from critique.records import Schema
 from critique.sql.catalog import Table
 from critique.sql.ddl import catalog_of
-from critique.sql.parsing import syntax_errors
+from critique.sql.parsing import parse_script
 
 _AT_START: dict[str, str | bool | int | float | list[str]] = {
     "threads": 1,
@@ -80,9 +79,7 @@ class Engine:
         """The schema's fixed rows."""
         self._load({})
         with self._blaming("rows.sql"):
-            with syntax_errors():
-                statements = [tree for tree in sqlglot.parse(self.schema.rows, self.schema.dialect) if tree]
-            inserts = [tree for tree in statements if not isinstance(tree, exp.Semicolon)]
+            inserts = parse_script(self.schema.rows, self.schema.dialect)
             if not all(isinstance(tree, exp.Insert) for tree in inserts):
                 raise QueryError("only INSERT statements are allowed")
             self._write(";".join(to_duckdb(tree, self.schema) for tree in inserts))

@@ -5,7 +5,7 @@ These need to know columns' types, which sqlglot's translation does not. Critics
 
 from sqlglot import exp
 
-from critique.sql.clauses import group_keys
+from critique.sql.clauses import key_ordinals
 from critique.sql.dates import is_temporal
 from critique.sql.source import Source, source_of
 
@@ -34,8 +34,7 @@ def _respell(source: Source, node: exp.Expr, copied: exp.Expr) -> None:
             copied.set("this", exp.cast(copied.this, "date"))
         case exp.Select() if (group := node.args.get("group")) and group.args.get("all"):
             # DuckDB's GROUP BY ALL does not go with QUALIFY, nor with a window over an aggregate's alias.
-            keys = [id(key) for key in group_keys(source, node)]
-            ordinals = [n for n, column in enumerate(node.expressions, 1) if id(column.unalias()) in keys]
+            ordinals = key_ordinals(source, node)
             if ordinals and not node.is_star:
                 copied.set("group", exp.Group(expressions=[exp.Literal.number(n) for n in ordinals]))
         case exp.Values() if not node.alias_column_names and node.expressions:

@@ -8,7 +8,7 @@ from pydantic import JsonValue
 
 from critique.errors import QueryError
 from critique.oracle.aims import aims_for
-from critique.oracle.database import Value, setup_script
+from critique.oracle.database import Value, plain_number, setup_script
 from critique.oracle.engine import Result, engine_for
 from critique.oracle.generate import databases
 from critique.oracle.portable import portable
@@ -100,7 +100,7 @@ def _json_rows(result: Result) -> list[list[JsonValue]]:
 
 def _json(value: Value) -> JsonValue:
     if isinstance(value, Decimal):
-        return int(value) if value == value.to_integral_value() else float(value)
+        return plain_number(value)
     if isinstance(value, float):
         return value if math.isfinite(value) else str(value)
     if isinstance(value, list | tuple):

@@ -72,6 +72,12 @@ def group_keys(source: Source, select: exp.Select) -> list[exp.Expr]:
     return [_resolve_key(source, select, key) for key in (group.expressions if group else ())]
 
 
+def key_ordinals(source: Source, select: exp.Select) -> list[int]:
+    """The ordinals that GROUP BY ALL stands for."""
+    keys = {id(key) for key in group_keys(source, select)}
+    return [n for n, column in enumerate(select.expressions, 1) if id(column.unalias()) in keys]
+
+
 def _is_key(source: Source, projection: exp.Expr) -> bool:
     aliased = [
         field.definition

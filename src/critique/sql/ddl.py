@@ -4,13 +4,12 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-import sqlglot
 from sqlglot import exp
 
 from critique.errors import InputError, QueryError
 from critique.records import Schema
 from critique.sql.catalog import Catalog, Column, ForeignKey, Table, family_of
-from critique.sql.parsing import syntax_errors
+from critique.sql.parsing import parse_script, syntax_errors
 
 
 class _Constraint(NamedTuple):
@@ -24,9 +23,7 @@ class _Constraint(NamedTuple):
 @lru_cache(maxsize=32)
 def catalog_of(schema: Schema) -> Catalog:
     try:
-        with syntax_errors():
-            statements = [tree for tree in sqlglot.parse(schema.ddl, schema.dialect) if tree]
-        catalog = _catalog(statements)
+        catalog = _catalog(parse_script(schema.ddl, schema.dialect))
     except (InputError, QueryError) as error:
         raise InputError(f"{schema.name}/schema.sql: {error}") from error
     try:

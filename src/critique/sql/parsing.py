@@ -1,4 +1,4 @@
-"""Parse exactly one read-only query, within limits."""
+"""Parse exactly one read-only query, within limits, or a schema's script."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -25,13 +25,23 @@ def parse_query(text: str, dialect: str) -> tuple[exp.Query, list[Token]]:
         if max(accumulate(map(depth_change, tokens)), default=0) > MAX_NESTING:
             raise LimitError(f"the query nests more than {MAX_NESTING} brackets deep")
         parsed = reader.parser().parse(tokens, text)
-    statements = [tree for tree in parsed if tree and not isinstance(tree, exp.Semicolon)]
+    statements = _statements(parsed)
     if len(statements) != 1:
         raise QueryError(f"expected one query, found {len(statements)} statements")
     tree = statements[0]
     if not isinstance(tree, exp.Query) or tree.find(*_WRITES):
         raise QueryError("not a read-only query")
     return tree, tokens
+
+
+def parse_script(text: str, dialect: str) -> list[exp.Expr]:
+    """The statements of a schema's own file, to which a query's limits do not apply."""
+    with syntax_errors():
+        return _statements(Dialect.get_or_raise(dialect).parse(text))
+
+
+def _statements(parsed: list[exp.Expr | None]) -> list[exp.Expr]:
+    return [tree for tree in parsed if tree and not isinstance(tree, exp.Semicolon)]
 
 
 def depth_change(token: Token) -> int:
