@@ -12,6 +12,7 @@ GROUND_TRUTH = "ground_truth"
 REWRITE = "rewrite"
 """The baseline coder, whose queries are respellings of the reference."""
 
+Dialect = Literal["snowflake", "postgres", "bigquery", "duckdb", "sqlite"]
 Verdict = Literal["SATISFACTORY", "UNSATISFACTORY"]
 Effect = Literal["wrong_result", "error"]
 Standing = Literal["matches", "differs", "fails", "unchecked"]
@@ -39,17 +40,35 @@ class HouseRules(Frozen):
     safe_ratios: bool = False
 
 
+class RowsFile(Frozen):
+    """A file of the user's own rows: one table's, as CSV or Parquet, or a DuckDB or SQLite database."""
+
+    path: str
+    format: Literal["csv", "parquet", "duckdb", "sqlite"]
+    sha256: str
+
+
 class Schema(Frozen):
     name: str
-    dialect: str
+    dialect: Dialect
     notes: str
     ddl: str
     rows: str = ""
     """INSERT statements for the fixed sample rows."""
+    rows_files: tuple[RowsFile, ...] = ()
     as_of: datetime
     checks: tuple[tuple[str, str], ...] = ()
     """Tables and conditions that hold in the data, though the DDL does not declare them."""
     rules: HouseRules = HouseRules()
+
+
+class LabelledQuery(Frozen):
+    """An answer to a case's task that someone has judged right or wrong. No witness backs the label."""
+
+    id: str
+    sql: str
+    correct: bool
+    errors: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -58,9 +77,13 @@ class Case:
     description: str
     task: str
     reference: str
+    """Empty in a case that has only labelled queries."""
     ground_truth: bool
     """The task pins its result down, so a rejection of the reference is a false positive."""
     schema: Schema
+    imported_from: str | None = None
+    """The data set whose gold query the reference is."""
+    queries: tuple[LabelledQuery, ...] = ()
 
 
 # Corruptions
@@ -78,7 +101,7 @@ class Edit(Frozen):
 class Witness(Frozen):
     """A database on which query a (the original) and query b (the mutant) differ."""
 
-    engine: Literal["duckdb"] = "duckdb"
+    engine: Literal["duckdb", "sqlite"] = "duckdb"
     setup: str
     as_of: datetime
     columns_a: list[str]
@@ -95,6 +118,8 @@ class Corruption(Frozen):
     description: str
     edits: tuple[Edit, ...]
     witness: Witness
+    impact: float | None = None
+    """The mean share of result rows that the bug changes, on generated databases. None if it fails to run."""
 
 
 # Replies

@@ -2,12 +2,11 @@
 
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, field_validator
 
 from critique.cases.toml import read_toml
-from critique.records import HouseRules, Schema
+from critique.records import Dialect, HouseRules, Schema
 from critique.textfile import read_text
 
 SETTINGS_FILE = "schema.toml"
@@ -16,7 +15,7 @@ SETTINGS_FILE = "schema.toml"
 class _Settings(BaseModel):
     model_config = ConfigDict(extra="forbid", defer_build=True)
 
-    dialect: Literal["snowflake", "duckdb"] = "snowflake"
+    dialect: Dialect = "snowflake"
     # Mid-week and mid-month, so that a day, a week and a month all start at different moments.
     as_of: datetime = datetime(2025, 6, 18, 12)
     checks: dict[str, list[str]] = {}

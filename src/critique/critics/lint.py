@@ -46,7 +46,7 @@ def _joins_off_the_keys(source: Source) -> Iterator[str]:
 
 
 def _missing_joins(source: Source) -> Iterator[str]:
-    read = {source.catalog[reading.name].name for reading in source.names.readings()}
+    read = source.names.tables()
     joined = {column for link in links(source) for column in link}
     for column in filter(None, map(source.catalog.column, source.schema.rules.required_joins)):
         for key in source.catalog[column.table].foreign_keys:
@@ -60,7 +60,8 @@ def _deleted_rows(source: Source) -> Iterator[str]:
     tests = (test for condition in filters(source) for test in _required(condition))
     filtered = {id(_keeps_live_rows(source, test, outcome, flag)) for test, outcome in tests}
     for reading in source.names.readings():
-        if source.catalog[reading.name].column(flag) and id(reading) not in filtered:
+        table = source.catalog.resolve(reading)
+        if table and table.column(flag) and id(reading) not in filtered:
             yield f"the soft-deleted rows of {reading.name} are not filtered out"
 
 

@@ -43,7 +43,7 @@ class Clues:
 
 @lru_cache(maxsize=64)
 def clues_of(source: Source) -> Clues:
-    clues = Clues(tables={source.catalog[reading.name].name for reading in source.names.readings()})
+    clues = Clues(tables=source.names.tables())
     for column in source.tree.find_all(exp.Column):
         clues.columns.update(_columns(source.names.table_fields(column)))
     if _uses_unnamed_columns(source):

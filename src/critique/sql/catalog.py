@@ -32,6 +32,8 @@ class Column:
     nullable: bool
     size: int | None
     """The most characters in a text, or digits after the point in a number."""
+    declared: str = ""
+    """In a SQLite schema, the type and any COLLATE as they are written, which decide how values compare."""
 
     def __str__(self) -> str:
         return f"{self.table}.{self.name}"
@@ -56,6 +58,8 @@ class Table:
     """Every set of columns that no two rows share, the primary key among them."""
     foreign_keys: list[ForeignKey] = field(default_factory=list)
     checks: list[exp.Expr] = field(default_factory=list)
+    generated: dict[Column, exp.Expr] = field(default_factory=dict)
+    """The columns that are computed from the others."""
 
     def column(self, name: str) -> Column | None:
         return next((column for column in self.columns if column.name.lower() == name.lower()), None)
@@ -66,8 +70,10 @@ class Table:
 
 
 class Catalog:
-    def __init__(self, tables: list[Table]) -> None:
+    def __init__(self, tables: list[Table], views: dict[str, exp.Query] | None = None) -> None:
         self.tables = tables
+        self.views = views or {}
+        """Each view's query, by its name in lower case."""
         self._by_name = {table.name.lower(): table for table in tables}
         self._targets: dict[Column, set[Column]] = {}
         for key in (key for table in tables for key in table.foreign_keys):
@@ -79,6 +85,10 @@ class Catalog:
 
     def table(self, name: str) -> Table | None:
         return self._by_name.get(name.lower())
+
+    def resolve(self, mention: exp.Table) -> Table | None:
+        """The table that a query means, however far it qualifies the name."""
+        return self.table(mention.name)
 
     def column(self, qualified_name: str) -> Column | None:
         table_name, _, name = qualified_name.rpartition(".")

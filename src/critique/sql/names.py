@@ -115,15 +115,19 @@ class Names:
             source
             for scope in self._scopes.values()
             for _, source in scope.selected_sources.values()
-            if isinstance(source, exp.Table) and self._catalog.table(source.name)
+            if isinstance(source, exp.Table) and self._catalog.resolve(source)
         ]
+
+    def tables(self) -> set[str]:
+        """The names of the schema's tables that the query reads."""
+        return {table.name for table in map(self._catalog.resolve, self.readings()) if table}
 
     def _offer(self, alias: str, source: exp.Table | Scope) -> list[Field]:
         if isinstance(source, Scope):
             return self._offer_query(alias, source.expression)
         if cte := _cte_named(source):
             return self._offer_query(alias, cte.this)
-        table = self._catalog.table(source.name)
+        table = self._catalog.resolve(source)
         return [
             Field(exp.Identifier(this=column.name, quoted=column.quoted), alias, column, source)
             for column in (table.columns if table else ())

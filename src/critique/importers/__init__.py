@@ -1,0 +1,1 @@
+"""Turn public text-to-SQL data sets into suites."""
