@@ -4,14 +4,16 @@ from collections.abc import Iterator
 
 from sqlglot import exp
 
+from critique.corrupt.siblings import siblings
 from critique.corrupt.units import other_units
 from critique.records import Edit
 from critique.sql.changes import Change, change
 from critique.sql.clauses import filters, group_keys, key_ordinals
 from critique.sql.dates import TO_DATE, TRUNCATIONS
+from critique.sql.editing import call_name, line_break, reference, remove, remove_item
 from critique.sql.names import Field
 from critique.sql.source import Source
-from critique.sql.spans import Span, token_span
+from critique.sql.spans import token_span
 
 _NewKey = tuple[str, list[Edit]]
 """A key's text, and any edits elsewhere that it needs."""
@@ -31,6 +33,21 @@ def add_group_key(source: Source, select: exp.Select) -> Iterator[Change]:
         longer = keys[-1] + _separator(source, select.args["group"].expressions) + name
         edit = _replace_key(source, select, len(keys) - 1, longer)
         yield change(f"also groups by {name}, which splits the groups", edit, *other_edits)
+
+
+def wrong_group_key(source: Source, select: exp.Select) -> Iterator[Change]:
+    """For a key that is not shown, take a name that is, which merges namesakes, or a sibling."""
+    keys = group_keys(source, select)
+    grouped = [source.names.field(key) for key in keys if isinstance(key, exp.Column)]
+    columns = [shown.unalias() for shown in select.expressions if isinstance(shown.unalias(), exp.Column)]
+    shown = [source.names.field(column) for column in columns]
+    for i, key in enumerate(keys):
+        if isinstance(key, exp.Column) and source.names.field(key) not in shown:
+            for field in dict.fromkeys((*shown, *siblings(source, key))):
+                if field and field not in grouped:
+                    name = reference(source, select, field)
+                    edit = _replace_key(source, select, i, name)
+                    yield change(f"groups by {name} instead of {source.written(key)}", edit)
 
 
 def group_by_raw_time(source: Source, select: exp.Select) -> Iterator[Change]:
@@ -53,15 +70,23 @@ def change_time_grain(source: Source, select: exp.Select) -> Iterator[Change]:
         # In DATE_TRUNC('week', x)::DATE, the truncation sets the grain.
         period = period.find(*TRUNCATIONS) or period
         repeats = _repeats(period)
-        if isinstance(period, TRUNCATIONS):
+        if isinstance(period, (*TRUNCATIONS, exp.TimeToStr)):
             for alike in zip(*(other_units(source, repeat) for repeat in repeats), strict=False):
                 unit, other, _ = alike[0]
                 yield change(f"groups by {other} instead of {unit}", *(edit for *_, edit in alike))
         else:
-            weekly = f"{source.keyword('DATE_TRUNC')}('week', {source.written(moment)})"
+            weekly = _week_of(source, period, moment)
             yield change(
                 "groups by week instead of day", *(source.replace(repeat, weekly) for repeat in repeats)
             )
+
+
+def _week_of(source: Source, day: exp.Expr, moment: exp.Expr) -> str:
+    if source.schema.dialect == "sqlite":
+        return f"{source.written(call_name(source, day))}({source.written(moment)}, 'weekday 0')"
+    if source.schema.dialect == "bigquery":
+        return f"{source.keyword('DATE_TRUNC')}({source.written(day)}, {source.keyword('WEEK')})"
+    return f"{source.keyword('DATE_TRUNC')}('week', {source.written(moment)})"
 
 
 def _written_keys(source: Source, select: exp.Select) -> list[str]:
@@ -84,14 +109,10 @@ def _remove_key(source: Source, select: exp.Select, index: int) -> Edit:
     """Take out the key with its comma, or the only key with its clause."""
     group = select.args["group"]
     if len(_written_keys(source, select)) == 1:
-        start, end = source.span(group)
-        return source.replace(Span(len(source.text[:start].rstrip()), end), "")
+        return remove(source, group)
     if not group.expressions:
         return _replace_key(source, select, index, "")
-    spans = [source.span(key) for key in group.expressions]
-    if index == 0:
-        return source.replace(Span(spans[0].start, spans[1].start), "")
-    return source.replace(Span(spans[index - 1].end, spans[index].end), "")
+    return remove_item(source, group.expressions, index)
 
 
 def _spare_columns(source: Source, select: exp.Select) -> Iterator[_NewKey]:
@@ -99,7 +120,7 @@ def _spare_columns(source: Source, select: exp.Select) -> Iterator[_NewKey]:
     grouped = [source.names.field(key) for key in group_keys(source, select) if isinstance(key, exp.Column)]
     for field in source.names.fields(select):
         if field.name and field not in grouped and not _is_filtered_flag(source, field):
-            yield _reference(source, select, field), []
+            yield reference(source, select, field), []
 
 
 def _hidden_columns(source: Source, select: exp.Select) -> Iterator[_NewKey]:
@@ -111,25 +132,13 @@ def _hidden_columns(source: Source, select: exp.Select) -> Iterator[_NewKey]:
         return
     for field in source.names.fields(inner):
         if field.name not in {other.name for other in offered} and not _is_filtered_flag(source, field):
-            projection = _separator(source, inner.expressions) + _reference(source, inner, field)
+            projection = _separator(source, inner.expressions) + reference(source, inner, field)
             yield source.spell(field), [source.append(inner.expressions[-1], projection)]
 
 
 def _separator(source: Source, items: list[exp.Expr]) -> str:
     """A comma, and a new line if the coder gave the last item a line of its own."""
-    before = source.text[: source.span(items[-1]).start] if items else ""
-    gap = before[len(before.rstrip()) :]
-    return "," + (gap if "\n" in gap else " ")
-
-
-def _reference(source: Source, select: exp.Select, field: Field) -> str:
-    ambiguous = sum(other.name == field.name for other in source.names.fields(select)) > 1
-    habit = any(column.table for column in select.find_all(exp.Column) if column.parent_select is select)
-    return (
-        f"{field.source}.{source.spell(field)}"
-        if field.source and (ambiguous or habit)
-        else source.spell(field)
-    )
+    return "," + (line_break(source, items[-1]) if items else " ")
 
 
 def _is_filtered_flag(source: Source, field: Field) -> bool:
@@ -144,7 +153,7 @@ def _is_filtered_flag(source: Source, field: Field) -> bool:
 def _truncated(node: exp.Expr) -> exp.Expr | None:
     """For a day, week or other period, the moment that it is the period of."""
     to_date = isinstance(node, exp.Cast) and node.to.is_type("date")
-    if not (to_date or isinstance(node, (*TRUNCATIONS, *TO_DATE))):
+    if not (to_date or isinstance(node, (*TRUNCATIONS, *TO_DATE, exp.TimeToStr, exp.TsOrDsToTimestamp))):
         return None
     moment: exp.Expr = node.this
     return _truncated(moment) or moment

@@ -1,15 +1,23 @@
-"""Join bugs: the wrong key, or the wrong type of join."""
+"""Join bugs: the wrong key, table or type of join, or a join too many or too few."""
 
 from collections.abc import Iterator
 
 from sqlglot import exp
 from sqlglot.tokenizer_core import TokenType
 
+from critique.corrupt.invented import invented_column, other_number, role_of
+from critique.corrupt.siblings import is_key, likeness, owner
+from critique.corrupt.tables import added_join, has_telling_alias, renamed
+from critique.sql.catalog import Table
 from critique.sql.changes import Change, change
 from critique.sql.clauses import matched_columns
+from critique.sql.editing import remove
 from critique.sql.names import Field
 from critique.sql.source import Source
 from critique.sql.spans import Span, token_span
+from critique.sql.spelling import in_case_of
+
+_MOST = 3
 
 
 def swap_join_key(source: Source, condition: exp.Expr) -> Iterator[Change]:
@@ -39,20 +47,96 @@ def inner_join(source: Source, join: exp.Join) -> Iterator[Change]:
         )
 
 
+def fan_out_join(source: Source, select: exp.Select) -> Iterator[Change]:
+    """Also join a table that has many rows for each of ours."""
+    for mention, table in _tables(source, select):
+        for child in source.catalog.tables:
+            for key in child.foreign_keys:
+                one_to_one = any(set(unique) <= set(key.columns) for unique in child.unique_keys)
+                if key.parent == table.name and not one_to_one:
+                    for edit in added_join(source, mention, key.targets, key.columns):
+                        yield change(f"also joins {child.name}, which repeats the rows of {table.name}", edit)
+
+
+def needless_join(source: Source, select: exp.Select) -> Iterator[Change]:
+    """Also join a table that some of our rows do not refer to."""
+    for mention, table in _tables(source, select):
+        for key in table.foreign_keys:
+            if source.schema.rules.soft_delete or any(column.nullable for column in key.columns):
+                for edit in added_join(source, mention, key.columns, key.targets):
+                    yield change(f"also joins {key.parent}, which drops the rows that have no match", edit)
+
+
+def drop_join(source: Source, join: exp.Join) -> Iterator[Change]:
+    """Leave out a table whose columns are not used, though it decides which rows there are."""
+    select = join.parent
+    if not (isinstance(select, exp.Select) and join.args.get("on")) or join.side or select.is_star:
+        return
+    outside = (column for column in select.find_all(exp.Column) if column.find_ancestor(exp.Join) is not join)
+    if not any(
+        (field := source.names.field(column)) and field.source == join.alias_or_name for column in outside
+    ):
+        yield change(f"no longer joins {_joined(join)}", remove(source, join))
+
+
+def wrong_table(source: Source, mention: exp.Table) -> Iterator[Change]:
+    """Read another table that has the same columns, related ones first."""
+    select = mention.parent_select
+    tables = {id(other): table for other, table in _tables(source, select)} if select else {}
+    if not (select and (table := tables.get(id(mention)))) or has_telling_alias(mention):
+        return
+    fields = [source.names.field(column) for column in select.find_all(exp.Column)]
+    used = [field.column for field in fields if field and field.column and field.reading is mention]
+
+    def distance(other: Table) -> tuple[bool, float]:
+        parents = {key.parent for key in (*table.foreign_keys, *other.foreign_keys)}
+        return parents.isdisjoint((table.name, other.name)), -likeness(table.name, other.name)
+
+    others = [
+        other
+        for other in source.catalog.tables
+        if other not in tables.values()
+        if all((twin := other.column(column.name)) and twin.family == column.family for column in used)
+    ]
+    for other in sorted(others, key=distance)[:_MOST]:
+        yield change(f"reads {other.name} instead of {table.name}", *renamed(source, mention, other.name))
+
+
+def invent_join_key(source: Source, column: exp.Column) -> Iterator[Change]:
+    if role_of(source, column) == "key":
+        yield from invented_column(source, column)
+
+
+def invent_table(source: Source, mention: exp.Table) -> Iterator[Change]:
+    """Guess the singular for a table's plural name, or the reverse."""
+    if not any(mention is reading for reading in source.names.readings()):
+        return
+    taken = {cte.alias.lower() for cte in source.tree.find_all(exp.CTE)} | set(source.catalog.views)
+    taken |= {table.name.lower().rpartition(".")[2] for table in source.catalog.tables}
+    guesses = (other_number(mention.name), mention.name + in_case_of(mention.name, "_data"))
+    if name := next((guess for guess in guesses if guess and guess.lower() not in taken), None):
+        yield change(
+            f"reads {name}, which does not exist, for {mention.name}", *renamed(source, mention, name)
+        )
+
+
+def _tables(source: Source, select: exp.Select) -> list[tuple[exp.Table, Table]]:
+    """The schema's tables in the FROM clause."""
+    mentions = (mention for mention in source.names.readings() if mention.parent_select is select)
+    return [(mention, table) for mention in mentions if (table := source.catalog.resolve(mention))]
+
+
 def _other_keys(source: Source, column: exp.Column) -> Iterator[Field]:
     names = source.names
-    current, select = names.field(column), column.find_ancestor(exp.Select)
+    current, select = names.field(column), owner(source, column)
     origin = names.origin(current)
-    while select and current not in names.fields(select):  # a correlated column is an outer query's
-        select = select.find_ancestor(exp.Select)
     if not (select and current and origin and origin.column):
         return
     for field in names.fields(select):
         other = names.origin(field)
         if field.source != current.source or not (other and other.column) or other.column is origin.column:
             continue
-        looks_like_a_key = source.catalog.is_key(other.column) or field.name.rpartition("_")[2] == "id"
-        if looks_like_a_key and other.column.family == origin.column.family:
+        if is_key(source, field) and other.column.family == origin.column.family:
             yield field
 
 

@@ -1,14 +1,27 @@
 """Recognise dates, clocks and date arithmetic on the tree."""
 
+import re
+
 from sqlglot import exp
 
 from critique.sql.catalog import TEMPORAL, family_of
 from critique.sql.source import Source
 
-SHIFTS = (exp.DateAdd, exp.DateSub, exp.TimeAdd, exp.TimestampAdd, exp.TimestampSub, exp.AddMonths)
-DIFFERENCES = (exp.DateDiff, exp.TimestampDiff, exp.TimeDiff)
-TRUNCATIONS = (exp.DateTrunc, exp.TimestampTrunc)
+SHIFTS = (
+    exp.DateAdd,
+    exp.DateSub,
+    exp.TimeAdd,
+    exp.TimestampAdd,
+    exp.TimestampSub,
+    exp.DatetimeAdd,
+    exp.DatetimeSub,
+    exp.AddMonths,
+)
+DIFFERENCES = (exp.DateDiff, exp.TimestampDiff, exp.DatetimeDiff, exp.TimeDiff)
+TRUNCATIONS = (exp.DateTrunc, exp.TimestampTrunc, exp.DatetimeTrunc)
 TO_DATE = (exp.Date, exp.TsOrDsToDate)
+PARTS = (exp.Year, exp.Quarter, exp.Month, exp.Week, exp.Day, exp.Hour, exp.Extract, exp.TimeToStr)
+ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d(?!\d)")
 
 _TIMESTAMP_CLOCKS = (
     exp.CurrentTimestamp,
@@ -29,6 +42,7 @@ _NAMED_CLOCKS = {
 }
 _MAKE_DATES = (*SHIFTS, *TRUNCATIONS, *TO_DATE, exp.ConvertTimezone, exp.LastDay, exp.DateFromParts)
 _KEEP_TYPE = (exp.Paren, exp.Alias, exp.Coalesce, exp.Min, exp.Max, exp.AtTimeZone)
+_SQLITE_CALLS = ("date", "datetime", "julianday", "strftime", "unixepoch")
 
 
 def clock_type(node: exp.Expr) -> str | None:
@@ -56,3 +70,21 @@ def is_temporal(source: Source, node: exp.Expr) -> bool:
     if isinstance(node, _KEEP_TYPE):
         return is_temporal(source, node.this)
     return isinstance(node, _MAKE_DATES) or clock_type(node) is not None
+
+
+def is_sqlite_date_call(node: exp.Expr | None) -> bool:
+    """A call such as `date('now', '-7 days')`, which sqlglot does not look into."""
+    return isinstance(node, exp.Anonymous) and node.name.lower() in _SQLITE_CALLS
+
+
+def reads_as_date(source: Source, node: exp.Expr) -> bool:
+    """Whether a reader takes it for a date or a part of one, though its type may be text or a number."""
+    node = node.unnest()
+    if isinstance(node, exp.Cast) and reads_as_date(source, node.this):
+        return True
+    return (
+        isinstance(node, PARTS)
+        or is_sqlite_date_call(node)
+        or (isinstance(node, exp.Literal | exp.Column) and bool(ISO_DATE.match(node.name)))
+        or is_temporal(source, node)
+    )

@@ -1,6 +1,6 @@
 """A query's text together with its tree."""
 
-from collections import Counter
+from bisect import bisect_left
 from functools import cached_property, lru_cache
 
 from sqlglot import exp
@@ -10,7 +10,8 @@ from critique.records import Edit, Schema
 from critique.sql.ddl import catalog_of
 from critique.sql.names import Field, Names
 from critique.sql.parsing import parse_query, syntax_errors
-from critique.sql.spans import Span, Spans, token_span
+from critique.sql.spans import Span, Spans, UnlocatableError, token_span
+from critique.sql.spelling import Spelling
 
 
 class Source:
@@ -20,19 +21,46 @@ class Source:
         self.text = text
         self.schema = schema
         self.catalog = catalog_of(schema)
-        self.tree, tokens = parse_query(text, schema.dialect)
-        self._spans = Spans(text, tokens, schema.dialect)
+        self.tree, self._tokens = parse_query(text, schema.dialect)
+        self._spans = Spans(text, self._tokens, schema.dialect)
 
     @cached_property
     def names(self) -> Names:
         with syntax_errors():
             return Names(self.tree, self.catalog)
 
+    @cached_property
+    def spelling(self) -> Spelling:
+        return Spelling(self.text, self.tree, self.names, self.schema.dialect)
+
+    @cached_property
+    def comments(self) -> list[Span]:
+        """Each stretch between two tokens that is not blank."""
+        starts = [0, *(token.end + 1 for token in self._tokens)]
+        ends = [*(token.start for token in self._tokens), len(self.text)]
+        return [
+            Span(end - len(gap.lstrip()), start + len(gap.rstrip()))
+            for start, end in zip(starts, ends, strict=True)
+            if (gap := self.text[start:end]).strip()
+        ]
+
     def span(self, where: exp.Expr | Span) -> Span:
         return where if isinstance(where, Span) else self._spans.span(where)
 
     def tokens(self, node: exp.Expr) -> list[Token]:
         return self._spans.tokens(node)
+
+    def before(self, where: exp.Expr | Span) -> Span:
+        """The token that precedes it."""
+        return self._token(self._tokens_up_to(self.span(where).start) - 1)
+
+    def after(self, where: exp.Expr | Span) -> Span:
+        """The token that follows it."""
+        return self._token(self._tokens_up_to(self.span(where).end))
+
+    def word(self, where: Span) -> str:
+        """A keyword, however it is cased and spaced."""
+        return " ".join(self.written(where).upper().split())
 
     def between(self, first: exp.Expr, second: exp.Expr) -> Span:
         return Span(self.span(first).end, self.span(second).start)
@@ -49,6 +77,9 @@ class Source:
 
     def replace(self, where: exp.Expr | Span, text: str) -> Edit:
         start, end = self.span(where)
+        if isinstance(where, exp.Expr):  # the brackets of `WHERE(a)AND` also keep the words apart
+            text = " " * (_is_word(self.text[start - 1 : start]) and _is_word(text[:1])) + text
+            text += " " * (_is_word(self.text[end : end + 1]) and _is_word(text[-1:]))
         return Edit(start=start, end=end, before=self.text[start:end], after=text)
 
     def append(self, node: exp.Expr, text: str) -> Edit:
@@ -67,27 +98,20 @@ class Source:
         return words.lower() if "select" in self.text and "SELECT" not in self.text else words
 
     def spell(self, field: Field) -> str:
-        """The field's name in the coder's letter case."""
-        name = field.identifier.sql(self.schema.dialect)
-        if field.identifier.quoted or not field.column:
-            return name
-        quoted = field.identifier.sql(self.schema.dialect, identify=True).upper()
-        return {"lower": name.lower(), "upper": name.upper(), "quoted": quoted}.get(self._column_case, name)
+        """The field's name in the coder's letter case and quotes."""
+        return self.spelling.field(field)
 
-    @cached_property
-    def _column_case(self) -> str:
-        cases = Counter(
-            _case_of(column.this)
-            for column in self.tree.find_all(exp.Column)
-            if (field := self.names.field(column)) and field.column
-        )
-        return cases.most_common(1)[0][0] if cases else "mixed"
+    def _tokens_up_to(self, position: int) -> int:
+        return bisect_left(self._tokens, position, key=lambda token: token.start)
+
+    def _token(self, index: int) -> Span:
+        if not 0 <= index < len(self._tokens):
+            raise UnlocatableError("the query has no token there")
+        return token_span(self._tokens[index])
 
 
-def _case_of(name: exp.Identifier) -> str:
-    if name.name.isupper():
-        return "quoted" if name.quoted else "upper"
-    return "lower" if name.name.islower() else "mixed"
+def _is_word(character: str) -> bool:
+    return character.isalnum() or character == "_"
 
 
 @lru_cache(maxsize=64)

@@ -17,6 +17,7 @@ from critique.sql.parsing import depth_change
 _REACH = 12
 """The most tokens that a node can have beyond its positioned ones, as in `IS NOT NULL`."""
 _CLAUSES = (exp.Group, exp.Join, exp.Order, exp.Ordered, exp.Where, exp.Having, exp.From, exp.Table)
+_SORT_WORDS = ("ASC", "NULLS", "FIRST", "LAST")
 
 
 class Span(NamedTuple):
@@ -64,7 +65,7 @@ class Spans:
             for left in range(min(extra, hull.start) + 1):
                 candidate = self._balanced(hull.start - left, hull.stop + extra - left)
                 if candidate not in tried and self._reads_as(candidate, node):
-                    return self._with_empty_brackets(candidate)
+                    return self._with_default_order(self._with_empty_brackets(candidate), node)
                 tried.add(candidate)
         return None
 
@@ -104,6 +105,14 @@ class Spans:
         """CURRENT_DATE reads the same without its brackets, but they belong to it."""
         following = [token.token_type for token in self._tokens[found.stop : found.stop + 2]]
         return range(found.start, found.stop + 2 * (following == [TokenType.L_PAREN, TokenType.R_PAREN]))
+
+    def _with_default_order(self, found: range, node: exp.Expr) -> range:
+        """Likewise, a sort key reads the same without ASC, or the NULLS LAST that its dialect assumes."""
+        stop = found.stop
+        if isinstance(node, exp.Ordered | exp.Order | exp.Select | exp.SetOperation):
+            while stop < len(self._tokens) and self._tokens[stop].text.upper() in _SORT_WORDS:
+                stop += 1
+        return range(found.start, stop)
 
     def _reads_as(self, candidate: range, node: exp.Expr) -> bool:
         tokens = self._tokens[candidate.start : candidate.stop]

@@ -1,0 +1,97 @@
+"""Names that a model guesses, and that the schema does not have."""
+
+from collections.abc import Iterator
+from typing import Literal
+
+from sqlglot import exp
+
+from critique.corrupt.siblings import type_of
+from critique.sql.catalog import Column
+from critique.sql.changes import Change, change
+from critique.sql.clauses import matched_columns
+from critique.sql.source import Source
+from critique.sql.spelling import in_case_of, is_plain, words
+
+Role = Literal["key", "date", "other"]
+
+_MOST = 2
+_ALWAYS_THERE = {"rowid", "oid", "ctid", "count", "user"}
+"""Names that some engine resolves though no table declares them."""
+_ENDINGS = {
+    "ies": "y",
+    "sses": "ss",
+    "ches": "ch",
+    "ss": "sses",
+    "us": "uses",
+    "s": "",
+    "ay": "ays",
+    "ey": "eys",
+    "y": "ies",
+    "ch": "ches",
+    "x": "xes",
+    "": "s",
+}
+
+
+def role_of(source: Source, column: exp.Column) -> Role:
+    test = column.find_ancestor(exp.EQ, exp.In)
+    if test and any(column is end for end in matched_columns(source, test) or ()):
+        return "key"
+    return "date" if type_of(source, column) == "date" else "other"
+
+
+def invented_column(source: Source, column: exp.Column) -> Iterator[Change]:
+    field = source.names.field(column)
+    if not (field and field.column):
+        return
+    # Without its table, a name could be taken for an alias or for another table's column.
+    tables = [field.column.table] if column.table else source.names.tables()
+    taken = _ALWAYS_THERE | {other.name.lower() for name in tables for other in source.catalog[name].columns}
+    if not column.table:
+        taken |= {name.name.lower() for name in source.tree.find_all(exp.Identifier)}
+    guesses = (
+        _styled(column.name, guess) for guess in _guesses(source, field.column, role_of(source, column))
+    )
+    names = [name for name in dict.fromkeys(guesses) if is_plain(name) and name.lower() not in taken]
+    for name in names[:_MOST]:
+        # SQLite would read an unknown name in double quotes as a string, and run the query.
+        quoted = column.this.quoted and source.schema.dialect != "sqlite"
+        edit = source.replace(column.this, source.spelling.quoted(name) if quoted else name)
+        yield change(f"reads {name}, which {field.column.table} does not have, for {column.name}", edit)
+
+
+def other_number(name: str) -> str:
+    """The singular of a plural, and the plural of anything else.
+
+    >>> [other_number(name) for name in ("TASKS", "city", "Countries", "address", "matches")]
+    ['TASK', 'cities', 'Country', 'addresses', 'match']
+    """
+    old, new = next(pair for pair in _ENDINGS.items() if name.lower().endswith(pair[0]))
+    return name[: len(name) - len(old)] + (new.upper() if name.isupper() else new)
+
+
+def _guesses(source: Source, column: Column, role: Role) -> Iterator[list[str]]:
+    parts, thing = words(column.name), _singular(column.table)
+    if role == "key":
+        keys = source.catalog[column.table].foreign_keys
+        yield from ([*_singular(key.parent), "id"] for key in keys if column in key.columns)
+        yield from ([*thing, "id"], ["id"])
+    if role == "date":
+        yield from ([*thing, "date"], ["created", "at"])
+    if len(parts) > 1 and not parts[-1].isdigit():
+        yield parts[-2:] if len(parts) > 3 else parts[-1:]
+    if parts[: len(thing)] != thing:
+        yield [*thing, *parts]
+    yield [*parts, "value"]
+
+
+def _singular(table: str) -> list[str]:
+    name = table.rpartition(".")[2]
+    return words(min(name, other_number(name), key=len))
+
+
+def _styled(model: str, parts: list[str]) -> str:
+    if model.isupper() or model.islower():
+        return in_case_of(model, "_".join(parts))
+    name = ("_" if "_" in model else "").join(part.capitalize() for part in parts)
+    return name[:1].lower() + name[1:] if model[:1].islower() else name

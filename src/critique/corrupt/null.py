@@ -1,0 +1,103 @@
+"""NULL bugs: a missing value that is not allowed for, or is allowed for in the wrong way."""
+
+from collections.abc import Iterator
+
+from sqlglot import exp
+
+from critique.corrupt.siblings import countable, is_key
+from critique.sql.changes import Change, change
+from critique.sql.conditions import negation_of
+from critique.sql.editing import expect, line_break, own_columns, reference, through, unwrap
+from critique.sql.names import Field
+from critique.sql.source import Source
+
+_MOST = 3
+
+
+def drop_coalesce(source: Source, call: exp.Coalesce) -> Iterator[Change]:
+    if call.expressions:
+        fallback = source.written(call.expressions[-1])
+        yield change(
+            f"leaves {source.written(call.this)} NULL instead of {fallback}", unwrap(source, call, call.this)
+        )
+
+
+def drop_nullif(source: Source, call: exp.Nullif) -> Iterator[Change]:
+    select, count = call.parent_select, call.this.find(exp.Count)
+    # No group is empty, so its count of rows needs no guard.
+    if not (select and select.args.get("group") and count and count.is_star):
+        description = (
+            f"no longer turns {source.written(call.expression)} into NULL in {source.written(call.this)}"
+        )
+        yield change(description, unwrap(source, call, call.this))
+
+
+def equals_null(source: Source, test: exp.Is) -> Iterator[Change]:
+    """Compare with NULL as if it were a value, which is never true."""
+    if not isinstance(test.expression, exp.Null) or source.schema.dialect == "bigquery":
+        return  # BigQuery refuses to, though DuckDB would run the translation
+    verb = expect(source, source.after(test.this), "IS")
+    following = source.after(verb)
+    if source.word(following) == "NOT":
+        edit = source.replace(through(source, verb, following), "<>" if "<>" in source.text else "!=")
+    elif negation_of(test):
+        return
+    else:
+        edit = source.replace(verb, "=")
+    yield change(f"tests {source.written(test.this)} {edit.after} NULL, which is never true", edit)
+
+
+def exclude_nulls(source: Source, where: exp.Where) -> Iterator[Change]:
+    """Filter out the rows with a missing value, which nobody asked for."""
+    select, condition = where.parent, where.this
+    if not isinstance(select, exp.Select) or isinstance(condition, exp.Or):
+        return
+    columns = own_columns(select)
+    tested = [source.names.field(column) for column in columns if column.find_ancestor(exp.Where, exp.Join)]
+    gap = line_break(source, source.before(condition.right)) if isinstance(condition, exp.And) else " "
+    for column in columns:
+        field = source.names.field(column)
+        if (
+            field
+            and field not in tested
+            and _may_be_null(select, field)
+            and not column.find_ancestor(exp.AggFunc)
+        ):
+            tested.append(field)
+            name = source.written(column)
+            test = f"{gap}{source.keyword('AND')} {name} {source.keyword('IS NOT NULL')}"
+            yield change(f"leaves out the rows whose {name} is NULL", source.append(condition, test))
+
+
+def count_nullable_column(source: Source, count: exp.Count) -> Iterator[Change]:
+    """Count a column instead of the rows, which skips its NULLs."""
+    if not (isinstance(count.this, exp.Star) and (select := count.parent_select)):
+        return
+    compared = [column for column in own_columns(select) if isinstance(column.parent, exp.Predicate)]
+    never_null = [source.names.field(column) for column in compared]
+    fields = [f for f in countable(source, select) if f not in never_null and _may_be_null(select, f)]
+    for field in sorted(fields, key=lambda field: not is_key(source, field))[:_MOST]:
+        name = reference(source, select, field)
+        yield change(f"counts only the rows whose {name} is not NULL", source.replace(count.this, name))
+
+
+def count_null_rows(source: Source, count: exp.Count) -> Iterator[Change]:
+    """Count the rows instead of a column, so that a LEFT JOIN's missing match counts as one."""
+    column, select = count.this, count.parent_select
+    field = source.names.field(column) if isinstance(column, exp.Column) else None
+    if not (select and field and _may_be_null(select, field)):
+        return
+    compared = [other for other in own_columns(select) if isinstance(other.parent, exp.Predicate)]
+    if _is_optional(select, field) or field not in map(source.names.field, compared):
+        yield change(
+            f"also counts the rows whose {source.written(column)} is NULL", source.replace(column, "*")
+        )
+
+
+def _may_be_null(select: exp.Select, field: Field) -> bool:
+    return bool(field.column and field.column.nullable) or _is_optional(select, field)
+
+
+def _is_optional(select: exp.Select, field: Field) -> bool:
+    joins = select.args.get("joins") or ()
+    return any(join.side in ("LEFT", "FULL") and join.alias_or_name == field.source for join in joins)

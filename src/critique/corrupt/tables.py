@@ -1,0 +1,134 @@
+"""Name or join another table the way the query does its own."""
+
+import re
+from collections.abc import Iterator
+
+from sqlglot import exp
+
+from critique.corrupt.siblings import owner
+from critique.records import Edit
+from critique.sql.catalog import Column, Table
+from critique.sql.editing import line_break, qualifier
+from critique.sql.names import Field
+from critique.sql.source import Source
+from critique.sql.spans import Span, UnlocatableError, token_span
+from critique.sql.spelling import in_case_of, is_plain, words
+
+_NUMBERED = re.compile(r"([A-Za-z])\d+")
+
+
+def spell_table(source: Source, model: exp.Table, name: str) -> str:
+    """The name, with the database, the quotes and the letter case of one of the query's tables."""
+    path = source.written(_path(source, model))
+    name = name.rpartition(".")[2]
+    declared = source.catalog.resolve(model)
+    if declared and not declared.name.endswith(model.name):
+        name = in_case_of(model.name, name)
+    head, _, tail = path.rpartition(model.name)
+    needless = tail and not is_plain(model.name) and is_plain(name) and head[-1:] in ('"', "`", "[")
+    if needless and source.schema.dialect == "sqlite":
+        return head[:-1] + name
+    return head + (name if tail or is_plain(name) else source.spelling.quoted(name)) + tail
+
+
+def renamed(source: Source, mention: exp.Table, name: str) -> list[Edit]:
+    """Read another table. If the mention has no alias, the columns that it qualifies follow."""
+    path = spell_table(source, mention, name)
+    edits = [source.replace(_path(source, mention), path)]
+    if not mention.alias and (select := mention.parent_select):
+        columns = [c for c in select.find_all(exp.Column) if c.table.lower() == mention.name.lower()]
+        fields = map(source.names.field, columns)
+        own = [c for c, field in zip(columns, fields, strict=True) if not field or field.reading is mention]
+        edits += [source.replace(column.args["table"], last_part(path)) for column in own]
+    return edits
+
+
+def added_join(
+    source: Source, mention: exp.Table, ours: tuple[Column, ...], theirs: tuple[Column, ...]
+) -> Iterator[Edit]:
+    """A join from the mention to another table, unless that would change what a name or a star means."""
+    select, table = mention.parent_select, source.catalog[theirs[0].table]
+    if not select or select.is_star or not _can_join(source, select, table):
+        return
+    joins = select.args.get("joins") or []
+    last = joins[-1] if joins else select.args["from_"]
+    path, alias = spell_table(source, mention, table.name), new_alias(source, mention, table)
+    here, there = qualifier(source, select, mention.alias_or_name), alias or last_part(path)
+    ons = [join.args["on"] for join in joins if join.args.get("on") and join.args["on"].find(exp.EQ)]
+    model = ons[-1].find(exp.EQ) if ons else None
+    equals = source.written(source.between(model.left, model.right)) if model else " = "
+    tests = [
+        f"{here}.{_spell(source, a)}{equals}{there}.{_spell(source, b)}"
+        for a, b in zip(ours, theirs, strict=True)
+    ]
+    if flag := table.column(source.schema.rules.soft_delete or ""):
+        live = source.keyword("FALSE") if flag.family == "boolean" else "0"
+        tests.append(f"{there}.{_spell(source, flag)}{equals}{live}")
+    inner = "INNER JOIN" if any(join.kind == "INNER" for join in source.tree.find_all(exp.Join)) else "JOIN"
+    says_as = alias and source.word(source.before(mention.args["alias"].this)) == "AS"
+    head = " ".join(
+        filter(None, (source.keyword(inner), path, source.keyword("AS") if says_as else "", alias))
+    )
+    gap = line_break(source, source.before(ons[-1])) if ons else " "
+    condition = f"{gap}{source.keyword('AND')} ".join(tests)
+    yield source.append(last, f"{line_break(source, last)}{head}{gap}{source.keyword('ON')} {condition}")
+
+
+def last_part(path: str) -> str:
+    """
+    >>> last_part("shop.orders"), last_part("`project.shop.orders`"), last_part('"Shop"."Orders"')
+    ('orders', 'orders', '"Orders"')
+    """
+    name = path.rpartition(".")[2]
+    return name if name.startswith("`") else name.removesuffix("`")
+
+
+def new_alias(source: Source, model: exp.Table, table: Table) -> str:
+    """T3 after T1 and T2, or else the table's initials; nothing if the model has no alias."""
+    if not model.alias:
+        return ""
+    taken = {name.name.lower() for name in source.tree.find_all(exp.Identifier)}
+    parts = words(table.name.rpartition(".")[2]) or ["t"]
+    if numbered := _NUMBERED.fullmatch(model.alias):
+        stem, guesses = numbered[1], []
+    else:
+        stem = "".join(part[0] for part in parts)
+        stem = stem if stem.isidentifier() else "t"
+        guesses = [stem, parts[0][:3]]
+    guesses += [f"{stem}{number}" for number in range(2, len(taken) + 3)]
+    return in_case_of(
+        model.alias, next(name for name in guesses if name.lower() not in taken and is_plain(name))
+    )
+
+
+def has_telling_alias(mention: exp.Table) -> bool:
+    """An alias such as `o` would not suit another table, but T1 suits any."""
+    return bool(mention.alias) and not _NUMBERED.fullmatch(mention.alias)
+
+
+def _can_join(source: Source, select: exp.Select, table: Table) -> bool:
+    read = {field.column.table for field in source.names.fields(select) if field.column}
+    bare = (column for column in select.find_all(exp.Column) if not column.table)
+    clash = any(table.column(column.name) for column in bare if owner(source, column) is select)
+    # After a comma, an ON cannot see the tables before it in every dialect.
+    listed = any(
+        not (join.args.get("on") or join.args.get("using")) for join in select.args.get("joins") or ()
+    )
+    hidden = isinstance(select.parent, exp.Exists)
+    return not (table.name in read or clash or listed or hidden)
+
+
+def _spell(source: Source, column: Column) -> str:
+    return source.spell(Field(exp.Identifier(this=column.name, quoted=column.quoted), column=column))
+
+
+def _path(source: Source, mention: exp.Table) -> Span:
+    """The table's qualified name, without its alias."""
+    tokens = source.tokens(mention)
+    end = 1
+    while end + 1 < len(tokens) and tokens[end].text in (".", "-"):
+        end += 2
+    path = token_span(*tokens[:end])
+    if mention.name not in source.written(path):
+        raise UnlocatableError("the table's name is escaped")
+    return path

@@ -1,0 +1,62 @@
+"""Recognise conditions, and the constants that they compare with."""
+
+from sqlglot import exp
+
+from critique.sql.clauses import matched_columns
+from critique.sql.dates import reads_as_date
+from critique.sql.source import Source
+
+_WRAPPERS = (exp.Paren, exp.Neg, exp.Lower, exp.Upper, exp.Trim)
+
+
+def is_condition(node: exp.Expr) -> bool:
+    """Whether the node stands where a row passes or fails: in a filter, an AND or OR, a WHEN or an IFF."""
+    parent = node.parent
+    if isinstance(parent, exp.Paren | exp.Not):
+        return is_condition(parent)
+    if isinstance(parent, exp.If):
+        return node.arg_key == "this" and not (isinstance(parent.parent, exp.Case) and parent.parent.this)
+    holders = (exp.Connector, exp.Where, exp.Having, exp.Qualify, exp.CountIf)
+    return isinstance(parent, holders) or (isinstance(parent, exp.Join) and node.arg_key == "on")
+
+
+def is_join_condition(source: Source, node: exp.Expr | None) -> bool:
+    return isinstance(node, exp.EQ) and matched_columns(source, node) is not None
+
+
+def is_constant(node: exp.Expr) -> bool:
+    return not node.find(exp.Column, exp.AggFunc, exp.Window, exp.Select)
+
+
+def compares_dates(source: Source, test: exp.Expr) -> bool:
+    return any(reads_as_date(source, operand) for operand in test.iter_expressions())
+
+
+def tests_soft_delete(source: Source, node: exp.Expr) -> bool:
+    """Whether the house rules' soft-delete flag is the only column in it."""
+    flag = source.schema.rules.soft_delete
+    return flag is not None and {column.name.lower() for column in node.find_all(exp.Column)} == {
+        flag.lower()
+    }
+
+
+def is_text(source: Source, node: exp.Expr) -> bool:
+    """A string literal. SQLite takes a name in double quotes for one, unless there is such a column."""
+    if source.schema.dialect == "sqlite" and isinstance(node, exp.Column) and not node.table:
+        return source.written(node.this).startswith('"') and not source.names.field(node)
+    return node.is_string
+
+
+def comparison_of(value: exp.Expr) -> exp.Expr | None:
+    """The test that compares something with the value: `x = value`, `x IN (value, ...)` and the like."""
+    while isinstance(value.parent, _WRAPPERS):
+        value = value.parent
+    test = value.parent
+    return test if isinstance(test, exp.Predicate) and not is_constant(test) else None
+
+
+def negation_of(test: exp.Expr) -> exp.Not | None:
+    """The NOT that applies to the test, through any brackets."""
+    while isinstance(test.parent, exp.Paren):
+        test = test.parent
+    return test.parent if isinstance(test.parent, exp.Not) else None

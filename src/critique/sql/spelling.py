@@ -1,0 +1,74 @@
+"""Spell a name as the query's coder would: in the same letter case, and quoted where they would quote it."""
+
+import re
+from collections.abc import Callable
+
+from sqlglot import Dialect, exp
+
+from critique.sql.names import Field, Names
+
+_PLAIN = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
+_RESERVED = {
+    *Dialect.get_or_raise("duckdb").generator_class.RESERVED_KEYWORDS,
+    *Dialect.get_or_raise("bigquery").generator_class.RESERVED_KEYWORDS,
+    *("add", "alter", "commit", "delete", "drop", "index", "insert", "transaction", "update", "values"),
+}
+_FOLDS: dict[str, Callable[[str], str]] = {"snowflake": str.upper, "postgres": str.lower}
+"""Where quotes make letter case matter, what an unquoted name stands for."""
+_CLOSING = {'"': '"', "`": "`", "[": "]"}
+
+
+def is_plain(name: str) -> bool:
+    """Whether the name needs no quotes."""
+    return bool(_PLAIN.fullmatch(name)) and name.lower() not in _RESERVED
+
+
+def in_case_of(model: str, text: str) -> str:
+    """
+    >>> in_case_of("sum", "AVG"), in_case_of("ID", "task_id"), in_case_of("Name", "Age")
+    ('avg', 'TASK_ID', 'Age')
+    """
+    return text.lower() if model.islower() else text.upper() if model.isupper() else text
+
+
+def words(name: str) -> list[str]:
+    """
+    >>> words("totalSetSize"), words("_FIVETRAN_DELETED"), words("A12")
+    (['total', 'set', 'size'], ['fivetran', 'deleted'], ['a', '12'])
+    """
+    return [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+", name)]
+
+
+class Spelling:
+    def __init__(self, text: str, tree: exp.Query, names: Names, dialect: str) -> None:
+        self._fold = _FOLDS.get(dialect)
+        self._written: dict[str, str] = {}
+        self._quote = "`" if dialect == "bigquery" else '"'
+        mentions = []
+        for column in tree.find_all(exp.Column):
+            if (field := names.field(column)) and field.column and "start" in column.this.meta:
+                written = text[column.this.meta["start"] : column.this.meta["end"] + 1]
+                self._written[field.identifier.name] = written
+                self._quote = written[0] if written[0] in _CLOSING else self._quote
+                mentions.append((column.this, field.identifier.name))
+        optional = [name.quoted for name, _ in mentions if is_plain(name.name)]
+        self._always_quotes = bool(optional) and all(optional)
+        # The habit that explains most of the names; on a tie, that of copying the schema.
+        habits: tuple[Callable[[str], str], ...] = (str, str.lower, str.upper)
+        self._case = max(habits, key=lambda case: sum(name.name == case(real) for name, real in mentions))
+
+    def field(self, field: Field) -> str:
+        name, quoted = field.identifier.name, field.identifier.quoted
+        if not field.column:
+            return self.quoted(name) if quoted else name
+        if name in self._written:
+            return self._written[name]
+        if quoted and (not is_plain(name) or (self._fold and self._fold(name) != name)):
+            return self.quoted(name)
+        if self._always_quotes:
+            return self.quoted(self._fold(name) if self._fold else name)
+        return self._case(name)
+
+    def quoted(self, name: str) -> str:
+        closing = _CLOSING[self._quote]
+        return self._quote + name.replace(closing, closing * 2) + closing
