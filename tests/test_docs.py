@@ -27,7 +27,9 @@ def test_every_operator_is_listed():
 def test_every_option_is_listed():
     commands = typer.main.get_command(app).commands.values()
     options = {name for command in commands for option in command.params for name in option.opts}
-    assert options - {"file"} == set(re.findall(r"`(--?[a-z-]+)", page("commands.md")))
+    assert {name for name in options if name.startswith("-")} == set(
+        re.findall(r"`(--?[a-z-]+)", page("commands.md"))
+    )
 
 
 def test_the_python_example_runs(capsys):

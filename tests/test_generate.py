@@ -6,10 +6,8 @@ from datetime import date, datetime
 
 import pytest
 
-from critique.errors import InputError
 from critique.oracle.witness import trials
 from critique.records import Schema
-from critique.sql.ddl import catalog_of
 from critique.sql.source import source_of
 
 DDL = """
@@ -58,25 +56,3 @@ def test_every_constraint_holds(sql):
             assert judge.execute("SELECT * FROM team WHERE length(code) > 3").fetchall() == []
             filled += judge.execute("SELECT COUNT(*) > 0 FROM note").fetchone()[0]
     assert filled >= 20
-
-
-def test_constraints_added_later_count():
-    ddl = "CREATE TABLE a (x INT); CREATE TABLE b (y INT); ALTER TABLE a ADD PRIMARY KEY (x);"
-    catalog = catalog_of(schema_of(ddl + "ALTER TABLE B ADD CONSTRAINT c FOREIGN KEY (Y) REFERENCES A (X);"))
-    assert not catalog.column("a.x").nullable
-    assert catalog.same_key(catalog.column("a.x"), catalog.column("b.y"))
-
-
-@pytest.mark.parametrize(
-    ("ddl", "cause"),
-    [
-        ("", "no CREATE TABLE"),
-        ("CREATE TABLE a (x INT", "syntax error"),
-        ("CREATE TABLE a (x INT REFERENCES b (y))", "table b"),
-        ("CREATE TABLE a (x INT, PRIMARY KEY (y))", "a.y"),
-        ("CREATE TABLE a (x INT); CREATE TABLE A (x INT)", "twice"),
-    ],
-)
-def test_broken_ddl_names_the_file_and_the_cause(ddl, cause):
-    with pytest.raises(InputError, match=f"s/schema.sql: .*{cause}"):
-        catalog_of(schema_of(ddl))

@@ -1,5 +1,6 @@
 """Cases and schemas, as data files. Nothing here parses SQL, so listing cases stays quick."""
 
+from critique.cases.schema import dialect_named, schema_from_file
 from critique.cases.suite import Suite
 
-__all__ = ["Suite"]
+__all__ = ["Suite", "dialect_named", "schema_from_file"]

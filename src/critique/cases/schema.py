@@ -1,52 +1,109 @@
 """A schema is a folder: its DDL, and optionally notes for prompts, settings and sample rows."""
 
+import re
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import get_args
 
-from pydantic import BaseModel, ConfigDict, field_validator
+from pydantic import BaseModel, ConfigDict, Field, field_validator
 
-from critique.cases.toml import read_toml
-from critique.records import Dialect, HouseRules, Schema
-from critique.textfile import read_text
+from critique.cases.rows import default_rows, rows_files
+from critique.cases.toml import did_you_mean, read_toml
+from critique.errors import InputError
+from critique.records import Dialect, HouseRules, RowsFile, Schema
+from critique.sqlscript import definitions
+from critique.textfile import read_text, user_path
 
 SETTINGS_FILE = "schema.toml"
+# Mid-week and mid-month, so that a day, a week and a month all start at different moments.
+_AS_OF = datetime(2025, 6, 18, 12)
+_DIALECTS: dict[str, Dialect] = {name: name for name in get_args(Dialect)}
+_ALIASES: dict[str, Dialect] = {"postgresql": "postgres", "sqlite3": "sqlite"}
 
 
 class _Settings(BaseModel):
-    model_config = ConfigDict(extra="forbid", defer_build=True)
+    model_config = ConfigDict(extra="forbid", str_strip_whitespace=True, defer_build=True)
 
     dialect: Dialect = "snowflake"
-    # Mid-week and mid-month, so that a day, a week and a month all start at different moments.
-    as_of: datetime = datetime(2025, 6, 18, 12)
+    as_of: datetime = _AS_OF
+    rows: str | None = Field(default=None, min_length=1)
     checks: dict[str, list[str]] = {}
     rules: HouseRules = HouseRules()
 
     @field_validator("dialect", mode="before")
     @classmethod
-    def _in_any_case(cls, dialect: object) -> object:
-        return dialect.strip().lower() if isinstance(dialect, str) else dialect
+    def _in_any_spelling(cls, dialect: object) -> object:
+        return _dialect(dialect) or dialect if isinstance(dialect, str) else dialect
+
+
+def dialect_named(name: str) -> Dialect:
+    if dialect := _dialect(name):
+        return dialect
+    hint = did_you_mean(name, _DIALECTS) or f"; choose from {', '.join(_DIALECTS)}"
+    raise InputError(f"unknown dialect '{name}'{hint}")
+
+
+def schema_from_file(path: str | Path, dialect: str) -> Schema:
+    """A schema that is only a file of DDL."""
+    return _from_file(user_path(path), str(path), dialect_named(dialect))
+
+
+def schema_from_ddl(script: str, name: str, dialect: Dialect) -> Schema:
+    # A dump's data must reach neither a prompt nor a journal.
+    ddl = definitions(_with_line_feeds(script), dialect)
+    return Schema(
+        name=name, dialect=dialect, notes=re.sub(r"\n\s*\n", "\n\n", ddl).strip(), ddl=ddl, as_of=_AS_OF
+    )
 
 
 def load_schema(folder: Path, name: str) -> Schema:
     settings_path = folder / SETTINGS_FILE
     settings = read_toml(settings_path, _Settings) if settings_path.exists() else _Settings()
     as_of = settings.as_of.astimezone(UTC) if settings.as_of.tzinfo else settings.as_of
-    ddl = _read(folder / "schema.sql")
+    bare = _from_file(folder / "schema.sql", name, settings.dialect)
     notes, rows = (
-        _read(path) if path.exists() else "" for path in (folder / "schema.txt", folder / "rows.sql")
+        _with_line_feeds(read_text(path)).strip() if path.exists() else ""
+        for path in (folder / "schema.txt", folder / "rows.sql")
     )
+    if settings.rows:
+        files = rows_named(settings.rows, settings_path)
+    else:
+        files = rows_files(default) if (default := default_rows(folder)) else ()
     return Schema(
         name=name,
         dialect=settings.dialect,
-        notes=notes or ddl,
-        ddl=ddl,
+        notes=notes or bare.notes,
+        ddl=bare.ddl,
         rows=rows,
+        rows_files=files,
         as_of=as_of.replace(tzinfo=None),
         checks=tuple((table, check) for table, checks in settings.checks.items() for check in checks),
         rules=settings.rules,
     )
 
 
-def _read(path: Path) -> str:
+def rows_named(setting: str, file: Path) -> tuple[RowsFile, ...]:
+    """The files that a `rows` field stands for, from the folder of the file that it is in."""
+    try:
+        return rows_files(file.parent / user_path(setting))
+    except InputError as error:
+        raise InputError(f"{file}: field 'rows': {error}") from error
+
+
+def _dialect(name: str) -> Dialect | None:
+    return (_DIALECTS | _ALIASES).get(name.strip().lower())
+
+
+def _from_file(path: Path, name: str, dialect: Dialect) -> Schema:
+    script = read_text(path)
+    if "\0" in script[:1000]:
+        raise InputError(f"{path} is not text; export the schema as SQL")
+    try:
+        return schema_from_ddl(script, name, dialect)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from error
+
+
+def _with_line_feeds(text: str) -> str:
     # Prompts and seeds must not depend on the line endings of a checkout.
-    return "\n".join(read_text(path).splitlines()).strip()
+    return re.sub(r"\r+\n?", "\n", text)

@@ -1,15 +1,16 @@
 """A suite is a folder of cases, one TOML file each."""
 
+from collections import Counter
 from collections.abc import Iterable
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, StrictInt
 
-from critique.cases.schema import SETTINGS_FILE, load_schema
+from critique.cases.schema import SETTINGS_FILE, load_schema, rows_named
 from critique.cases.toml import did_you_mean, read_toml
 from critique.errors import InputError
-from critique.records import Case, Schema
+from critique.records import Case, LabelledQuery, Schema
 from critique.textfile import user_path
 
 _PACKAGE = Path(__file__).resolve().parents[1]
@@ -20,6 +21,15 @@ _SAMPLE = "sample"
 _RESERVED = {"all", "_runs", "summary.json"}
 
 
+class _QueryEntry(BaseModel):
+    model_config = ConfigDict(extra="forbid", str_strip_whitespace=True, defer_build=True)
+
+    id: str | StrictInt = ""
+    sql: str = Field(min_length=1)
+    correct: bool
+    errors: tuple[str, ...] = ()
+
+
 class _CaseFile(BaseModel):
     model_config = ConfigDict(extra="forbid", str_strip_whitespace=True, defer_build=True)
 
@@ -27,7 +37,10 @@ class _CaseFile(BaseModel):
     schema_folder: str = Field(alias="schema", min_length=1)
     ground_truth: bool | None = None
     task: str = Field(min_length=1)
-    reference: str = Field(min_length=1)
+    reference: str | None = Field(default=None, min_length=1)
+    rows: str | None = Field(default=None, min_length=1)
+    imported_from: str | None = None
+    queries: list[_QueryEntry] = []
 
 
 class Suite:
@@ -42,12 +55,15 @@ class Suite:
         if not self._paths:
             raise InputError(f"{self._folder} holds no case files (NAME.toml)")
         self._cases: dict[str, Case] = {}
-        self._schemas: dict[str, Schema] = {}
+        self._schemas: dict[str, Schema | InputError] = {}
 
     def select(self, patterns: Iterable[str]) -> list[Case]:
         """The cases that names, globs, comma lists or `all` stand for, each once."""
+        return [self.case(name) for name in self.names(patterns)]
+
+    def names(self, patterns: Iterable[str]) -> list[str]:
         parts = [part.strip() for pattern in patterns for part in pattern.split(",")]
-        return [self.case(name) for name in dict.fromkeys(n for part in parts for n in self._matching(part))]
+        return list(dict.fromkeys(name for part in parts for name in self._matching(part)))
 
     def case(self, name: str) -> Case:
         if name not in self._cases:
@@ -71,24 +87,57 @@ class Suite:
         if name.lower() in _RESERVED:
             raise InputError(f"{path}: a case cannot be named '{name}'")
         file = read_toml(path, _CaseFile)
+        if not file.reference and (file.ground_truth or not file.queries):
+            raise InputError(f"{path}: field 'reference' is missing")
+        by_name = name.startswith("gt_") and bool(file.reference)
         return Case(
             name=name,
             description=file.description,
             task=file.task,
-            reference=file.reference,
-            ground_truth=name.startswith("gt_") if file.ground_truth is None else file.ground_truth,
-            schema=self._schema(file.schema_folder, path),
+            reference=file.reference or "",
+            ground_truth=by_name if file.ground_truth is None else file.ground_truth,
+            schema=self._with_rows(self._schema(file.schema_folder, path), file.rows, path),
+            imported_from=file.imported_from or None,
+            queries=_labelled(file.queries, path),
         )
 
     def _schema(self, name: str, case_path: Path) -> Schema:
         if name not in self._schemas:
-            folder = self._folder / name
+            folder = self._folder / user_path(name)
             if name == _SAMPLE and not folder.is_dir():
                 folder = _BUNDLED / _SAMPLE
             if not folder.is_dir():
                 raise InputError(f"{case_path}: field 'schema': there is no folder {folder}")
-            self._schemas[name] = load_schema(folder, name)
-        return self._schemas[name]
+            try:
+                self._schemas[name] = load_schema(folder, name)
+            except InputError as error:
+                self._schemas[name] = error  # not to be read again for each of its cases
+        if isinstance(schema := self._schemas[name], InputError):
+            raise InputError(str(schema))
+        return schema
+
+    def _with_rows(self, schema: Schema, rows: str | None, case_path: Path) -> Schema:
+        """The schema with a case's own rows in place of its own."""
+        if rows is None:
+            return schema
+        name = f"{schema.name} (rows: {rows})"
+        if not isinstance(own := self._schemas.get(name), Schema):
+            changes = {"name": name, "rows": "", "rows_files": rows_named(rows, case_path)}
+            own = self._schemas[name] = schema.model_copy(update=changes)
+        return own
+
+
+def _labelled(entries: list[_QueryEntry], path: Path) -> tuple[LabelledQuery, ...]:
+    queries = tuple(
+        LabelledQuery(
+            id=str(entry.id) or str(number), sql=entry.sql, correct=entry.correct, errors=entry.errors
+        )
+        for number, entry in enumerate(entries, 1)
+    )
+    for identifier, count in Counter(query.id for query in queries).items():
+        if count > 1:
+            raise InputError(f"{path}: field 'queries': the id '{identifier}' is used twice")
+    return queries
 
 
 def _is_case_file(path: Path) -> bool:

@@ -1,8 +1,10 @@
-"""Read a TOML file into a model, with errors that name the file and the field."""
+"""Read a TOML file into a model, with errors that name the file and the field, and write one."""
 
 import difflib
+import json
+import re
 import tomllib
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TypeVar
 
@@ -20,8 +22,31 @@ def read_toml(path: Path, model: type[Model]) -> Model:
         return model.model_validate(tomllib.loads(text))
     except tomllib.TOMLDecodeError as error:
         raise InputError(f"{path}: not valid TOML: {error}") from error
+    except RecursionError as error:
+        raise InputError(f"{path}: not valid TOML: it nests too deeply") from error
     except ValidationError as error:
         raise InputError(f"{path}: {_explain(error, model)}") from error
+
+
+def toml_fields(fields: Mapping[str, str | bool | Sequence[str]]) -> str:
+    r"""
+    >>> print(toml_fields({"a": 'say "hi"', "b": "\x7f", "c": True, "d": ["x"]}), end="")
+    a = '''say "hi"'''
+    b = "\u007f"
+    c = true
+    d = ["x"]
+    """
+    return "".join(f"{name} = {_value(value)}\n" for name, value in fields.items())
+
+
+def _value(value: str | bool | Sequence[str]) -> str:
+    if isinstance(value, bool):
+        return str(value).lower()
+    if not isinstance(value, str):
+        return f"[{', '.join(map(_value, value))}]"
+    if re.search(r'["\\\n]', value) and not re.search(r"'''|[\x00-\x08\x0b-\x1f\x7f]", value):
+        return "'''" + "\n" * ("\n" in value) + value + "'''"  # as it is, for people to read
+    return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")
 
 
 def did_you_mean(word: str, choices: Iterable[str], cutoff: float = 0.6) -> str:

@@ -1,16 +1,19 @@
 """Find a broken case before a call is paid for."""
 
 from collections.abc import Iterable
+from functools import lru_cache
 
 from critique.cases import Suite
 from critique.errors import InputError, LimitError, QueryError
 from critique.oracle.checks import require_runnable, require_usable
 from critique.oracle.sandbox import Sandbox
-from critique.records import Case
+from critique.records import Case, Schema
 
 
 def check_cases(suite: Suite, cases: Iterable[Case], sandbox: Sandbox) -> None:
-    checks = [(case, sandbox.submit(_check, case)) for case in cases]
+    # A worker keeps only a few engines, so the cases of one schema go together.
+    together = sorted(cases, key=lambda case: case.schema.name)
+    checks = [(case, sandbox.submit(check_reference, case.schema, case.reference)) for case in together]
     for case, check in checks:
         try:
             check.result()
@@ -18,6 +21,18 @@ def check_cases(suite: Suite, cases: Iterable[Case], sandbox: Sandbox) -> None:
             raise InputError(f"{suite.path(case.name)}: field 'reference': {error}") from error
 
 
-def _check(case: Case) -> None:
-    require_usable(case.schema)
-    require_runnable(case.schema, case.reference)
+def check_reference(schema: Schema, reference: str) -> None:
+    """Raise InputError for a fault in the schema, and QueryError or LimitError for one in the reference."""
+    if fault := _fault_in(schema):
+        raise InputError(fault)
+    if reference:
+        require_runnable(schema, reference)
+
+
+@lru_cache(maxsize=256)
+def _fault_in(schema: Schema) -> str | None:
+    try:
+        require_usable(schema)
+    except InputError as error:
+        return str(error)
+    return None

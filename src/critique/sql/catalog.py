@@ -1,9 +1,12 @@
 """A schema's tables, columns and constraints. Names are matched in any letter case."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, TypeVar
 
 from sqlglot import exp
+
+T = TypeVar("T")
 
 Family = Literal["boolean", "integer", "number", "text", "date", "timestamp", "other"]
 TEMPORAL: tuple[Family, ...] = ("date", "timestamp")
@@ -52,6 +55,7 @@ class ForeignKey:
 @dataclass(eq=False)
 class Table:
     name: str
+    """Qualified, as in `audit.users`, only where two namespaces have a table of this name."""
     columns: list[Column]
     primary_key: tuple[Column, ...] = ()
     unique_keys: list[tuple[Column, ...]] = field(default_factory=list)
@@ -70,9 +74,9 @@ class Table:
 
 
 class Catalog:
-    def __init__(self, tables: list[Table], views: dict[str, exp.Query] | None = None) -> None:
+    def __init__(self, tables: list[Table], views: Mapping[str, exp.Query] | None = None) -> None:
         self.tables = tables
-        self.views = views or {}
+        self.views = {} if views is None else views
         """Each view's query, by its name in lower case."""
         self._by_name = {table.name.lower(): table for table in tables}
         self._targets: dict[Column, set[Column]] = {}
@@ -84,11 +88,14 @@ class Catalog:
         return self._by_name[name.lower()]
 
     def table(self, name: str) -> Table | None:
-        return self._by_name.get(name.lower())
+        return self._by_name.get(name.lower()) or _look_up(self._by_name, name.split("."))
 
     def resolve(self, mention: exp.Table) -> Table | None:
         """The table that a query means, however far it qualifies the name."""
-        return self.table(mention.name)
+        return _look_up(self._by_name, [mention.catalog, mention.db, mention.name])
+
+    def resolve_view(self, mention: exp.Table) -> exp.Query | None:
+        return _look_up(self.views, [mention.catalog, mention.db, mention.name])
 
     def column(self, qualified_name: str) -> Column | None:
         table_name, _, name = qualified_name.rpartition(".")
@@ -106,17 +113,14 @@ class Catalog:
         """The named tables and those they refer to, parents first wherever there is no cycle."""
         ordered: list[Table] = []
         seen: set[str] = set()
-
-        def visit(table: Table) -> None:
-            if table.name not in seen:
-                seen.add(table.name)
-                for key in table.foreign_keys:
-                    visit(self[key.parent])
+        stack = [(table, False) for table in reversed(self.tables) if table.name in names]
+        while stack:
+            table, parents_done = stack.pop()
+            if parents_done:
                 ordered.append(table)
-
-        for table in self.tables:
-            if table.name in names:
-                visit(table)
+            elif table.name not in seen:
+                seen.add(table.name)
+                stack += [(table, True), *((self[key.parent], False) for key in reversed(table.foreign_keys))]
         return ordered
 
     def _referenced(self, column: Column) -> set[Column]:
@@ -125,3 +129,11 @@ class Catalog:
             reached |= frontier
             frontier = {target for step in frontier for target in self._targets.get(step, ())} - reached
         return reached
+
+
+def _look_up(by_name: Mapping[str, T], path: Sequence[str]) -> T | None:
+    parts = [part.lower() for part in path if part]
+    names = [".".join(parts[start:]) for start in range(len(parts))]
+    if len(parts) == 1:
+        names += [f"public.{parts[0]}", f"main.{parts[0]}"]
+    return next((by_name[name] for name in names if name in by_name), None)

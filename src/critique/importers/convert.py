@@ -1,0 +1,127 @@
+"""Turn a data set into a suite: check what runs, then write the files."""
+
+import hashlib
+import re
+from collections import defaultdict
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from critique.cases.rows import rows_files
+from critique.cases.schema import SETTINGS_FILE, schema_from_ddl
+from critique.cases.toml import toml_fields
+from critique.cases.writing import write_new_files
+from critique.errors import CritiqueError, InputError, first_line
+from critique.importers.databases import Database, Databases
+from critique.importers.datasets import LABELLED, Question, dataset_named, read_questions
+from critique.importers.jsonfile import read_rows
+from critique.oracle.checks import require_runnable, require_usable
+from critique.oracle.sandbox import Sandbox
+from critique.records import Schema
+
+
+@dataclass
+class Imported:
+    rows: int
+    skipped: dict[int, str]
+    """Why each row that is in no case was left out, by its place in the file."""
+    cases: int = 0
+    without_reference: int = 0
+    labelled_queries: int = 0
+    databases: dict[str, Database] = field(default_factory=dict)
+    """By the folder of each in the suite."""
+
+
+def import_dataset(dataset: str, file: Path, schemas: Path, into: Path) -> Imported:
+    """Nothing is written if no row can be imported."""
+    dataset = dataset_named(dataset)
+    rows, databases = read_rows(file), Databases(schemas)
+    questions, skipped = read_questions(dataset, rows)
+    by_database = defaultdict(list)
+    for question in questions:
+        by_database[question.database].append(question)
+    outcome = Imported(len(rows), skipped)
+    files: dict[str, str] = {}
+    with Sandbox() as sandbox:
+        for name, asked in by_database.items():
+            try:
+                database, schema = _usable(databases.load(name), sandbox)
+            except CritiqueError as error:
+                skipped.update((row, str(error)) for question in asked for row in question.rows)
+                continue
+            if cases := _cases(dataset, asked, schema, sandbox, outcome):
+                files |= _schema_files(database, schema) | cases
+                outcome.databases[schema.name] = database
+    outcome.skipped = dict(sorted(skipped.items()))
+    write_new_files(into, files)
+    return outcome
+
+
+def _usable(database: Database, sandbox: Sandbox) -> tuple[Database, Schema]:
+    """The database, less its rows if they cannot be used, and its schema."""
+    try:
+        schema = schema_from_ddl(database.ddl, f"schemas/{_safe_name(database.name)}", "sqlite")
+    except InputError as error:
+        raise InputError(f"the database '{database.name}' cannot be read: {error}") from error
+    sandbox.submit(require_usable, schema).result()
+    if database.rows:
+        try:
+            filled = schema.model_copy(update={"rows_files": rows_files(database.rows)})
+            sandbox.submit(require_usable, filled).result()
+        except CritiqueError as error:
+            database = replace(database, rows=None, why_no_rows=str(error))
+    return database, schema
+
+
+def _cases(
+    dataset: str, questions: list[Question], schema: Schema, sandbox: Sandbox, outcome: Imported
+) -> dict[str, str]:
+    candidates = dict.fromkeys(sql for question in questions for sql in question.right_queries)
+    trials = {sql: sandbox.submit(require_runnable, schema, sql) for sql in candidates}
+    files = {}
+    for question in questions:
+        reference = next((sql for sql in question.right_queries if not trials[sql].exception()), "")
+        if question.gold and not reference:
+            outcome.skipped[question.rows[0]] = (
+                f"its query cannot be used: {trials[question.gold].exception()}"
+            )
+            continue
+        name = f"{dataset.removeprefix('nl2sql-')}_{Path(schema.name).name}_{question.rows[0]:04}"
+        files[f"{name}.toml"] = _case_file(dataset, question, reference, schema)
+        outcome.cases += 1
+        outcome.without_reference += not reference
+        outcome.labelled_queries += len(question.queries)
+    return files
+
+
+def _case_file(dataset: str, question: Question, reference: str, schema: Schema) -> str:
+    fields: dict[str, str | bool] = {
+        "description": first_line(question.text, 100),
+        "schema": schema.name,
+        "imported_from": dataset,
+        # There the reference is one of the labelled queries, and would be counted twice.
+        "ground_truth": dataset != LABELLED,
+        "task": question.task,
+    }
+    sections = [toml_fields(fields | ({"reference": reference} if reference else {}))]
+    sections += [toml_fields(query.model_dump(exclude_defaults=True)) for query in question.queries]
+    return "\n[[queries]]\n".join(sections)
+
+
+def _schema_files(database: Database, schema: Schema) -> dict[str, str]:
+    settings = {"dialect": schema.dialect, **({"rows": str(database.rows)} if database.rows else {})}
+    return {
+        f"{schema.name}/schema.sql": f"{schema.notes}\n",
+        f"{schema.name}/{SETTINGS_FILE}": toml_fields(settings),
+    }
+
+
+def _safe_name(name: str) -> str:
+    """A file name on any system. Names that had to change stay distinct.
+
+    >>> _safe_name("pets_1"), _safe_name("../My DB")
+    ('pets_1', 'My_DB_260fc6d8')
+    """
+    safe = re.sub(r"[^A-Za-z0-9_-]+", "_", name).strip("_-")[:60]
+    if safe == name and not re.fullmatch(r"con|prn|aux|nul|(com|lpt)\d|", name.lower()):
+        return name
+    return f"{safe}_{hashlib.sha256(name.encode(errors='replace')).hexdigest()[:8]}"

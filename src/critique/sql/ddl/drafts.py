@@ -1,0 +1,129 @@
+"""What the statements have declared so far. Names are linked up only when all have been read."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Generic, TypeVar
+
+from critique.sql.ddl.tokens import Cursor, Path
+
+T = TypeVar("T")
+
+_DEFAULT_NAMESPACE = {"snowflake": "PUBLIC", "postgres": "public", "duckdb": "main", "sqlite": "main"}
+
+
+@dataclass
+class ColumnDraft:
+    name: str
+    quoted: bool
+    type: Cursor
+    collation: str = ""
+    required: bool = False
+    generated: Cursor | None = None
+
+
+@dataclass(frozen=True)
+class Key:
+    terms: list[Cursor]
+    """Columns or expressions, each perhaps with a collation and an order."""
+    primary: bool = False
+    nulls_clash: bool = False
+
+
+@dataclass(frozen=True)
+class Reference:
+    place: Cursor
+    columns: list[str]
+    parent: Path
+    targets: list[str]
+
+
+@dataclass(frozen=True)
+class Check:
+    place: Cursor
+    condition: str
+
+
+@dataclass(eq=False)
+class TableDraft:
+    """A table. Also an enum or a domain, as one column named VALUE with its checks."""
+
+    place: Cursor
+    path: Path
+    columns: dict[str, ColumnDraft] = field(default_factory=dict)
+    """By name, in lower case."""
+    keys: list[Key] = field(default_factory=list)
+    references: list[Reference] = field(default_factory=list)
+    checks: list[Check] = field(default_factory=list)
+    not_null: list[Cursor] = field(default_factory=list)
+    labels: list[str] = field(default_factory=list)
+    """An enum's values, as literals."""
+    partition_key: list[str] = field(default_factory=list)
+    partitions: list[tuple["TableDraft", Cursor]] = field(default_factory=list)
+    """Each with its bounds."""
+
+
+@dataclass(frozen=True, eq=False)
+class ViewDraft:
+    columns: list[str]
+    query: str
+
+
+@dataclass(frozen=True)
+class _Entry(Generic[T]):
+    path: Path
+    placed: bool
+    """Whether the script says which namespace it is in."""
+    thing: T
+
+
+class Namespaces(Generic[T]):
+    """Things by their names, which a script may qualify more in one place than in another."""
+
+    def __init__(self, dialect: str) -> None:
+        self.current: Path = ()
+        self._default = (_DEFAULT_NAMESPACE[dialect],) if dialect in _DEFAULT_NAMESPACE else ()
+        self._entries: dict[str, list[_Entry[T]]] = {}
+
+    def qualified(self, path: Path) -> Path:
+        return path if len(path) > 1 else (*(self.current or self._default), *path)
+
+    def add(self, path: Path, thing: T) -> None:
+        entry = _Entry(self.qualified(path), len(path) > 1 or bool(self.current), thing)
+        self._entries.setdefault(path[-1].lower(), []).append(entry)
+
+    def remove(self, path: Path) -> None:
+        if exact := self.exactly(path):
+            entries = self._entries[path[-1].lower()]
+            entries[:] = [entry for entry in entries if entry.thing is not exact]
+
+    def exactly(self, path: Path) -> T | None:
+        entries = self._entries.get(path[-1].lower(), [])
+        return next((entry.thing for entry in entries if _agree(entry.path, self.qualified(path))), None)
+
+    def find(self, path: Path, beside: Path = ()) -> T | None:
+        """What a mention means, in the definition of the thing named `beside`."""
+        nearby = (*beside[: -len(path)], *path)
+        entries = self._entries.get(path[-1].lower(), [])
+        loose = [entry.thing for entry in entries if len(path) == 1 or not entry.placed]
+        return self.exactly(nearby) or self.exactly(path) or (loose[0] if len(loose) == 1 else None)
+
+    def named(self) -> Iterator[tuple[str, T]]:
+        """Each thing, under a name that is qualified just enough to be its own."""
+        for entries in self._entries.values():
+            for entry in entries:
+                others = [other.path for other in entries if other is not entry]
+                endings = (entry.path[-size:] for size in range(1, len(entry.path)))
+                own = (path for path in endings if not any(_agree(path, other) for other in others))
+                yield ".".join(next(own, entry.path)), entry.thing
+
+
+def _agree(a: Path, b: Path) -> bool:
+    """Whether one is the other with more qualifiers."""
+    return all(x.lower() == y.lower() for x, y in zip(reversed(a), reversed(b), strict=False))
+
+
+class Draft:
+    def __init__(self, dialect: str) -> None:
+        self.dialect = dialect
+        self.relations: Namespaces[TableDraft | ViewDraft] = Namespaces(dialect)
+        self.types: Namespaces[TableDraft] = Namespaces(dialect)

@@ -1,0 +1,150 @@
+"""Cut a dump into statements without parsing it, and tell definitions from the rest.
+
+A dump is more than SQL: it has a client's commands and blocks of raw data, which no SQL tokenizer gets past.
+"""
+
+import re
+from collections.abc import Iterator
+from functools import cache
+from typing import NamedTuple
+
+from critique.errors import InputError
+
+_STRING = r"'(?:[^']++|'')*+'"
+_ESCAPED = r"'(?:[^'\\]++|''|\\.)*+'"
+_POSTGRES = rf"[eE]{_ESCAPED}|{_STRING}|(?P<tag>\$(?:[^\W\d]\w*+)?\$).*?(?P=tag)"
+STRINGS = {
+    "snowflake": rf"{_ESCAPED}|\$\$.*?\$\$",
+    "postgres": _POSTGRES,
+    "duckdb": _POSTGRES,
+    "bigquery": rf"'''.*?'''|\"\"\"(?:[^\\]|\\.)*?\"\"\"|{_ESCAPED}|\"(?:[^\"\\]++|\\.)*+\"",
+    "sqlite": _STRING,
+}
+
+# fmt: off
+_OTHER_VERBS = {
+    "ANALYZE", "ATTACH", "BEGIN", "CALL", "CHECKPOINT", "CLUSTER", "COMMIT", "COPY", "DECLARE", "DELETE",
+    "DETACH", "END", "GRANT", "INSERT", "INSTALL", "LOAD", "LOCK", "MERGE", "PRAGMA", "PUT", "REASSIGN",
+    "REFRESH", "REINDEX", "RELEASE", "REPLACE", "RESET", "REVOKE", "ROLLBACK", "SAVEPOINT", "SECURITY",
+    "SELECT", "SET", "SHOW", "START", "TRUNCATE", "UNLOCK", "UPDATE", "VACUUM", "WITH",
+}
+_OTHER_OBJECTS = {
+    "ACCESS", "AGGREGATE", "ALERT", "CAST", "COLLATION", "CONVERSION", "DATA", "DATABASE", "DEFAULT",
+    "EXTENSION", "FILE", "GROUP", "INTEGRATION", "LANGUAGE", "LARGE", "MODEL", "OPERATOR", "PIPE", "POLICY",
+    "PROC", "PROCEDURE", "PUBLICATION", "ROLE", "RULE", "SECRET", "SEQUENCE", "SERVER", "SESSION", "STAGE",
+    "STATISTICS", "STREAM", "STREAMLIT", "SUBSCRIPTION", "TABLESPACE", "TAG", "TASK", "TEXT", "TRIGGER",
+    "USER", "WAREHOUSE",
+}
+# fmt: on
+_OBJECTS = {"TABLE", "VIEW", "INDEX", "TYPE", "DOMAIN", "SCHEMA", "FUNCTION", "MACRO"} | _OTHER_OBJECTS
+_WITH_BODIES = {"TRIGGER", "FUNCTION", "PROCEDURE", "TASK"}
+
+_OPENING_WORDS = re.compile(r"(?:\w+\s*){1,8}")
+_CLIENT_COMMAND = re.compile(r"[\\.][^\n]*")
+_COPIES_DATA = re.compile(r"\bFROM\s+STDIN\b", re.IGNORECASE)
+_END_OF_DATA = re.compile(r"^[ \t]*\\\.[ \t\r]*$|\Z", re.MULTILINE)
+_KEPT_SETTING = re.compile(r"SET\s+(search_path|schema)\b", re.IGNORECASE)
+_CHANGE_OF_OWNER = re.compile(r"ALTER\s[^,]*\sOWNER\s+TO\s+\S+", re.IGNORECASE)
+_BANNER = re.compile(
+    r"^--\n-- (?:TOC entry .*\n(?:-- Dep.*\n)?-- )?(?:Data for )?Name: .*\n--$", re.MULTILINE
+)
+# Some tools list their statements with no semicolons.
+_NEXT_STATEMENT = r"\n(?i:CREATE\s+(?:OR|TABLE|VIEW|UNIQUE|INDEX)|ALTER\s+TABLE|INSERT\s+INTO)\s"
+
+
+class Statement(NamedTuple):
+    text: str
+    start: int
+    line: int
+    verb: str
+    subject: str
+    """The kind of thing that a CREATE, ALTER or DROP is about."""
+
+    @property
+    def describes_schema(self) -> bool:
+        """False for what is known to say nothing of tables: data, grants, settings, accounts."""
+        if self.verb in _OTHER_VERBS:
+            return bool(_KEPT_SETTING.match(self.text))
+        ignored = self.subject in _OTHER_OBJECTS or _CLIENT_COMMAND.match(self.text)
+        return not (ignored or _CHANGE_OF_OWNER.fullmatch(self.text))
+
+
+def comment_pattern(dialect: str) -> str:
+    line = {"snowflake": "--|//", "bigquery": "--|#"}.get(dialect, "--")
+    block = r"/\*(?:/\*.*?\*/|[^*]|\*(?!/))*+\*/|/\*.*?\*/" if dialect == "postgres" else r"/\*.*?\*/"
+    return rf"(?:{line})[^\n]*+|{block}"
+
+
+def quoted_name_pattern(dialect: str) -> str:
+    return r'"(?:[^"]++|"")*+"|`(?:[^`]++|``)*+`' + (r"|\[[^\]]*+\]" if dialect == "sqlite" else "")
+
+
+def statements(script: str, dialect: str) -> Iterator[Statement]:
+    gap, _ = _patterns(dialect)
+    start = end = 0
+    line = 1
+    while (found := gap.match(script, end)) and found.end() < len(script):
+        line += script.count("\n", start, found.end())
+        start = found.end()
+        opening = _OPENING_WORDS.match(script, start)
+        verb, *words = opening[0].upper().split() if opening else [""]
+        subject = next((word for word in words if word in _OBJECTS), "")
+        subject = subject if verb in ("CREATE", "ALTER", "DROP") else ""
+        if command := _CLIENT_COMMAND.match(script, start):
+            end = command.end()
+        else:
+            end = _end(script, start, dialect, has_body=verb == "CREATE" and subject in _WITH_BODIES)
+        copies = verb == "COPY" and _COPIES_DATA.search(script, start, end)
+        if copies and (last := _END_OF_DATA.search(script, end)):
+            end = last.end()
+        yield Statement(script[start:end], start, line, verb, subject)
+
+
+def definitions(script: str, dialect: str) -> str:
+    r"""The script with all else blanked out, a dump's data above all. Lines keep their numbers.
+
+    >>> definitions("INSERT INTO t VALUES\n('a;b');\nCREATE TABLE u (x INT);", "sqlite")
+    '\n\nCREATE TABLE u (x INT);'
+    """
+    kept, position = [], 0
+    for statement in statements(script, dialect):
+        if not statement.describes_schema:
+            kept += [script[position : statement.start], "\n" * statement.text.count("\n")]
+            position = statement.start + len(statement.text)
+            position += script.startswith(";", position)
+    return _BANNER.sub(
+        lambda banner: "\n" * banner[0].count("\n"), "".join(kept) + script[position:]
+    ).rstrip()
+
+
+@cache
+def _patterns(dialect: str) -> tuple[re.Pattern[str], re.Pattern[str]]:
+    comment = comment_pattern(dialect)
+    opening = "'\"`" + (r"\[" if dialect == "sqlite" else "")
+    piece = (
+        rf"(?P<stop>;|{_NEXT_STATEMENT})|{comment}|{STRINGS[dialect]}|{quoted_name_pattern(dialect)}"
+        rf"|(?P<word>\w[\w$]*+)|(?P<unclosed>[{opening}]|/\*|\$(?:[^\W\d]\w*+)?\$)"
+    )
+    return re.compile(rf"(?:[\s;\ufeff\x1a]++|{comment})*+", re.DOTALL), re.compile(piece, re.DOTALL)
+
+
+def _end(script: str, start: int, dialect: str, has_body: bool) -> int:
+    """Where the statement ends: at a semicolon that is not in quotes, nor between BEGIN and END."""
+    depth, previous = 0, ""
+    for piece in _patterns(dialect)[1].finditer(script, start):
+        if piece.lastgroup == "unclosed":
+            line = script.count("\n", 0, piece.start()) + 1
+            raise InputError(f"line {line}: syntax error: {piece[0]} is never closed")
+        if piece.lastgroup == "stop" and depth <= 0:
+            return piece.start()
+        if has_body:
+            word = piece[0].upper()
+            if previous == "END":
+                depth += word in ("IF", "LOOP", "WHILE", "FOR", "REPEAT")
+            elif word == "CASE" or (word == "BEGIN" and not depth):
+                depth += 1
+            depth -= word == "END" and script[piece.start() - 1] != "."
+            previous = word
+    if depth > 0:
+        raise InputError(f"line {script.count(chr(10), 0, start) + 1}: syntax error: BEGIN has no END")
+    return len(script)
