@@ -1,22 +1,49 @@
-"""The baseline coder: it respells the reference, and needs no model."""
+"""Rewrites of the reference, which need no model: as a baseline coder's queries, or as correct items."""
+
+from collections.abc import AsyncIterator
+from itertools import count
 
 from critique.coders.protocol import Draft
 from critique.errors import LimitError, SandboxError
 from critique.oracle.sandbox import Sandbox
 from critique.records import REWRITE, Case, Participant, Reply
-from critique.rewrite.apply import rewrite_reference
+from critique.rewrite.apply import Lint, draft_rewrite, is_faithful
+
+_CODER_ATTEMPTS = 5
+_PATIENCE = 40
+"""After this many drafts in a row give nothing new, the rules are taken to be spent."""
 
 
 class RewriteCoder:
     participant = Participant(name=REWRITE)
 
-    def __init__(self, sandbox: Sandbox, seed: int) -> None:
+    def __init__(self, sandbox: Sandbox, seed: int, lint: Lint) -> None:
         self._sandbox = sandbox
         self._seed = seed
+        self._lint = lint
 
     async def write(self, case: Case, iteration: int) -> Draft:
+        """Another spelling of the reference; failing that, the reference itself."""
         try:
-            sql = await self._sandbox.call(rewrite_reference, case, self._seed, iteration)
+            found = self._rewrites(case, _CODER_ATTEMPTS, "coder", iteration)
+            sql = await anext(found, case.reference)
         except (LimitError, SandboxError) as error:
             return Draft(Reply(failure="error", error=str(error)), error=str(error))
         return Draft(Reply(text=sql), sql)
+
+    def distinct_rewrites(self, case: Case) -> AsyncIterator[str]:
+        """Always in the same order, however many are taken. No two differ only in white space."""
+        return self._rewrites(case, _PATIENCE, "correct")
+
+    async def _rewrites(self, case: Case, patience: int, *purpose: str | int) -> AsyncIterator[str]:
+        seen = {tuple(case.reference.split())}
+        last_found = 0
+        for attempt in count(1):
+            if attempt - last_found > patience:
+                return
+            sql = await self._sandbox.call(draft_rewrite, case, self._seed, *purpose, attempt)
+            if (words := tuple(sql.split())) not in seen:
+                seen.add(words)
+                if await self._sandbox.call(is_faithful, case, sql, self._lint):
+                    last_found = attempt
+                    yield sql

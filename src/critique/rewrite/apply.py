@@ -1,39 +1,62 @@
-"""Apply a seeded choice of rules to a reference, and have the oracle check the outcome."""
+"""Apply a seeded choice of rules to a query, and check the outcome."""
 
 import random
+from collections.abc import Callable
 
 from critique.errors import QueryError
 from critique.oracle.checks import standing
-from critique.records import Case, Edit, Schema
+from critique.records import Case, Schema
+from critique.rewrite.layout import all_tokens
+from critique.rewrite.rule import Rule
 from critique.rewrite.rules import RULES
 from critique.seeds import stream
-from critique.sql.changes import overlap, splice
-from critique.sql.source import source_of
+from critique.sql.changes import splice
+from critique.sql.source import Source, source_of
+from critique.sql.spans import UnlocatableError
 
-_ATTEMPTS = 5
-
-
-def rewrite_reference(case: Case, seed: int, iteration: int) -> str:
-    """Another spelling of the reference, in which the oracle finds no difference; failing that, itself."""
-    rng = stream("rewrite", seed, case.name, iteration)
-    for _ in range(_ATTEMPTS):
-        try:
-            sql = respell(case.reference, case.schema, rng)
-        except QueryError:
-            continue
-        if sql != case.reference and standing(case.schema, sql, case.reference) == "matches":
-            return sql
-    return case.reference
+Lint = Callable[[Schema, str], list[str]]
+"""Lists a query's faults by the house rules."""
 
 
-def respell(sql: str, schema: Schema, rng: random.Random) -> str:
-    """Apply about half of the rules, each wherever it fits, as a coder with those habits would."""
+def respell(sql: str, schema: Schema, rng: random.Random, task: str = "") -> str:
+    """The same query as a coder with other habits would write it: about half of the rules, where they fit."""
+    instructions = task if schema.notes == schema.ddl else f"{task}\n{schema.notes}"
     for rule in RULES:
-        if rng.random() < 0.5:
-            changes = list(rule.changes(source_of(sql, schema)))
-            edits: list[Edit] = []
-            for change in rng.sample(changes, len(changes)):
-                if not overlap([*edits, *change.edits]):
-                    edits += change.edits
-            sql = splice(sql, edits)
+        if rng.random() < 0.5 and not rule.is_ruled_out_by(instructions):
+            sql = apply_rule(rule, source_of(sql, schema), rng)
     return sql
+
+
+def apply_rule(rule: Rule, source: Source, rng: random.Random) -> str:
+    """The text after one use of the rule, unless that would rename an output column or disturb a comment."""
+    try:
+        if edits := rule.edits(source, rng):
+            changed = source_of(splice(source.text, edits), source.schema)
+            if _headings(changed) == _headings(source) and _comments(changed) == _comments(source):
+                return changed.text
+    except (UnlocatableError, QueryError):
+        pass
+    return source.text
+
+
+def draft_rewrite(case: Case, *seed: str | int) -> str:
+    return respell(case.reference, case.schema, stream(case.name, *seed), case.task)
+
+
+def is_faithful(case: Case, sql: str, lint: Lint) -> bool:
+    """Whether the oracle finds no difference from the reference, and lint no new fault."""
+    if standing(case.schema, sql, case.reference) != "matches":
+        return False
+    return set(lint(case.schema, sql)) <= set(lint(case.schema, case.reference))
+
+
+def _headings(source: Source) -> list[str]:
+    """The result's column names. Engines name an expression with no alias after its text."""
+    return [
+        field.identifier.name or (source.written(field.definition) if field.definition else "")
+        for field in source.names.outputs(source.tree)
+    ]
+
+
+def _comments(source: Source) -> list[str]:
+    return [comment for token in all_tokens(source) for comment in token.comments]

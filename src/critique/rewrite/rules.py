@@ -1,93 +1,57 @@
-"""Each rule respells one thing. None touches a date function, a ratio or an output column's name."""
-
-from collections.abc import Iterator
+"""Every rewrite rule, in the order in which they are tried."""
 
 from sqlglot import exp
-from sqlglot.tokenizer_core import TokenType
 
-from critique.sql.changes import Change, Rule, change
-from critique.sql.clauses import MIRRORED, group_keys
-from critique.sql.source import Source
-from critique.sql.spans import token_span
+from critique.rewrite import aliases, conditions, ctes, functions, joins, keys, keywords, subqueries
+from critique.rewrite.rule import Rule
+from critique.sql.clauses import MIRRORED
 
+_QUERY = (exp.Select, exp.SetOperation)
 
-def rename_table_aliases(source: Source, query: exp.Query) -> Iterator[Change]:
-    """`TASKS t` becomes `TASKS task`."""
-    if query is not source.tree:
-        return
-    in_use = {identifier.name.lower() for identifier in query.find_all(exp.Identifier)}
-    in_use |= {column.name.lower() for table in source.catalog.tables for column in table.columns}
-    tables = [table for table in source.names.readings() if table.alias]
-    for old, name in {table.alias.lower(): table.name.lower() for table in tables}.items():
-        new = name.removesuffix("s") if len(name) < 8 else name[:3]
-        if new not in in_use and new.isidentifier():
-            in_use.add(new)
-            uses = [
-                column.args["table"] for column in query.find_all(exp.Column) if column.table.lower() == old
-            ]
-            uses += [alias.this for alias in query.find_all(exp.TableAlias) if alias.name.lower() == old]
-            yield change(f"renames {old} to {new}", *(source.replace(use, new) for use in uses))
-
-
-def spell_out_join(source: Source, join: exp.Join) -> Iterator[Change]:
-    """JOIN becomes INNER JOIN, and LEFT JOIN becomes LEFT OUTER JOIN."""
-    if not join.kind and not join.method and join.args.get("on"):
-        word = next(token for token in source.tokens(join) if token.token_type is TokenType.JOIN)
-        words = source.keyword("OUTER JOIN" if join.side else "INNER JOIN")
-        yield change("spells out the join's type", source.replace(token_span(word), words))
-
-
-def mirror_comparison(source: Source, comparison: exp.Binary) -> Iterator[Change]:
-    """`a >= b` becomes `b <= a`, unless b is a bare constant."""
-    if isinstance(comparison.right, exp.Column | exp.Func):
-        sign = MIRRORED.get(type(comparison), "=")
-        yield change("mirrors a comparison", source.swap(comparison.left, comparison.right, f" {sign} "))
-
-
-def reorder_conditions(source: Source, both: exp.And) -> Iterator[Change]:
-    """`a AND b` becomes `b AND a`."""
-    previous = both.left.right if isinstance(both.left, exp.And) else both.left
-    yield change("reorders two conditions", source.swap(previous, both.right))
-
-
-def use_flag_directly(source: Source, test: exp.EQ) -> Iterator[Change]:
-    """`flag = FALSE` becomes `NOT flag`, and `flag = TRUE` becomes `flag`."""
-    in_a_condition = isinstance(test.parent, exp.And | exp.Or | exp.Where | exp.If)
-    if in_a_condition and isinstance(test.left, exp.Column) and isinstance(test.right, exp.Boolean):
-        prefix = "" if test.right.this else source.keyword("NOT ")
-        yield change("tests a flag directly", source.replace(test, prefix + source.written(test.left)))
-
-
-def case_to_iff(source: Source, case: exp.Case) -> Iterator[Change]:
-    """A CASE with one branch becomes Snowflake's IFF."""
-    branches, default = case.args["ifs"], case.args.get("default")
-    if source.schema.dialect == "snowflake" and not case.this and len(branches) == 1 and default:
-        arguments = ", ".join(map(source.written, (branches[0].this, branches[0].args["true"], default)))
-        yield change("uses IFF for CASE", source.replace(case, f"{source.keyword('IFF')}({arguments})"))
-
-
-def respell_group_key(source: Source, select: exp.Select) -> Iterator[Change]:
-    """A key that the SELECT shows becomes its ordinal."""
-    shown = [projection.unalias() for projection in select.expressions]
-    written = select.args["group"].expressions if select.args.get("group") else []
-    for key, meaning in zip(written, group_keys(source, select), strict=False):
-        if meaning in shown and not key.is_int and not select.is_star:
-            yield change("groups by ordinal", source.replace(key, str(shown.index(meaning) + 1)))
-
-
-def spell_out_ascending(source: Source, key: exp.Ordered) -> Iterator[Change]:
-    """`ORDER BY a` becomes `ORDER BY a ASC`."""
-    if key.args.get("desc") is None:
-        yield change("spells out ASC", source.append(key.this, source.keyword(" ASC")))
-
+_NESTING = ("subquer", "sub quer", "subselect", "sub select", "nested", "derived table", "inline view")
+_CTE = (*_NESTING, "cte", "common table expression", "WITH")
+_MEMBERSHIP = ("IN", "EXISTS", "correlated", "uncorrelated", "semi join", "anti join")
+_PLACE = ("ON", "WHERE", "in the join", "join condition", "join predicate", "before joining")
+_BRANCH = ("CASE", "IF", "iff", "iif", "conditional")
+_KEYS = ("ordinal", "positional", "by position", "column number", "alias")
+_ALIASES = ("alias", "qualif")
+_FLAGS = ("= true", "= false", "=true", "=false")
 
 RULES = (
-    Rule(rename_table_aliases, at=(exp.Select, exp.SetOperation)),
-    Rule(spell_out_join, at=(exp.Join,)),
-    Rule(mirror_comparison, at=(exp.EQ, *MIRRORED)),
-    Rule(reorder_conditions, at=(exp.And,)),
-    Rule(use_flag_directly, at=(exp.EQ,)),
-    Rule(case_to_iff, at=(exp.Case,)),
-    Rule(respell_group_key, at=(exp.Select,)),
-    Rule(spell_out_ascending, at=(exp.Ordered,)),
+    Rule(subqueries.in_to_exists, (exp.In, exp.NEQ), _MEMBERSHIP, once=True, replans=True),
+    Rule(subqueries.exists_to_in, (exp.Exists,), _MEMBERSHIP, once=True, replans=True),
+    Rule(ctes.cte_to_subquery, (exp.CTE,), _CTE, once=True, replans=True),
+    Rule(ctes.derived_table_to_cte, (exp.Subquery,), _CTE, once=True, replans=True),
+    Rule(ctes.subquery_to_cte, (exp.Subquery,), _CTE, once=True, replans=True),
+    Rule(
+        joins.swap_joined_tables, (exp.Select,), ("join order", "FROM", "start from"), once=True, replans=True
+    ),
+    Rule(joins.move_filter_to_where, (exp.Select,), _PLACE, once=True, replans=True),
+    Rule(joins.move_filter_to_join, (exp.Select,), _PLACE, once=True, replans=True),
+    Rule(joins.respell_join_type, (exp.Join,), ("INNER", "OUTER", "inner join", "outer join")),
+    Rule(conditions.comparisons_to_between, (exp.And,), ("BETWEEN",)),
+    Rule(conditions.between_to_comparisons, (exp.Between,), ("BETWEEN",)),
+    Rule(conditions.comparisons_to_list, (exp.Or,), ("IN", "OR"), replans=True),
+    Rule(conditions.list_to_comparisons, (exp.In,), ("IN", "OR"), replans=True),
+    Rule(conditions.mirror_comparison, (exp.EQ, *MIRRORED), ("left hand", "right hand")),
+    Rule(conditions.reorder_conditions, (exp.Where, exp.Having, exp.Join), ("filter first",), once=True),
+    Rule(conditions.respell_not_equal, _QUERY, ("<>", "!=")),
+    Rule(conditions.compare_flag, (exp.Column,), _FLAGS),
+    Rule(conditions.use_flag_directly, (exp.EQ,), _FLAGS),
+    Rule(
+        functions.sum_to_count, (exp.Sum,), (*_BRANCH, "sum(case", "use sum", "using sum", "COUNT", "FILTER")
+    ),
+    Rule(functions.if_to_case, (exp.If,), _BRANCH),
+    Rule(functions.case_to_if, (exp.Case,), _BRANCH),
+    Rule(functions.spell_out_case, (exp.Case,), _BRANCH),
+    Rule(functions.respell_coalesce, (exp.Coalesce,), ("coalesce", "ifnull", "nvl", "CASE")),
+    Rule(functions.respell_count, (exp.Count,), ("count(*", "count(1")),
+    Rule(functions.spell_out_cast, (exp.Cast,), ("::", "CAST")),
+    Rule(keys.respell_group_keys, (exp.Group,), (*_KEYS, "GROUP BY")),
+    Rule(keys.respell_order_keys, (exp.Order,), (*_KEYS, "ORDER BY")),
+    Rule(keys.respell_ascending, (exp.Ordered,), ("ASC",)),
+    Rule(aliases.alias_lone_table, (exp.Select,), _ALIASES),
+    Rule(aliases.rename_table_aliases, _QUERY, _ALIASES),
+    Rule(aliases.respell_as, _QUERY, (*_ALIASES, "AS")),
+    Rule(keywords.change_keyword_case, _QUERY, ("keyword",)),
 )

@@ -10,7 +10,7 @@ from critique.coders.model import ModelCoder
 from critique.coders.protocol import Coder
 from critique.coders.rewrite import RewriteCoder
 from critique.critics.dryrun import dryrun_critic
-from critique.critics.lint import lint_critic
+from critique.critics.lint import lint, lint_critic
 from critique.critics.protocol import Critic
 from critique.critics.verdict import VerdictCritic
 from critique.errors import InputError
@@ -21,7 +21,7 @@ from critique.providers.vendors import VENDORS, Vendor
 from critique.records import REWRITE
 from critique.run.settings import Settings
 
-_BASELINE_CODERS: dict[str, Callable[[Sandbox, int], Coder]] = {REWRITE: RewriteCoder}
+_BASELINE_CODERS = (REWRITE,)
 _BASELINE_CRITICS: dict[str, Callable[[Sandbox], Critic]] = {"lint": lint_critic, "dryrun": dryrun_critic}
 
 
@@ -47,10 +47,11 @@ class Cast:
         def no_critic_left() -> bool:
             return len(judges) == len(critics) and all(judge.stopped for judge in judges.values())
 
+        self.rewriter = RewriteCoder(sandbox, settings.seed, lint)
         self.coders: list[Coder] = [
             ModelCoder(name, replace(self._model(vendor, model), futile=no_critic_left))
             if vendor
-            else _BASELINE_CODERS[name](sandbox, settings.seed)
+            else self.rewriter
             for name, vendor, model in coders
         ]
         self.critics: list[Critic] = [

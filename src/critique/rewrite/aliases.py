@@ -1,0 +1,136 @@
+"""Other names for the tables that a query reads."""
+
+import re
+from collections.abc import Callable, Iterator
+
+from sqlglot import Dialect, exp
+from sqlglot.tokenizer_core import TokenType
+
+from critique.records import Edit
+from critique.rewrite.guards import columns_in, field_of, from_items, home, knows_every_name
+from critique.rewrite.layout import all_tokens, table_span
+from critique.sql.changes import Change, change
+from critique.sql.source import Source
+from critique.sql.spans import Span
+
+# Reserved by one of the engines, though sqlglot reads them as names.
+_RESERVED = re.compile(
+    r"account|add|at|by|cast|check|connection|do|grant|group|if|increment|issue|no|of|order|organization"
+    r"|primary|raise|sample|start|to|transaction|trigger|user|value"
+)
+
+
+def _words(table: str) -> list[str]:
+    return [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", table)]
+
+
+def _initials(table: str) -> str:
+    return "".join(word[0] for word in _words(table))
+
+
+def _abbreviation(table: str) -> str:
+    words = _words(table)
+    return words[0][:3] if len(words) == 1 else _initials(table)
+
+
+def _singular(table: str) -> str:
+    """
+    >>> [_singular(name) for name in ("TASKS", "countries", "car_names", "status", "ORGANIZATIONS")]
+    ['task', 'country', 'car_name', 'status', 'org']
+    """
+    name = re.sub(r"(?<![sue])s$|(?<=[^shxi]e)s$", "", re.sub("ies$", "y", "_".join(_words(table))))
+    return name if len(name) < 10 else _abbreviation(table)
+
+
+def rename_table_aliases(source: Source, query: exp.Query) -> Iterator[Change]:
+    """`TASKS t` becomes `TASKS task`, and `singer AS T1` becomes `singer AS s`."""
+    if query is not source.tree or not knows_every_name(source):
+        return
+    for style in (_initials, _singular):
+        if edits := _renamed(source, style):
+            yield change(f"names tables by their{style.__name__.replace('_', ' ')}", *edits)
+
+
+def alias_lone_table(source: Source, select: exp.Select) -> Iterator[Change]:
+    """`SELECT name FROM singer` becomes `SELECT s.name FROM singer s`."""
+    tables = list(select.find_all(exp.Table))
+    if len(tables) != 1 or tables[0].alias or len(list(source.tree.find_all(exp.Query))) > 1:
+        return
+    columns, place = columns_in(source, select), table_span(source, tables[0])
+    aliases = {shown.alias.lower() for shown in select.expressions}
+    own = [column for column in columns if home(source, column)]
+    known = all(field_of(source, column) for column in columns) and not select.is_star
+    unqualified = not any(column.table or column.name.lower() in aliases for column in own)
+    if place and own and known and unqualified and is_free(source, name := _initials(tables[0].name)):
+        qualified = (source.replace(column, f"{name}.{source.written(column)}") for column in own)
+        yield change("names the table", source.replace(place, f"{source.written(place)} {name}"), *qualified)
+
+
+def respell_as(source: Source, query: exp.Query) -> Iterator[Change]:
+    """`TASKS t` becomes `TASKS AS t`, and back."""
+    if query is not source.tree:
+        return
+    tokens = all_tokens(source)
+    places = {token.start: n for n, token in enumerate(tokens)}
+    for item in (item for select in query.find_all(exp.Select) for item in from_items(select)):
+        if isinstance(item, exp.Table | exp.Subquery) and item.alias:
+            start = source.span(item.args["alias"].this).start
+            before = tokens[places[start] - 1]
+            if before.token_type is not TokenType.ALIAS:
+                yield change("writes AS", source.replace(Span(start, start), source.keyword("AS ")))
+            elif not _is_keyword(source, item.alias.lower()):
+                yield change("leaves AS out", source.replace(Span(before.start, start), ""))
+
+
+def is_free(source: Source, name: str) -> bool:
+    """Whether a new name needs no quotes, and can neither hide another nor be hidden."""
+    in_query = {identifier.name.lower() for identifier in source.tree.find_all(exp.Identifier)}
+    read = filter(None, map(source.catalog.resolve, source.tree.find_all(exp.Table)))
+    hidden = name in in_query or source.catalog.table(name) or any(table.column(name) for table in read)
+    return bool(re.fullmatch(r"[a-z][a-z0-9_]*", name)) and not hidden and not _is_keyword(source, name)
+
+
+def _is_keyword(source: Source, name: str) -> bool:
+    dialect = Dialect.get_or_raise(source.schema.dialect)
+    reserved = name in dialect.generator_class.RESERVED_KEYWORDS or _RESERVED.fullmatch(name)
+    return bool(reserved) or name.upper() in dialect.tokenizer_class.KEYWORDS
+
+
+def _renamed(source: Source, style: Callable[[str], str]) -> list[Edit]:
+    """Every table's alias in one style, or none: a mix of T1 and real names looks unfinished."""
+    edits: list[Edit] = []
+    given: set[tuple[int, str]] = set()
+    for table in source.names.readings():
+        if not table.alias or table.alias.lower() == style(table.name):
+            continue
+        scope = id(_outermost_select(table))
+        names = (style(table.name), _abbreviation(table.name), _initials(table.name), f"{style(table.name)}2")
+        name = next((name for name in names if (scope, name) not in given and is_free(source, name)), None)
+        if not (name and (uses := _mentions(source, table))):
+            return []
+        given.add((scope, name))
+        edits += [source.replace(use, name) for use in uses]
+    return edits
+
+
+def _outermost_select(node: exp.Expr) -> exp.Expr:
+    """The two sides of a UNION cannot see each other's aliases, and may use the same ones."""
+    while node.parent_select:
+        node = node.parent_select
+    return node
+
+
+def _mentions(source: Source, table: exp.Table) -> list[exp.Identifier]:
+    """Where the table's alias is written; nowhere if the name is also used in a way that we cannot follow."""
+    found = [table.args["alias"].this]
+    for name in source.tree.find_all(exp.Identifier):
+        if name.name.lower() != table.alias.lower() or isinstance(name.parent, exp.TableAlias | exp.Table):
+            continue
+        column = name.parent
+        if not isinstance(column, exp.Column) or name.arg_key != "table":
+            return []
+        select = column.parent_select if column.is_star else home(source, column)
+        if select is None:
+            return []
+        found += [name] * (select is table.parent_select)
+    return found

@@ -1,0 +1,104 @@
+"""Other ways to write the keys of GROUP BY and ORDER BY."""
+
+from collections.abc import Iterator
+
+from sqlglot import exp
+from sqlglot.tokenizer_core import TokenType
+
+from critique.rewrite.guards import columns_in, has_only, knows_every_name
+from critique.rewrite.layout import all_tokens
+from critique.sql.changes import Change, change
+from critique.sql.source import Source
+from critique.sql.spans import Span, token_span
+
+_LONGEST_KEY = 70
+_NOT_TO_REPEAT = (exp.Query, exp.Window, exp.Rand, exp.Anonymous, exp.Parameter, exp.Placeholder)
+
+
+def respell_group_keys(source: Source, group: exp.Group) -> Iterator[Change]:
+    """The keys are all written as ordinals, as aliases or as expressions."""
+    if has_only(group, "expressions"):
+        yield from _respell(source, group, group.expressions)
+
+
+def respell_order_keys(source: Source, order: exp.Order) -> Iterator[Change]:
+    """The keys are all written as ordinals, as aliases or as expressions."""
+    yield from _respell(source, order, [key.this for key in order.expressions])
+
+
+def respell_ascending(source: Source, key: exp.Ordered) -> Iterator[Change]:
+    """`ORDER BY a` becomes `ORDER BY a ASC`, and back."""
+    if key.args.get("desc") is None:
+        yield change("spells ASC out", source.append(key.this, source.keyword(" ASC")))
+    elif not key.args["desc"]:
+        end = source.span(key.this).end
+        word = next(token for token in all_tokens(source) if token.start >= end)
+        if word.token_type is TokenType.ASC:
+            yield change("leaves ASC out", source.replace(Span(end, token_span(word).end), ""))
+
+
+def _respell(source: Source, clause: exp.Expr, keys: list[exp.Expr]) -> Iterator[Change]:
+    select = clause.parent
+    if not isinstance(select, exp.Select) or select.is_star or not knows_every_name(source):
+        return
+    spellings = [_spellings(source, select, key) for key in keys]
+    for style in ("ordinal", "alias", "expression"):
+        if style == "ordinal" and not all(spellings):
+            continue  # few people mix ordinals with names
+        edits = [
+            source.replace(key, spelt[style])
+            for key, spelt in zip(keys, spellings, strict=True)
+            if style in spelt and spelt[style] != source.written(key)
+        ]
+        if edits:
+            yield change(f"writes each key's {style}", *edits)
+
+
+def _spellings(source: Source, select: exp.Select, key: exp.Expr) -> dict[str, str]:
+    """The ways to name the output column that the key stands for, if it stands for one."""
+    unclear = _unclear_names(source, select)
+    position = None if _uses(key, unclear) else _position(select, key)
+    if position is None:
+        return {}
+    projection = select.expressions[position]
+    value = projection.unalias()
+    # BigQuery matches a computed key only with the same spelling in the other clauses.
+    repeatable = isinstance(value, exp.Column) or source.schema.dialect != "bigquery"
+    if not columns_in(source, value) and not value.find(exp.AggFunc):
+        return {}  # a constant, written as a key, is an ordinal or an error
+    if key == value and not repeatable:
+        return {}
+    spellings = {"ordinal": str(position + 1)}
+    if projection.alias and projection.alias.lower() not in unclear:
+        spellings["alias"] = source.written(projection.args["alias"])
+    aliases = {other.alias.lower() for other in select.expressions if other is not projection} | unclear
+    if repeatable and not value.find(*_NOT_TO_REPEAT) and not _uses(value, aliases):
+        text = source.written(value)
+        if len(text) <= _LONGEST_KEY and "\n" not in text:
+            spellings = {"alias": text, "expression": text} | spellings
+    return spellings
+
+
+def _position(select: exp.Select, key: exp.Expr) -> int | None:
+    if key.is_int:
+        return key.to_py() - 1 if 0 < key.to_py() <= len(select.expressions) else None
+    name = key.name.lower() if isinstance(key, exp.Column) and not key.table else None
+    for position, projection in enumerate(select.expressions):
+        if projection.unalias() == key or projection.alias.lower() == name:
+            return position
+    return None
+
+
+def _unclear_names(source: Source, select: exp.Select) -> set[str]:
+    """Aliases that also name something else. Which one a key means depends on the clause and the engine."""
+    taken = [projection.output_name.lower() for projection in select.expressions]
+    scope: exp.Select | None = select
+    while scope:
+        taken += [field.name for field in source.names.fields(scope)]
+        scope = scope.parent_select
+    aliases = {projection.alias.lower() for projection in select.expressions if projection.alias}
+    return {alias for alias in aliases if taken.count(alias) > 1}
+
+
+def _uses(node: exp.Expr, names: set[str]) -> bool:
+    return any(not column.table and column.name.lower() in names for column in node.find_all(exp.Column))
