@@ -1,6 +1,5 @@
 """DDL as people write it and as databases export it."""
 
-
 import pytest
 
 from critique.cases.schema import schema_from_ddl

@@ -6,9 +6,9 @@ from datetime import date, datetime
 
 import pytest
 
-from critique.oracle.witness import trials
+from critique.oracle.probe import probe_of
+from critique.oracle.search import search_for
 from critique.records import Schema
-from critique.sql.source import source_of
 
 DDL = """
 CREATE TABLE team (id INT PRIMARY KEY, lead_id INT REFERENCES person, code VARCHAR(3) NOT NULL UNIQUE);
@@ -44,7 +44,7 @@ def schema_of(ddl):
 )
 def test_every_constraint_holds(sql):
     filled = 0
-    for trial in trials(source_of(sql, schema_of(DDL))):
+    for trial in search_for(probe_of(sql, schema_of(DDL))).trials():
         with closing(sqlite3.connect(":memory:")) as judge:
             judge.executescript(DDL)
             for table, rows in trial.database.items():

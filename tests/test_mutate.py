@@ -7,10 +7,15 @@ from dataclasses import replace
 
 import pytest
 
-from critique.corrupt.mutate import mutate
-from critique.oracle.witness import wrong_result_witness
+from critique.corrupt.mutate import mutations
+from critique.oracle.proof import prove_wrong_result
 
 from replay import replays, untouched_outside
+
+
+def mutate(case, sql, mode, seed, effect=None):
+    (mutation,) = mutations(case, sql, mode, effect, seed)
+    return mutation
 
 
 @pytest.mark.parametrize("mode", ["random", "join", "group", "date", "all"])
@@ -55,8 +60,8 @@ def test_another_process_gives_the_same_mutant_and_witness(weekly):
 def test_a_repair_is_not_a_bug(weekly, extra_column):
     mistaken = weekly.reference.replace("-8", "-7").replace("SELECT", f"SELECT {extra_column}")
     repaired = mistaken.replace("-7", "-8")
-    assert wrong_result_witness(weekly.schema, mistaken, repaired, weekly.reference) is None
-    assert wrong_result_witness(weekly.schema, mistaken, mistaken.replace("-7", "-6"), weekly.reference)
+    assert prove_wrong_result(weekly.schema, mistaken, repaired, weekly.reference) is None
+    assert prove_wrong_result(weekly.schema, mistaken, mistaken.replace("-7", "-6"), weekly.reference)
 
 
 def test_line_endings_do_not_change_the_bug(weekly):

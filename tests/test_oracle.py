@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 
 from critique.oracle.checks import group_by_results, standing
 from critique.oracle.compare import same_bag
-from critique.oracle.engine import engine_for
-from critique.oracle.trial import probe_of
-from critique.oracle.witness import wrong_result_witness
+from critique.oracle.engines import engine_for
+from critique.oracle.probe import probe_of
+from critique.oracle.proof import prove_wrong_result
 
 COUNTS = "SELECT EXECUTOR_ID, COUNT(*) AS n FROM TASKS GROUP BY 1"
 BY_NAME = "SELECT ID, NAME FROM WORKERS"
@@ -69,7 +69,7 @@ def test_bags_ignore_order_and_float_noise_but_not_a_changed_row(data, rows):
     ],
 )
 def test_no_witness_rests_on_a_tie_or_an_impossible_database(schema, a, b):
-    assert wrong_result_witness(schema, a, b, a) is None
+    assert prove_wrong_result(schema, a, b, a) is None
 
 
 @pytest.mark.parametrize(
@@ -84,7 +84,7 @@ def test_no_witness_rests_on_a_tie_or_an_impossible_database(schema, a, b):
     ],
 )
 def test_a_real_difference_has_a_small_witness(schema, a, b):
-    witness = wrong_result_witness(schema, a, b, a)
+    witness = prove_wrong_result(schema, a, b, a).witness
     assert witness.rows_a != witness.rows_b
     assert witness.setup.count("\n  (") <= 5
 

@@ -9,9 +9,9 @@ from critique.critics.dryrun import dry_run
 from critique.critics.lint import lint
 from critique.oracle.checks import standing
 from critique.oracle.compare import same_sequence
-from critique.oracle.engine import engine_for
-from critique.oracle.trial import probe_of
-from critique.oracle.witness import trials
+from critique.oracle.engines import engine_for
+from critique.oracle.probe import probe_of
+from critique.oracle.search import search_for
 
 Organization = namedtuple("Organization", "id name timezone deleted")
 Worker = namedtuple("Worker", "id name employer deleted")
@@ -121,7 +121,7 @@ def test_reference_gives_the_worked_answer(suite, solve):
     engine, probe = engine_for(case.schema), probe_of(case.reference, case.schema)
     edges = {engine.catalog[name]: tuple(rows) for name, rows in fixture().items()}
     assert len(solve(as_data(fixture()))) >= 4
-    for database in [edges, *(trial.database for trial in trials(probe.source))]:
+    for database in [edges, *(trial.database for trial in search_for(probe).trials())]:
         expected = solve(as_data({table.name: rows for table, rows in database.items()}))
         assert same_sequence(engine.run(probe.sql, database).rows, expected)
 

@@ -5,7 +5,7 @@ import pytest
 
 from critique.critics.dryrun import dry_run
 from critique.errors import LimitError, QueryError, SandboxError
-from critique.oracle.engine import engine_for
+from critique.oracle.engines import engine_for
 from critique.oracle.sandbox import Sandbox
 
 

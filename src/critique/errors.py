@@ -24,6 +24,10 @@ class LimitError(CritiqueError):
     """
 
 
+class TooManyRowsError(LimitError):
+    """A result is too long to compare, which may be down to the database rather than the query."""
+
+
 class SandboxError(CritiqueError):
     """A worker process failed in a way that is not the query's fault."""
 

@@ -104,8 +104,12 @@ class Witness(Frozen):
     engine: Literal["duckdb", "sqlite"] = "duckdb"
     setup: str
     as_of: datetime
-    columns_a: list[str]
-    rows_a: list[list[JsonValue]]
+    sql_a: str | None = None
+    """The query as the engine ran it."""
+    columns_a: list[str] | None
+    rows_a: list[list[JsonValue]] | None
+    error_a: str | None = None
+    sql_b: str | None = None
     columns_b: list[str] | None
     rows_b: list[list[JsonValue]] | None
     error_b: str | None = None

@@ -9,7 +9,7 @@ from typing import NoReturn
 
 import typer
 
-from critique.cli import corrupt, import_, run
+from critique.cli import check, corrupt, import_, run
 from critique.cli.output import Status
 from critique.errors import CritiqueError, InputError
 
@@ -18,6 +18,7 @@ app = typer.Typer(add_completion=False, context_settings={"help_option_names": [
 app.callback(invoke_without_command=True, epilog=run.EXAMPLES)(run.run)
 app.command(epilog=run.EXAMPLES)(run.run)
 app.command(epilog=corrupt.EXAMPLES)(corrupt.corrupt)
+app.command(epilog=check.EXAMPLES)(check.check)
 app.command("import", epilog=import_.EXAMPLES)(import_.import_)
 
 

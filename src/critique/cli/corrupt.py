@@ -5,9 +5,8 @@ from typing import Annotated
 
 import typer
 
-from critique.cli.options import CASES_PANEL, CORRUPT_HELP, Cases, Json, Seed, Testcases
-from critique.cli.output import print_json
-from critique.errors import InputError
+from critique.cli.options import CASES_PANEL, CORRUPT_HELP, Cases, Effect, Json, Seed, Testcases
+from critique.cli.output import Faults, print_json
 from critique.run.settings import Settings
 
 EXAMPLES = """Examples:
@@ -26,33 +25,38 @@ def corrupt(
     mode: Annotated[
         str, typer.Option("--corrupt", metavar="KIND", help=CORRUPT_HELP, rich_help_panel=CASES_PANEL)
     ] = "random",
+    effect: Effect = None,
     seed: Seed = Settings.seed,
+    list_operators: Annotated[
+        bool, typer.Option("--list", help="List the operators, with examples.", rich_help_panel=CASES_PANEL)
+    ] = False,
     json: Json = False,
 ) -> None:
     """Show a query's mutant as a diff, with the witness that proves the bug. Calls no model."""
+    if list_operators:
+        _print_catalogue(json)
+        return
     from critique.cases import Suite
-    from critique.report.mutant import render_mutant
-    from critique.report.text import console, counted, plain
+    from critique.report.mutant import mutant_line, render_mutant
+    from critique.report.text import console
     from critique.run.mutants import corrupt_queries
 
-    screen = console()
-    first_fault, faults = None, 0
-    for request, mutation in corrupt_queries(Suite(cases), testcase or (), file, mode, seed):
-        first_fault, faults = first_fault or request.fault, faults + bool(request.fault)
-        if json:
-            line = {
-                "id": request.id,
-                "testcase": request.case and request.case.name,
-                "original": request.sql,
-                "mutant": mutation.mutant,
-                "corruption": mutation.corruption and mutation.corruption.model_dump(mode="json"),
-            }
-            print_json(line | ({"skipped": mutation.skipped} if mutation.skipped else {}))
-        elif request.sql and mutation.mutant and mutation.corruption:
-            screen.print(
-                render_mutant(str(request.id), request.sql, mutation.mutant, mutation.corruption), ""
-            )
-        else:
-            screen.print(plain(f"{request.id}: no mutant: {mutation.skipped}\n", "yellow"))
-    if first_fault:
-        raise InputError(first_fault + (f" (and {counted(faults - 1, 'more line')})" if faults > 1 else ""))
+    screen, faults = console(), Faults()
+    for request, mutations in corrupt_queries(Suite(cases), testcase or (), file, mode, effect, seed):
+        faults.note(request.fault)
+        for mutation in mutations:
+            if json:
+                print_json(mutant_line(request, mutation))
+            else:
+                screen.print(render_mutant(request, mutation), "")
+    faults.raise_any()
+
+
+def _print_catalogue(json: bool) -> None:
+    from critique.report.catalogue import catalogue, render_catalogue
+    from critique.report.text import console
+
+    if json:
+        print_json(catalogue(), indent=2)
+    else:
+        console().print(render_catalogue())

@@ -7,7 +7,10 @@ import typer
 
 CASES_PANEL = "Cases and bugs"
 OUTPUT_PANEL = "Output"
-CORRUPT_HELP = "The bug to inject: join, group, date, random (one of those) or all (each of them)."
+CORRUPT_HELP = (
+    "The bug to inject: a kind, an operator or a comma list of them (see `corrupt --list`); any; each; "
+    "random (join, group or date) or all (those three)."
+)
 
 Testcases = Annotated[
     list[str] | None,
@@ -22,6 +25,14 @@ Testcases = Annotated[
 Cases = Annotated[
     Path | None,
     typer.Option(metavar="DIR", help="A folder of your own cases.", rich_help_panel=CASES_PANEL),
+]
+Effect = Annotated[
+    str | None,
+    typer.Option(
+        metavar="E",
+        help="wrong_result, error or any. By default, an error only where there is no wrong result.",
+        rich_help_panel=CASES_PANEL,
+    ),
 ]
 Seed = Annotated[
     int, typer.Option(metavar="N", help="Decides which bug each query gets.", rich_help_panel=CASES_PANEL)

@@ -3,14 +3,31 @@
 import json
 from enum import IntEnum
 
+from critique.errors import InputError
+
 
 class Status(IntEnum):
-    """1 is kept for a gate that fails."""
-
     DONE = 0
+    FAILED = 1
+    """A gate or a check failed, or two queries differ."""
     BAD_INPUT = 2
     INCOMPLETE = 3
     INTERRUPTED = 130
+
+
+class Faults:
+    """Lines of input that cannot be read. The others are answered first, and then the command fails."""
+
+    def __init__(self) -> None:
+        self._first: str | None = None
+        self._count = 0
+
+    def note(self, fault: str | None) -> None:
+        self._first, self._count = self._first or fault, self._count + bool(fault)
+
+    def raise_any(self) -> None:
+        if self._first:
+            raise InputError(self._first + f" (and {self._count - 1:,} more)" * (self._count > 1))
 
 
 def print_json(value: object, indent: int | None = None) -> None:

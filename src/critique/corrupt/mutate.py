@@ -1,26 +1,26 @@
-"""Choose a bug for a query, and prove it."""
+"""Choose bugs for a query, and prove them."""
 
 import random
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from typing import NamedTuple, TypeVar
 
-from critique.corrupt.registry import OPERATORS
+from critique.corrupt.operator import Operator
+from critique.corrupt.recipe import Recipe, recipe_for
 from critique.errors import LimitError, QueryError
 from critique.oracle.checks import require_runnable
-from critique.oracle.witness import error_witness, wrong_result_witness
-from critique.records import Case, Corruption, Effect, Schema, Witness
+from critique.oracle.proof import prove_error, prove_wrong_result
+from critique.records import Case, Corruption, Effect
 from critique.seeds import stream
 from critique.sql.changes import Change, in_order, overlap, splice
 from critique.sql.source import source_of
 
 T = TypeVar("T")
 
-_TRIES_PER_OPERATOR = 8
-_PROOFS: dict[Effect, Callable[[Schema, str, str, str], Witness | None]] = {
-    "wrong_result": wrong_result_witness,  # first: a bug that runs is preferred to one that fails
-    "error": error_witness,
-}
+_BATCHES = (5, 5)
+"""An operator proposes its likeliest edits first. The seed orders them within each batch."""
+_PROOFS = {"wrong_result": prove_wrong_result, "error": prove_error}
 
 
 @dataclass(frozen=True)
@@ -38,84 +38,118 @@ class _Candidate(NamedTuple):
     change: Change
 
 
-def mutate(case: Case, sql: str, mode: str, seed: int, coder: str = "", iteration: int = 0) -> Mutation:
-    """Corrupt the query. The outcome depends on these arguments and on nothing else."""
+def mutations(
+    case: Case, sql: str, mode: str, effect: str | None, seed: int, coder: str = "", iteration: int = 0
+) -> list[Mutation]:
+    """The query's mutants, or one Mutation that says why it has none. Depends on the arguments alone."""
+    recipe = recipe_for(mode, effect)
     # By its words, so that an editor's line endings do not change which bug a query gets.
-    search = _Search(case, sql, stream(seed, case.name, coder, iteration, *sql.split()))
+    search = _Search(case, sql, recipe, stream(seed, case.name, coder, iteration, *sql.split()))
     try:
         require_runnable(case.schema, sql)
-        corruption = search.every_kind() if mode == "all" else search.one_kind(mode)
+        found = next(filter(None, map(search.corruptions, recipe.effects)), [])
     except QueryError as error:
-        return Mutation(skipped=f"the query cannot be used: {error}")
+        return [Mutation(skipped=f"the query cannot be used: {error}")]
     except LimitError as error:
-        return Mutation(skipped=str(error))
-    if corruption:
-        return Mutation(splice(sql, corruption.edits), corruption)
-    kinds = mode if mode in OPERATORS else "join, group or date"
+        return [Mutation(skipped=str(error))]
+    if found:
+        return [Mutation(splice(sql, corruption.edits), corruption) for corruption in found]
     if search.tried:
-        return Mutation(skipped=f"no witness was found for any {kinds} edit")
-    return Mutation(skipped=f"no {kinds} operator applies to the query")
+        wanted = f" with the effect {effect}" if effect and effect != "any" else ""
+        return [Mutation(skipped=f"no witness was found for any {recipe.subject}edit{wanted}")]
+    return [Mutation(skipped=f"no {recipe.subject}operator applies to the query")]
 
 
 class _Search:
-    def __init__(self, case: Case, sql: str, rng: random.Random) -> None:
+    def __init__(self, case: Case, sql: str, recipe: Recipe, rng: random.Random) -> None:
         self._case = case
         self._sql = sql
+        self._recipe = recipe
         self._rng = rng
+        self._mutants = {sql}
         self.tried = False
 
-    def one_kind(self, mode: str) -> Corruption | None:
+    def corruptions(self, effects: Sequence[Effect]) -> list[Corruption]:
+        operators = self._recipe.operators
+        if self._recipe.plan == "each":
+            each = (
+                self._one({kind: (rule,)}, effects) for kind, rules in operators.items() for rule in rules
+            )
+            return list(filter(None, each))
+        if self._recipe.plan == "all":
+            found = next(filter(None, map(self._one_of_each_kind, self._shuffled(effects))), None)
+        else:
+            found = self._one(operators, effects)
+        return [found] if found else []
+
+    def _one(
+        self, operators: dict[str, tuple[Operator, ...]], effects: Sequence[Effect]
+    ) -> Corruption | None:
         """The first provable edit in a shuffled order: evenly among kinds, then among their operators."""
-        kinds = self._shuffled(list(OPERATORS)) if mode == "random" else [mode]
-        for effect in _PROOFS:
-            for candidate in (candidate for kind in kinds for candidate in self._candidates(kind)):
-                contiguous = len(candidate.change.edits) == 1
-                if (contiguous or mode != "random") and (corruption := self._prove([candidate], effect)):
-                    return corruption
+        for effect in self._shuffled(effects):
+            kinds = self._shuffled(list(operators))
+            candidates = (each for kind in kinds for each in self._candidates(kind, operators[kind], effect))
+            if self._recipe.plan == "random":
+                candidates = (candidate for candidate in candidates if len(candidate.change.edits) == 1)
+            if found := next(self._provable(candidates, effect), None):
+                self._mutants.add(splice(self._sql, found[1].edits))
+                return found[1]
         return None
 
-    def every_kind(self) -> Corruption | None:
-        """One edit of each kind, proven alone and together, so that none is idle and none cancel out."""
-        for effect in _PROOFS:
-            chosen: list[_Candidate] = []
-            corruption = None
-            for kind in OPERATORS:
-                for candidate in self._candidates(kind):
-                    alone = self._prove([candidate], effect)
-                    together = self._prove([*chosen, candidate], effect) if alone and chosen else alone
-                    if together:
-                        chosen, corruption = [*chosen, candidate], together
-                        break
-            if corruption:
-                return corruption
-        return None
+    def _one_of_each_kind(self, effect: Effect) -> Corruption | None:
+        """Each edit is proven alone and with the others, so that none is idle and none cancel out."""
+        chosen: list[_Candidate] = []
+        corruption = None
+        for kind, rules in self._recipe.operators.items():
+            for candidate, alone in self._provable(self._candidates(kind, rules, effect), effect):
+                if together := self._prove([*chosen, candidate], effect, quick=True) if chosen else alone:
+                    chosen, corruption = [*chosen, candidate], together
+                    break
+        return corruption
 
-    def _candidates(self, kind: str) -> Iterator[_Candidate]:
+    def _candidates(self, kind: str, rules: Sequence[Operator], effect: Effect) -> Iterator[_Candidate]:
         source = source_of(self._sql, self._case.schema)
-        for operator in self._shuffled(OPERATORS[kind]):
-            for change in self._shuffled(list(operator.changes(source)))[:_TRIES_PER_OPERATOR]:
-                yield _Candidate(kind, operator.name, change)
+        for rule in self._shuffled(rules):
+            if rule.effect in (None, effect):
+                changes = rule.changes(source)
+                for size in _BATCHES:
+                    batch = self._shuffled(list(islice(changes, size)))
+                    yield from (_Candidate(kind, rule.name, change) for change in batch)
 
-    def _prove(self, candidates: list[_Candidate], effect: Effect) -> Corruption | None:
+    def _provable(
+        self, candidates: Iterable[_Candidate], effect: Effect
+    ) -> Iterator[tuple[_Candidate, Corruption]]:
+        """An edit that changes nothing costs a whole search, so those that a survey does not show go last."""
+        doubtful = []
+        for candidate in candidates:
+            if corruption := self._prove([candidate], effect, quick=True):
+                yield candidate, corruption
+            else:
+                doubtful.append(candidate)
+        for candidate in doubtful:
+            if corruption := self._prove([candidate], effect, quick=False):
+                yield candidate, corruption
+
+    def _prove(self, candidates: list[_Candidate], effect: Effect, quick: bool) -> Corruption | None:
         self.tried = True
         edits = in_order(edit for candidate in candidates for edit in candidate.change.edits)
         mutant = splice(self._sql, edits)
-        if overlap(edits) or mutant == self._sql:
+        if overlap(edits) or mutant in self._mutants:
             return None
+        schema, reference = self._case.schema, self._case.reference or self._sql
         try:
-            source_of(mutant, self._case.schema)  # a splice that does not parse is our slip, not a bug
-            witness = _PROOFS[effect](self._case.schema, self._sql, mutant, self._case.reference)
+            source_of(mutant, schema)  # a splice that does not parse is our slip, not a bug
+            proof = _PROOFS[effect](schema, self._sql, mutant, reference, quick)
         except (QueryError, LimitError):
             return None
-        if witness is None:
-            return None
-        return Corruption(
+        return proof and Corruption(
             kind="+".join(candidate.kind for candidate in candidates),
             operator="+".join(candidate.operator for candidate in candidates),
             effect=effect,
             description="; ".join(candidate.change.description for candidate in candidates),
             edits=edits,
-            witness=witness,
+            witness=proof.witness,
+            impact=proof.impact,
         )
 
     def _shuffled(self, values: Sequence[T]) -> list[T]:

@@ -18,7 +18,6 @@ from critique.corrupt import (
     window,
 )
 from critique.corrupt.operator import Operator
-from critique.errors import InputError
 from critique.sql.clauses import MIRRORED
 from critique.sql.dates import DIFFERENCES, SHIFTS, TRUNCATIONS
 
@@ -138,10 +137,3 @@ OPERATORS: dict[str, tuple[Operator, ...]] = {
         Operator(subquery.drop_set_side, at=(exp.SetOperation,)),
     ),
 }
-
-MODES = ("random", *OPERATORS, "all")
-
-
-def require_mode(mode: str) -> None:
-    if mode not in MODES:
-        raise InputError(f"unknown corruption '{mode}'; --corrupt takes {', '.join(MODES)}")

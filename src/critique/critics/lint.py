@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from sqlglot import exp
 
 from critique.critics.baseline import BaselineCritic
-from critique.oracle.aims import admitted
 from critique.oracle.clues import condition_on_one_column
+from critique.oracle.pools import admitted
+from critique.oracle.probe import probe_of
 from critique.oracle.sandbox import Sandbox
-from critique.oracle.trial import probe_of
 from critique.records import Schema
 from critique.sql.clauses import filters, links
 from critique.sql.dates import SHIFTS, clock_type, is_temporal
@@ -86,7 +86,7 @@ def _keeps_live_rows(source: Source, test: exp.Expr, outcome: bool, flag: str) -
         if tested and tested.source != join.alias_or_name:
             return None  # the ON of a LEFT JOIN removes nothing from the left side
     live, deleted = (False, True) if column.family == "boolean" else (0, 1)
-    passing = admitted(column, (live, deleted), (found[1],), source.schema)
+    passing = admitted(column, (live, deleted), found[1], source.schema)
     return found[0].reading if passing == (live if outcome else deleted,) else None
 
 

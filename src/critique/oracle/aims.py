@@ -1,110 +1,129 @@
 """Turn several queries' clues into the values that generated rows are drawn from."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 
-from sqlglot import exp
-
-from critique.errors import QueryError
-from critique.oracle.clues import SUBJECT, clues_of, constants_in
-from critique.oracle.database import Value, column_type, literal
-from critique.oracle.engine import engine_for
-from critique.oracle.translate import to_duckdb
-from critique.oracle.values import everyday, fitted, near
+from critique.oracle.clues import Clues, Footprint, clues_of
+from critique.oracle.constants import targets_in
+from critique.oracle.database import Value
+from critique.oracle.pools import Pool, Values, pool_of
 from critique.records import Schema
-from critique.sql.catalog import Column, Table
+from critique.sql.catalog import Catalog, Column, ForeignKey, Table
 from critique.sql.source import Source
 
-Pools = dict[Column, tuple[Value, ...]]
+Target = dict[Column, Values]
+"""For one reading of a table, the values that get a row through its filters."""
+
+_MOST_ROWS_COUNTED = 250
 
 
 @dataclass(frozen=True)
 class Aims:
     schema: Schema
     tables: list[Table]
-    """The tables that the queries read and those they refer to, parents first."""
+    """The tables that the queries read and those they must refer to, parents first."""
+    keys: dict[Table, list[ForeignKey]]
+    """The foreign keys to fill in. The others stay NULL."""
     varied: set[Column]
     """The columns whose values matter to a query or a constraint. The others get one plain value."""
     compared: set[Column]
     """The columns that are compared with a constant, or joined to one that is."""
-    pools: Pools
-    """For every column, the values that its type and constraints allow."""
-    targets: list[Pools]
-    """For each reading of a table, the values that get a row through its filters."""
+    pools: dict[Column, Pool]
+    """For each column that cannot simply be NULL."""
+    targets: list[list[Target]]
+    """For each query."""
+    joins: list[tuple[Column, Column]]
+    """Those that no declared key backs."""
     gaps: list[tuple[Column, Column, Value]]
+    count: int
+    """The largest number of rows that a query counts or cuts at."""
 
 
-def aims_for(sources: Sequence[Source]) -> Aims:
+def aims_for(sources: Sequence[Source], footprint: Footprint) -> Aims:
+    """Aim at these queries' predicates, and fill in whatever is in the footprint, which covers theirs."""
     schema, catalog = sources[0].schema, sources[0].catalog
     clues = [clues_of(source) for source in sources]
-    tables = catalog.with_ancestors({name for clue in clues for name in clue.tables})
+    varied = set(footprint.columns)
+    keys = _keys_to_fill(catalog, footprint, varied)
+    tables = [table for table in catalog.with_ancestors(set(footprint.tables)) if table in keys]
+    declared = [
+        pair for table in tables for key in keys[table] for pair in zip(key.columns, key.targets, strict=True)
+    ]
+    links = list(dict.fromkeys(link for clue in clues for link in clue.links))
 
-    constants = {
-        column: [value for clue in clues for value in clue.constants.get(column, ())]
+    constants, tests = _shared(clues, declared + links)
+    compared = {column for column, values in constants.items() if values}
+    for table in tables:
+        for check in table.checks:
+            for column in table.columns_in(check) if len(table.columns_in(check)) > 1 else ():
+                constants[column] += targets_in([check], schema)
+    varied |= compared
+    needed = varied | {column for pair in declared for column in pair}
+    pools = {
+        column: pool_of(
+            column, tuple(dict.fromkeys(constants[column])), tuple(dict.fromkeys(tests[column])), schema
+        )
         for table in tables
         for column in table.columns
+        if column in needed or not column.nullable
     }
-    keys = [
-        pair for t in tables for key in t.foreign_keys for pair in zip(key.columns, key.targets, strict=True)
-    ]
-    joins = [link for clue in clues for link in clue.links]
-    for a, b in keys + joins:
-        constants[a] = constants[b] = constants[a] + constants[b]
-    compared = {column for column, values in constants.items() if any(value is not None for value in values)}
-    # Columns that are joined need values in common. Declared keys have them by construction.
-    for a, b in joins:
-        if not catalog.same_key(a, b):
-            constants[a] = constants[a] + everyday(b, schema.as_of)[:2]
-            constants[b] = constants[b] + everyday(a, schema.as_of)[:2]
-
-    pools = {c: _pool(table, c, constants[c], schema) for table in tables for c in table.columns}
-    targets = [
-        {
-            column: admitted(column, pools[column], tuple(tests), schema)
-            for column, tests in conditions.items()
-        }
-        for clue in clues
-        for conditions in clue.conditions
-    ]
-    gaps = list(dict.fromkeys(gap for clue in clues for gap in clue.gaps))
-    varied = compared.union(*(clue.columns for clue in clues), *map(_constrained_together, tables))
-    return Aims(schema, tables, varied, compared, pools, targets, gaps)
-
-
-@lru_cache(maxsize=4096)
-def admitted(
-    column: Column, values: tuple[Value, ...], tests: tuple[str, ...], schema: Schema
-) -> tuple[Value, ...]:
-    """The values that the column's type accepts and that pass every test. None pass a test that fails."""
-    if not values:
-        return ()
-    rows = ", ".join(
-        f"({i}, {literal(None if value is None else str(value))})" for i, value in enumerate(values)
+    return Aims(
+        schema,
+        tables,
+        keys,
+        varied,
+        compared,
+        pools,
+        targets=[
+            [
+                {column: pools[column].passing_all(each) for column, each in reading.items()}
+                for reading in clue.filters
+            ]
+            for clue in clues
+        ],
+        joins=[(a, b) for a, b in links if a is not b and not _is_declared(a, b, declared)],
+        gaps=list(dict.fromkeys(gap for clue in clues for gap in clue.gaps)),
+        count=int(max((n for clue in clues for n in clue.counts if n <= _MOST_ROWS_COUNTED), default=0)),
     )
-    cast = f"TRY_CAST(raw AS {column_type(column)}) AS {SUBJECT}"
-    typed = f"SELECT i, raw, {cast} FROM (VALUES {rows}) AS _(i, raw)"
-    conditions = " AND ".join([f"(raw IS NULL OR {SUBJECT} IS NOT NULL)", *(f"({test})" for test in tests)])
-    try:
-        passed = engine_for(schema).run(f"SELECT i FROM ({typed}) WHERE {conditions} ORDER BY i").rows
-    except QueryError:
-        return ()
-    return tuple(values[i] for (i,) in passed)
 
 
-def _pool(table: Table, column: Column, constants: list[Value], schema: Schema) -> tuple[Value, ...]:
-    checks = [check for check in table.checks if table.columns_in(check) == [column]]
-    constants = constants + [value for check in checks for value in constants_in(check, schema)]
-    edges = [value for constant in constants for value in near(column, constant)]
-    values = fitted(column, everyday(column, schema.as_of) + edges) + [None] * column.nullable
-    tests = [f"({to_duckdb(check.transform(_as_subject), schema)}) IS NOT FALSE" for check in checks]
-    return admitted(column, tuple(values), tuple(tests), schema)
+def _keys_to_fill(
+    catalog: Catalog, footprint: Footprint, varied: set[Column]
+) -> dict[Table, list[ForeignKey]]:
+    """Each table that needs rows, with its keys that do. Adds to `varied` what their constraints need."""
+    keys: dict[Table, list[ForeignKey]] = {}
+    waiting = [catalog[name] for name in footprint.tables]
+    while waiting:
+        if (table := waiting.pop()) not in keys:
+            computed = [*table.checks, *table.generated.values()]
+            varied.update(column for tree in computed for column in table.columns_in(tree))
+            varied.update(column for key in table.unique_keys if len(key) > 1 for column in key)
+            keys[table] = [
+                key for key in table.foreign_keys if any(c in varied or not c.nullable for c in key.columns)
+            ]
+            waiting += [catalog[key.parent] for key in keys[table]]
+    return keys
 
 
-def _constrained_together(table: Table) -> set[Column]:
-    groups = [*table.unique_keys, *map(table.columns_in, table.checks)]
-    return {column for group in groups if len(group) > 1 for column in group}
+def _shared(
+    clues: list[Clues], links: list[tuple[Column, Column]]
+) -> tuple[dict[Column, list[Value]], dict[Column, list[str]]]:
+    """Each column's constants and tests, together with those of the columns that it is joined to."""
+    constants: dict[Column, list[Value]] = defaultdict(list)
+    tests: dict[Column, list[str]] = defaultdict(list)
+    for clue in clues:
+        for column, values in clue.constants.items():
+            constants[column] += values
+        for column, conditions in clue.tests.items():
+            tests[column] += conditions
+    for a, b in links + links[::-1]:
+        if constants[a] or constants[b]:
+            constants[a] = constants[b] = list(dict.fromkeys(constants[a] + constants[b]))
+            if a.family == b.family:
+                tests[a] = tests[b] = list(dict.fromkeys(tests[a] + tests[b]))
+    return constants, tests
 
 
-def _as_subject(node: exp.Expr) -> exp.Expr:
-    return exp.column(SUBJECT) if isinstance(node, exp.Column) else node
+def _is_declared(a: Column, b: Column, declared: list[tuple[Column, Column]]) -> bool:
+    return (a, b) in declared or (b, a) in declared

@@ -1,13 +1,16 @@
-"""Whether a query runs, and whether it gives the same results as another."""
+"""Whether a query runs, and how it stands against a reference."""
 
 from collections.abc import Mapping
 from functools import lru_cache
 
 from critique.errors import InputError, LimitError, QueryError
-from critique.oracle.engine import engine_for
-from critique.oracle.generate import passing_checks
-from critique.oracle.trial import probe_of
-from critique.oracle.witness import trials
+from critique.oracle.constraints import passing_checks
+from critique.oracle.database import size_of
+from critique.oracle.engines import engine_for
+from critique.oracle.probe import probe_of
+from critique.oracle.sample import sample_of
+from critique.oracle.search import holding, search_for
+from critique.oracle.trial import Trial
 from critique.records import Schema, Standing
 
 
@@ -21,10 +24,8 @@ def require_runnable(schema: Schema, sql: str) -> None:
 
 def require_usable(schema: Schema) -> None:
     """Raise InputError unless the schema's DDL and rows load, and its house rules name its columns."""
-    engine = engine_for(schema)
-    _ = engine.sample
-    rules, catalog = schema.rules, engine.catalog
-    for table in catalog.tables:
+    rules, catalog = schema.rules, sample_of(schema).engine.catalog
+    for table in (table for table in catalog.tables if table.checks):
         try:
             passing_checks(table, (), schema)
         except QueryError as error:
@@ -38,9 +39,18 @@ def require_usable(schema: Schema) -> None:
 
 def rows_on_sample(schema: Schema, sql: str) -> tuple[int, int]:
     """How many rows the query returns on the schema's sample, and how many the sample has."""
-    engine = engine_for(schema)
-    result = engine.run(probe_of(sql, schema).sql, engine.sample)
-    return len(result.rows), sum(map(len, engine.sample.values()))
+    engine, database = sample_of(schema)
+    probe = probe_of(sql, schema)
+    return len(engine.run(probe.sql, database, probe.shortcuts).rows), size_of(database)
+
+
+def returns_rows(schema: Schema, sql: str) -> bool:
+    """Whether the query returns a row on the schema's own rows or, with none, on generated ones."""
+    returned, available = rows_on_sample(schema, sql)
+    probe = probe_of(sql, schema)
+    if available:
+        return returned > 0
+    return any(holding(lambda trial: bool(trial.rows(probe)), search_for(probe).trials(thorough=True)))
 
 
 @lru_cache(maxsize=256)
@@ -53,16 +63,19 @@ def standing(schema: Schema, sql: str, reference: str) -> Standing:
         probe = probe_of(sql, schema)
         if probe.left_to_chance:
             return "unchecked"
-        for trial in trials(probe.source, expected.source):
-            if trial.runs(expected) and not trial.runs(probe):
-                return "fails"
-            if trial.may_differ(expected, probe):
-                return "differs"
+
+        def departs(trial: Trial) -> bool:
+            return trial.runs(expected) and (not trial.runs(probe) or trial.may_differ(expected, probe))
+
+        search = search_for(probe, expected)
+        if found := next(holding(departs, search.trials()), None):
+            return "differs" if found.runs(probe) else "fails"
+        shown = any(holding(lambda trial: bool(trial.rows(expected)), search.trials()))
     except QueryError:
         return "fails"
     except LimitError:
         return "unchecked"
-    return "matches"
+    return "matches" if shown else "unchecked"  # two empty results show nothing
 
 
 def group_by_results(schema: Schema, queries: Mapping[int, str]) -> list[list[int]]:

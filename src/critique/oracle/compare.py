@@ -23,19 +23,7 @@ def same_bag(a: Sequence[Row], b: Sequence[Row]) -> bool:
     >>> same_bag([(1,), (1,), (2,)], [(1,), (2,), (2,)])
     False
     """
-    if len(a) != len(b):
-        return False
-    left, right = Counter(map(_canonical, a)), Counter(map(_canonical, b))
-    unpaired = defaultdict(list)
-    for row in (right - left).elements():
-        unpaired[_shape(row)].append(row)
-    for row in (left - right).elements():
-        candidates = unpaired[_shape(row)]
-        partner = next((i for i, other in enumerate(candidates) if _close(row, other)), None)
-        if partner is None:
-            return False
-        del candidates[partner]
-    return True
+    return len(a) == len(b) and (a == b or _paired(a, b) == len(a))
 
 
 def same_sequence(a: Sequence[Row], b: Sequence[Row]) -> bool:
@@ -59,6 +47,16 @@ def likenesses(expected: Sequence[Row], actual: Sequence[Row]) -> set[str | int]
     }
 
 
+def changed_share(a: Sequence[Row], b: Sequence[Row]) -> float:
+    """The share of the longer result that the other lacks or, if they hold the same rows, that has moved.
+
+    >>> changed_share([(1,), (2,), (3,), (4,)], [(1,), (2,), (3,)]), changed_share([(1,), (2,)], [(2,), (1,)])
+    (0.25, 1.0)
+    """
+    moved = sum(not same_sequence([x], [y]) for x, y in zip(a, b, strict=False))
+    return (max(len(a), len(b)) - _paired(a, b) or moved) / max(len(a), len(b), 1)
+
+
 def tie_groups(ties_ascending: Sequence[Row], ties_descending: Sequence[Row]) -> list[slice]:
     """The stretches of an ordered result within which rows may swap.
 
@@ -75,7 +73,25 @@ def tie_groups(ties_ascending: Sequence[Row], ties_descending: Sequence[Row]) ->
     return groups
 
 
+def _paired(a: Sequence[Row], b: Sequence[Row]) -> int:
+    """How many rows of one have a partner of their own in the other."""
+    left, right = Counter(map(_canonical, a)), Counter(map(_canonical, b))
+    paired = (left & right).total()
+    unpaired = defaultdict(list)
+    for row in (right - left).elements():
+        unpaired[_shape(row)].append(row)
+    for row in (left - right).elements():
+        candidates = unpaired[_shape(row)]
+        partner = next((i for i, other in enumerate(candidates) if _close(row, other)), None)
+        if partner is not None:
+            del candidates[partner]
+            paired += 1
+    return paired
+
+
 def _canonical(value: Value) -> Hashable:
+    if value is None or isinstance(value, str | int):
+        return value
     if isinstance(value, list | tuple):
         return tuple(map(_canonical, value))
     if isinstance(value, dict):

@@ -1,152 +1,188 @@
-"""Small databases that obey a schema's constraints and aim at a query's predicates."""
+"""Small databases that aim at queries' predicates. `constraints` then drops the rows that are impossible."""
 
 import random
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from itertools import count
+from typing import NamedTuple
 
-from critique.oracle.aims import Aims, Pools
-from critique.oracle.database import Database, Row, Value, pick, quote, without_orphans
-from critique.oracle.engine import engine_for
-from critique.oracle.translate import to_duckdb
+from critique.oracle.aims import Aims, Target
+from critique.oracle.constraints import possible
+from critique.oracle.database import Database, Value
+from critique.oracle.pools import Values
 from critique.oracle.values import fitted, serial
-from critique.records import Schema
 from critique.seeds import stream
 from critique.sql.catalog import Column, ForeignKey, Table
-
-SIZES = (2, 3, 3, 4, 4, 6, 6, 6, *(10,) * 8, *(16,) * 12, *(24,) * 12, *(48,) * 8)
-"""The most rows in a table, for each database in turn. Small ones are cheap to shrink, so they go first."""
 
 Draft = dict[Column, Value]
 
 
-def databases(aims: Aims) -> Iterator[Database]:
-    """The same databases for the same aims, whatever the run's seed."""
-    for number, size in enumerate(SIZES):
-        yield _Generator(aims, size, stream("database", number)).database()
+class Shape(NamedTuple):
+    """All that decides a database, beside its aims. So it is the same whatever the run's seed."""
+
+    number: int
+    size: int
+    """The most rows in a table."""
+    focus: float
+    """How often a value is one that passes the filters. It is high, since one near miss is what tells."""
+
+
+def generate(aims: Aims, shape: Shape) -> Database:
+    return _Generator(aims, shape, stream("database", shape.number)).database()
 
 
 class _Generator:
-    def __init__(self, aims: Aims, size: int, rng: random.Random) -> None:
+    def __init__(self, aims: Aims, shape: Shape, rng: random.Random) -> None:
         self._aims = aims
-        self._size = size
+        self._shape = shape
         self._rng = rng
-        # How often a value is one that passes the filters. A near miss on one column is what tells
-        # two queries apart, so it is high.
-        self._focus = rng.choice((0.75, 0.9, 0.97))
-        self._palettes: dict[tuple[Column, tuple[Value, ...]], Sequence[Value]] = {}
+        self._nulls = rng.choice((0, 0.1, 0.1, 0.25))
+        # Rows that pass one query's filters in every table, or now one query's and now another's.
+        lead = aims.targets if shape.number % 3 == 2 else [rng.choice(aims.targets)]
+        self._targets = [target for targets in lead for target in targets]
+        self._palettes: dict[tuple[Column, int], Sequence[Value]] = {}
         self._drafts: dict[str, list[Draft]] = {}
 
     def database(self) -> Database:
-        parents = {key.parent for table in self._aims.tables for key in table.foreign_keys}
-        for table in self._aims.tables:
-            count = self._size
-            if table.name in parents:
-                count = max(self._size // self._rng.choice((1, 2, 4, 8)), self._rng.choice((1, 2, 3)))
-            self._drafts[table.name] = self._table(table, count)
-        return without_orphans({table: self._finish(table) for table in self._aims.tables})
+        aims, rng, size = self._aims, self._rng, self._shape.size
+        parents = {
+            key.parent for table, keys in aims.keys.items() for key in keys if key.parent != table.name
+        }
+        for table in aims.tables:
+            rows = max(size // rng.choice((1, 2, 4, 8, 24)), rng.choice((1, 2, 2, 3)))
+            self._fill(table, rows if table.name in parents else size)
+        for a, b in aims.joins:
+            self._join(a, b)
+        for position, table in enumerate(aims.tables):
+            self._close_cycles(table, {later.name for later in aims.tables[position:]})
+        drafted = {
+            table: tuple(tuple(map(draft.get, table.columns)) for draft in self._drafts[table.name])
+            for table in aims.tables
+        }
+        return possible(drafted, aims.schema, aims.pools)
 
-    def _table(self, table: Table, count: int) -> list[Draft]:
-        targets = [target for target in self._aims.targets if next(iter(target)).table == table.name] or [{}]
-        drafts = [self._row(table, self._rng.choice(targets)) for _ in range(count)]
-        for key in table.unique_keys:
-            if len(key) == 1 and not any(key[0] in foreign.columns for foreign in table.foreign_keys):
-                self._make_distinct(key[0], drafts)
-        return drafts
+    def _fill(self, table: Table, rows: int) -> None:
+        targets = [target for target in self._targets if next(iter(target)).table == table.name] or [{}]
+        columns = [column for column in table.columns if column in self._aims.pools]
+        drafts = [self._row(table, columns, self._rng.choice(targets)) for _ in range(rows)]
+        referring = {column for key in table.foreign_keys for column in key.columns}
+        referred = [
+            key.targets for keys in self._aims.keys.values() for key in keys if key.parent == table.name
+        ]
+        for first, *others in dict.fromkeys(table.unique_keys + referred):
+            if not others and first in columns and first not in referring:
+                self._make_distinct(first, drafts)
+        self._drafts[table.name] = drafts
 
-    def _row(self, table: Table, target: Pools) -> Draft:
-        draft = {column: self._value(column, target) for column in table.columns}
+    def _row(self, table: Table, columns: list[Column], target: Target) -> Draft:
+        draft = {column: self._value(column, target) for column in columns}
         gaps = [gap for gap in self._aims.gaps if gap[0].table == table.name]
         if gaps and self._rng.random() < 0.8:
             self._set_gap(draft, *self._rng.choice(gaps))
-        for key in table.foreign_keys:
+        for key in self._aims.keys[table]:
             if key.parent in self._drafts:
-                self._link(draft, key)
+                self._link(draft, key, self._drafts[key.parent], target)
         return draft
 
-    def _value(self, column: Column, target: Pools) -> Value:
-        pool = self._aims.pools[column]
+    def _value(self, column: Column, target: Target) -> Value:
+        pool, rng = self._aims.pools[column], self._rng
         if column not in self._aims.varied:
-            return next(iter(pool), None)
-        if target.get(column) and self._rng.random() < self._focus:
-            pool = target[column]
-        if None in pool and self._rng.random() < 0.15:
+            return next(iter(pool.values), None)
+        if target.get(column) and rng.random() < self._shape.focus:
+            return rng.choice(self._palette(column, target[column]))
+        if column.nullable and rng.random() < self._nulls and None in pool.values:
             return None
-        return self._rng.choice(self._palette(column, pool))
+        if pool.passing and column not in target and rng.random() < 0.6:
+            return rng.choice(self._palette(column, rng.choice(list(pool.passing.values())) or pool.values))
+        return rng.choice(self._palette(column, pool.values, pool.spread))
 
-    def _palette(self, column: Column, pool: tuple[Value, ...]) -> Sequence[Value]:
-        """A few of the pool's values for this database, so that rows share them and groups form."""
-        if (column, pool) not in self._palettes:
-            count = min(len(pool), self._rng.choice((2, 3, 5, 8, 20)))
-            self._palettes[column, pool] = self._rng.sample(pool, count) or [None]
-        return self._palettes[column, pool]
+    def _palette(self, column: Column, values: Values, spread: Values = ()) -> Sequence[Value]:
+        """A few of the values for this database, so that rows share them and groups form; or else many."""
+        if (palette := self._palettes.get((column, id(values)))) is None:
+            size = self._rng.choice((1, 2, 2, 3, 3, 5, 8, 20, 20))
+            if self._shape.size > 8:
+                size += column in self._aims.compared
+            palette = self._rng.sample(values, min(len(values), size)) + list(spread if size >= 20 else ())
+            self._palettes[column, id(values)] = palette = palette or [None]
+        return palette
 
     def _set_gap(self, draft: Draft, first: Column, second: Column, gap: Value) -> None:
         anchor, moved = self._rng.sample((first, second), 2)
         if draft[anchor] is not None and draft[moved] is not None:
-            try:
+            with suppress(OverflowError):
                 draft[moved] = fitted(moved, [draft[anchor] + self._rng.choice((1, -1)) * gap])[0]
-            except OverflowError:
-                return
 
-    def _link(self, draft: Draft, key: ForeignKey) -> None:
-        optional = all(column.nullable for column in key.columns)
-        unused = self._aims.varied.isdisjoint(key.columns)
-        drawn_null = all(draft[column] is None for column in key.columns)
-        if optional and (unused or drawn_null):
+    def _link(self, draft: Draft, key: ForeignKey, parents: list[Draft], target: Target) -> None:
+        column, source = key.columns[0], key.targets[0]
+        if all(c.nullable for c in key.columns) and (not parents or self._rng.random() < self._nulls):
             draft.update(dict.fromkeys(key.columns))
             return
-        parents = self._drafts[key.parent]
-        # A filter on the key itself, as in `customer_id = 42`, has already chosen the value.
-        chosen = [parent for parent in parents if parent[key.targets[0]] == draft[key.columns[0]]]
-        parent = self._rng.choice(chosen if chosen and key.columns[0] in self._aims.compared else parents)
+        if column in target and self._rng.random() < self._shape.focus:
+            parents = [parent for parent in parents if parent[source] in target[column]] or parents
+        parent = self._rng.choice(parents or [draft])
         draft.update(
             (column, parent[source]) for column, source in zip(key.columns, key.targets, strict=True)
         )
 
+    def _close_cycles(self, table: Table, unready: set[str]) -> None:
+        """Link to the tables that were filled later. Within one table, rows form a tree."""
+        drafts = self._drafts[table.name]
+        for key in self._aims.keys[table]:
+            for position, draft in enumerate(drafts if key.parent in unready else ()):
+                self._link(
+                    draft,
+                    key,
+                    drafts[:position] if key.parent == table.name else self._drafts[key.parent],
+                    {},
+                )
+
+    def _join(self, a: Column, b: Column) -> None:
+        """Give most rows a partner in a join that no key declares, by changing the side that is no key."""
+        free = [column for column in (a, b) if not self._is_key(column)]
+        if not free:
+            return
+        column = self._rng.choice(free)
+        offered = [draft[b if column is a else a] for draft in self._drafts[(b if column is a else a).table]]
+        if a.family == b.family or self._aims.schema.dialect == "sqlite":
+            for draft in self._drafts[column.table]:
+                value = self._rng.choice(offered)
+                if self._rng.random() < 0.85 and value is not None and _fits(column, value):
+                    draft[column] = value
+
+    def _is_key(self, column: Column) -> bool:
+        table = next(table for table in self._aims.tables if table.name == column.table)
+        keys = (key for keys in self._aims.keys.values() for key in keys)
+        return (column,) in table.unique_keys or any(column in key.columns + key.targets for key in keys)
+
     def _make_distinct(self, column: Column, drafts: list[Draft]) -> None:
-        as_of = self._aims.schema.as_of
-        pool = self._aims.pools[column]
-        # A key that is only joined on is numbered from 1; one that is compared keeps the values drawn for it.
-        compared = column in self._aims.compared
+        """A key that is only joined on is numbered from 1. One that is compared keeps what it drew."""
+        keeps = column in self._aims.compared or (
+            self._aims.pools[column].checked and column.family == "text"
+        )
+        fresh = self._fresh(column)
         taken: set[Value] = set()
-        fresh = (serial(column, n, as_of) for n in range(1, 2 * len(drafts) + 2))
         for draft in drafts:
-            if not compared or draft[column] in taken:
-                draft[column] = next((value for value in fresh if value not in taken), next(iter(pool), None))
+            if not keeps or draft[column] in taken:
+                tries = (next(fresh) for _ in range(len(taken) + 1))
+                draft[column] = next((value for value in tries if value not in taken), draft[column])
             taken.add(draft[column])
 
-    def _finish(self, table: Table) -> tuple[Row, ...]:
-        """Close the cycles of foreign keys, then drop every row that breaks a constraint."""
-        order = [other.name for other in self._aims.tables]
-        for key in table.foreign_keys:
-            if order.index(key.parent) >= order.index(table.name):
-                for draft in self._drafts[table.name]:
-                    self._link(draft, key)
-        rows = [
-            tuple(draft.values())
-            for draft in self._drafts[table.name]
-            if all(value is not None or column.nullable for column, value in draft.items())
+    def _fresh(self, column: Column) -> Iterator[Value]:
+        aims, pool = self._aims, self._aims.pools[column]
+        if pool.checked and column.family != "integer":
+            yield from (value for value in pool.values if value is not None)
+        pairs = [
+            pair
+            for keys in aims.keys.values()
+            for k in keys
+            for pair in zip(k.columns, k.targets, strict=True)
         ]
-        for key_columns in table.unique_keys:
-            rows = _distinct(rows, pick(table, key_columns, rows))
-        return passing_checks(table, tuple(rows), self._aims.schema) if self._in_doubt(table) else tuple(rows)
-
-    def _in_doubt(self, table: Table) -> bool:
-        """Whether a row may break a check. A value from a pool passes the checks on its column alone."""
-        checked = [table.columns_in(check) for check in table.checks]
-        return any(
-            len(columns) != 1 or draft[columns[0]] not in self._aims.pools[columns[0]]
-            for columns in checked
-            for draft in self._drafts[table.name]
-        )
+        mixed = [(a, b) for a, b in pairs if a.family != b.family]
+        # Digits are what a text key can have in common with any other key.
+        digits = column.family == "text" and any(column in pair for pair in aims.joins + mixed)
+        first = 1 if not pool.checked or column.family != "integer" else next(iter(pool.values), None) or 1
+        yield from (str(n) if digits else serial(column, n, aims.schema.as_of) for n in count(first))
 
 
-def _distinct(rows: list[Row], keys: list[Row]) -> list[Row]:
-    return [row for i, row in enumerate(rows) if None in keys[i] or keys.index(keys[i]) == i]
-
-
-def passing_checks(table: Table, rows: tuple[Row, ...], schema: Schema) -> tuple[Row, ...]:
-    if not table.checks:
-        return rows
-    tests = " AND ".join(f"({to_duckdb(check, schema)}) IS NOT FALSE" for check in table.checks)
-    result = engine_for(schema).run(f"SELECT {tests} FROM {quote(table.name)} ORDER BY rowid", {table: rows})
-    return tuple(row for row, (passes,) in zip(rows, result.rows, strict=True) if passes)
+def _fits(column: Column, value: Value) -> bool:
+    return column.family != "text" or bool(fitted(column, [value]))

@@ -1,17 +1,32 @@
-"""What one query may use. DuckDB enforces the soft limits; the hard ones end the worker process."""
+"""What one query may use. The engines enforce the soft limits; the hard ones end the worker process."""
 
 import faulthandler
 import sys
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 MAX_ROWS = 10_000
+"""In a result, beyond as many as the database has."""
+MAX_RESULT_CHARACTERS = 50_000_000
+MAX_OWN_ROWS = 200_000
 SOFT_SECONDS = 3
-SOFT_MEMORY = "256MB"
+SOFT_BYTES = 256 * 10**6
+SOFT_MEMORY = f"{SOFT_BYTES}B"
 HARD_SECONDS = 10
 HARD_BYTES = 2 * 2**30
+JOB_SECONDS = 120
+"""For all the statements that one proof or comparison runs."""
 
-_watching = False
+TOO_SLOW = f"the query ran for more than {SOFT_SECONDS} s"
+TOO_BIG = "the query ran out of memory"
+
+_started: float | None = None
+_last_beat = 0.0
+
+
+class OutOfTime(BaseException):
+    """Ends the whole job. Code that passes over one slow query must not catch it and go on."""
 
 
 def cap_memory() -> None:
@@ -25,16 +40,21 @@ def cap_memory() -> None:
 @contextmanager
 def watchdog() -> Iterator[None]:
     """End this process if HARD_SECONDS pass without a heartbeat, even inside native code."""
-    global _watching
-    _watching = True
+    global _started, _last_beat
+    _started, _last_beat = time.monotonic(), 0.0
     heartbeat()
     try:
         yield
     finally:
-        _watching = False
+        _started = None
         faulthandler.cancel_dump_traceback_later()
 
 
 def heartbeat() -> None:
-    if _watching:
+    global _last_beat
+    now = time.monotonic()
+    if _started is not None and now - _last_beat > 0.25:  # each beat starts a thread
+        if now - _started > JOB_SECONDS:
+            raise OutOfTime
+        _last_beat = now
         faulthandler.dump_traceback_later(HARD_SECONDS, exit=True)

@@ -1,8 +1,8 @@
 """Settle everything that a query leaves to the engine, one way and then the other.
 
-A LIMIT that cuts through a tie, ROW_NUMBER over tied rows and ANY_VALUE give results that are not a
-function of the data. DuckDB tends to settle them the same way every time, so running a query twice
-would not show it. Comparing the two variants does.
+A LIMIT that cuts through a tie, ROW_NUMBER over tied rows, ANY_VALUE and SQLite's bare columns give results
+that are not a function of the data. An engine tends to settle them the same way every time, so running a
+query twice would not show it. Comparing the two variants does.
 """
 
 from sqlglot import exp
@@ -11,6 +11,7 @@ from critique.sql.clauses import group_keys
 from critique.sql.source import Source
 
 _POSITIONAL = (exp.RowNumber, exp.Lag, exp.Lead, exp.FirstValue, exp.LastValue, exp.NthValue, exp.Ntile)
+_HOLDS_ROWS = (exp.From, exp.Join, exp.Lateral, exp.SetOperation, exp.Exists, exp.Subquery)
 
 
 def is_ordered(tree: exp.Expr) -> bool:
@@ -20,15 +21,35 @@ def is_ordered(tree: exp.Expr) -> bool:
 def with_ties_broken(source: Source, width: int, descending: bool) -> exp.Expr | None:
     """The query, which has `width` columns, with every tie settled. None if it leaves none open."""
     variant = source.tree.copy()
+    sqlite = source.schema.dialect == "sqlite"
+    bare = {id(column) for column in _bare_columns(source)} if sqlite else set()
+    changed = False
     for node, copied in list(zip(source.tree.walk(), variant.walk(), strict=True)):
-        if isinstance(node, exp.Query) and _order_shows(source, node):
+        if isinstance(node, exp.Query) and (_order_shows(source, node) or (sqlite and _is_scalar(node))):
             count = width if _is_outermost(source, node) else len(source.names.outputs(node))
             _extend_order(copied, [exp.Literal.number(i + 1) for i in range(count)], descending)
         elif isinstance(node, exp.Window) and _depends_on_position(node):
             _extend_order(copied, _row_identity(source, node), descending)
-        elif isinstance(node, exp.AnyValue):
-            copied.replace((exp.Max if descending else exp.Min)(this=copied.this))
-    return None if variant == source.tree else variant
+        elif isinstance(node, exp.AnyValue) or id(node) in bare:
+            _replace_with_extreme(copied, descending)
+        else:
+            continue
+        changed = True
+    return variant if changed else None
+
+
+def skipped_rows(variant: exp.Expr) -> exp.Expr | None:
+    """The variant with what each OFFSET skips in place of what it keeps.
+
+    The middle one of three tied rows is the same from both ends, but the one before it is not.
+    """
+    if not variant.find(exp.Offset):
+        return None
+    variant = variant.copy()
+    for offset in list(variant.find_all(exp.Offset)):
+        if query := offset.parent:
+            query.set("limit", exp.Limit(expression=offset.pop().expression))
+    return variant
 
 
 def _is_outermost(source: Source, query: exp.Expr) -> bool:
@@ -40,6 +61,63 @@ def _order_shows(source: Source, query: exp.Query) -> bool:
     distinct_on = isinstance(distinct, exp.Distinct) and distinct.args.get("on")
     cut = query.args.get("limit") or query.args.get("offset") or distinct_on
     return bool(cut or (query.args.get("order") and _is_outermost(source, query)))
+
+
+def _is_scalar(query: exp.Query) -> bool:
+    """SQLite takes the first row of a subquery that stands for one value."""
+    brackets = query.parent
+    if isinstance(query, exp.Subquery) or not isinstance(brackets, exp.Subquery):
+        return False
+    return brackets.arg_key != "query" and not isinstance(brackets.parent, _HOLDS_ROWS)
+
+
+def _bare_columns(source: Source) -> list[exp.Column]:
+    """The columns that stand beside an aggregate and are no key: SQLite takes them from any row."""
+    bare = []
+    for select in source.tree.find_all(exp.Select):
+        clauses = filter(None, [*select.expressions, select.args.get("having"), select.args.get("order")])
+        keys = group_keys(source, select)
+
+        def is_settled(node: exp.Expr, keys: list[exp.Expr] = keys) -> bool:
+            return _is_aggregate(node) or isinstance(node, exp.Query) or node in keys
+
+        nodes = [node for clause in clauses for node in clause.walk(prune=is_settled)]
+        aggregates = {node for node in nodes if _is_aggregate(node)}
+        # Beside a lone MIN or MAX they come from the row that has it, and only a tie leaves that open.
+        pinned = sum(isinstance(node, exp.Min | exp.Max) for node in aggregates) == 1
+        if (keys or aggregates) and not pinned:
+            fields = source.names.fields(select)
+            bare += [
+                node
+                for node in nodes
+                if isinstance(node, exp.Column)
+                and node not in keys
+                and source.names.field(node) in fields
+                and not _names_an_alias(select, node)
+            ]
+    return bare
+
+
+def _is_aggregate(node: exp.Expr) -> bool:
+    total = isinstance(node, exp.Anonymous) and node.name.lower() == "total"
+    whole = node.parent if isinstance(node.parent, exp.Filter) else node
+    windowed = isinstance(whole.parent, exp.Window) and whole.arg_key == "this"
+    return (total or isinstance(node, exp.AggFunc | exp.Filter)) and not windowed
+
+
+def _names_an_alias(select: exp.Select, column: exp.Column) -> bool:
+    aliases = {projection.alias.lower() for projection in select.expressions}
+    return isinstance(column.parent, exp.Ordered) and not column.table and column.name.lower() in aliases
+
+
+def _replace_with_extreme(node: exp.Expr, highest: bool) -> None:
+    """The highest of the group's values, or the lowest, which is NULL if any is."""
+    value = node.this if isinstance(node, exp.AnyValue) else node
+    extreme: exp.Expr = (exp.Max if highest else exp.Min)(this=value.copy())
+    if not highest:
+        extreme = exp.case().when(exp.Count(this=value.copy()).eq(exp.Count(this=exp.Star())), extreme)
+    shown = isinstance(node, exp.Column) and isinstance(node.parent, exp.Select)
+    node.replace(exp.Alias(this=extreme, alias=node.this.copy()) if shown else extreme)
 
 
 def _depends_on_position(window: exp.Window) -> bool:
@@ -64,6 +142,7 @@ def _row_identity(source: Source, window: exp.Window) -> list[exp.Expr]:
 
 def _extend_order(node: exp.Expr, keys: list[exp.Expr], descending: bool) -> None:
     order = node.args.get("order")
-    added = [exp.Ordered(this=key, desc=descending, nulls_first=descending) for key in keys]
+    # NULL counts as the lowest value, as it does in SQLite, so that the two orders mirror each other.
+    added = [exp.Ordered(this=key, desc=descending, nulls_first=not descending) for key in keys]
     if added:
         node.set("order", exp.Order(expressions=[*(order.expressions if order else ()), *added]))

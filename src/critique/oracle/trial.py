@@ -1,59 +1,39 @@
-"""Queries that are ready to run, and what they return on one database."""
+"""What queries return on one database, and whether they differ there."""
 
 from collections.abc import Iterator
-from functools import cached_property, lru_cache
-
-from sqlglot import exp
+from functools import cached_property
 
 from critique.errors import QueryError
-from critique.oracle.compare import likenesses, same_bag, same_sequence, tie_groups
+from critique.oracle.compare import changed_share, likenesses, same_bag, same_sequence, tie_groups
 from critique.oracle.database import Database, Row
-from critique.oracle.engine import Engine, Result, engine_for
-from critique.oracle.portable import portable
-from critique.oracle.ties import is_ordered, with_ties_broken
-from critique.oracle.translate import to_duckdb
-from critique.records import Schema
-from critique.sql.source import source_of
+from critique.oracle.engines import Engine, Result
+from critique.oracle.probe import Probe
+from critique.seeds import stream
 
-_CHANCE = (exp.Rand, exp.Randn, exp.Uuid, exp.Uniform, exp.Normal, exp.TableSample)
-
-
-class Probe:
-    """A query that compiles. Creating one raises QueryError if it does not."""
-
-    def __init__(self, text: str, schema: Schema) -> None:
-        self.source = portable(source_of(text, schema))
-        self.sql = to_duckdb(self.source.tree, schema, faithful=True)
-        self.ordered = is_ordered(self.source.tree)
-        self.left_to_chance = self.source.tree.find(*_CHANCE) is not None
-        self._width = len(engine_for(schema).run(f"DESCRIBE {self.sql}").rows)
-
-    @cached_property
-    def variants(self) -> tuple[str, ...]:
-        """The query with its ties broken ascending and descending, if it can have any."""
-        schema = self.source.schema
-        trees = [with_ties_broken(self.source, self._width, descending) for descending in (False, True)]
-        return tuple(to_duckdb(tree, schema) for tree in trees if tree)
-
-
-@lru_cache(maxsize=64)
-def probe_of(text: str, schema: Schema) -> Probe:
-    return Probe(text, schema)
+Outcome = Result | QueryError
 
 
 class Trial:
     """One database. In each method, `a` is the query whose ORDER BY counts."""
 
     def __init__(self, engine: Engine, database: Database) -> None:
+        self.engine = engine
         self.database = database
-        self._engine = engine
-        self._results: dict[str, Result | QueryError] = {}
+        self._outcomes: dict[tuple[str, bool], Outcome] = {}
 
-    def outcome(self, probe: Probe) -> Result | QueryError:
-        return self._run(probe.sql)
+    def outcome(self, probe: Probe) -> Outcome:
+        return self._run(probe.sql, probe.shortcuts)
+
+    def replayed(self, probe: Probe) -> Outcome:
+        """The outcome that someone who runs the witness's script will see."""
+        return self._run(probe.sql, shortcuts=False)
 
     def runs(self, probe: Probe) -> bool:
         return isinstance(self.outcome(probe), Result)
+
+    def rows(self, probe: Probe) -> list[Row]:
+        outcome = self.outcome(probe)
+        return outcome.rows if isinstance(outcome, Result) else []
 
     def seem_to_differ(self, a: Probe, b: Probe) -> bool:
         """Whether the two differ as they ran this once: cheap, but it may be down to a tie."""
@@ -61,14 +41,38 @@ class Trial:
 
     def may_differ(self, a: Probe, b: Probe) -> bool:
         """Whether `a` has one right result, and some valid way of running `b` gives another."""
-        outcomes = [self._run(sql) for sql in (b.sql, *b.variants)]
+        outcomes = [self.outcome(b), *self._with_ties_broken(b)]
         if not b.ordered and isinstance(first := outcomes[0], Result):
             outcomes.append(Result(first.columns, first.rows[::-1]))
-        return any(self._conflicts(a, outcome) for outcome in outcomes) and self._is_settled(a)
+        return any(self._conflicts(a, outcome) for outcome in outcomes) and self.is_settled(a)
 
     def must_differ(self, a: Probe, b: Probe) -> bool:
         """Whether `a` has one right result, and no way of running `b` gives it."""
-        return all(self._conflicts(a, outcome) for outcome in self._outcomes(b)) and self._is_settled(a)
+        return (
+            all(self._conflicts(a, outcome) for outcome in self._every_way(b))
+            and self.is_settled(a)
+            # Between the two ends of a tie there may be the very row that `a` returns.
+            and (self.is_settled(b) or self.differ_in_shape(a, b))
+        )
+
+    def differ_in_shape(self, a: Probe, b: Probe) -> bool:
+        """Whether the results have different numbers of rows or columns, however their ties fall."""
+        (first, *more), (second, *others) = ({_shape(way) for way in self._every_way(p)} for p in (a, b))
+        return bool(first and second and not more and not others and first != second and first[0] + second[0])
+
+    def differ_in_replay(self, a: Probe, b: Probe) -> bool:
+        """Whether the difference is there for someone who runs the witness's script."""
+        expected = self.replayed(a)
+        as_seen = _same(self.outcome(a), expected) or self.differ_in_shape(a, b)
+        return as_seen and isinstance(expected, Result) and self._conflicts(a, self.replayed(b))
+
+    def is_settled(self, probe: Probe) -> bool:
+        """Whether the rows that the query returns are a function of the data."""
+        first = self.outcome(probe)
+        if not (isinstance(first, Result) and all(_same(first, way) for way in self._every_way(probe))):
+            return False
+        skipped = [self._run(sql, probe.shortcuts) for sql in probe.variants(len(first.columns)).skipped]
+        return not skipped or _same(*skipped)
 
     def strays(self, a: Probe, before: Probe, after: Probe) -> bool:
         """Whether `after` gets something wrong, by `a`, that `before` got right.
@@ -82,18 +86,20 @@ class Trial:
             return self._conflicts(a, new)
         return bool(likenesses(expected.rows, old.rows) - likenesses(expected.rows, new.rows))
 
-    def _is_settled(self, probe: Probe) -> bool:
-        first, *others = self._outcomes(probe)
-        return isinstance(first, Result) and all(
-            isinstance(other, Result) and same_bag(first.rows, other.rows) for other in others
-        )
+    def impact(self, a: Probe, b: Probe) -> float:
+        """The share of the result's rows that `b` changes."""
+        return changed_share(self.rows(a), self.rows(b)) if self.seem_to_differ(a, b) else 0.0
 
-    def _outcomes(self, probe: Probe) -> Iterator[Result | QueryError]:
+    def _every_way(self, probe: Probe) -> Iterator[Outcome]:
         yield self.outcome(probe)
-        yield from map(self._run, probe.variants)
-        yield self._backwards.outcome(probe)
+        yield from self._with_ties_broken(probe)
+        yield from (trial.outcome(probe) for trial in self._reordered)
 
-    def _conflicts(self, a: Probe, other: Result | QueryError) -> bool:
+    def _with_ties_broken(self, probe: Probe) -> Iterator[Outcome]:
+        if isinstance(result := self.outcome(probe), Result):
+            yield from (self._run(sql, probe.shortcuts) for sql in probe.variants(len(result.columns)).whole)
+
+    def _conflicts(self, a: Probe, other: Outcome) -> bool:
         expected = self.outcome(a)
         if not (isinstance(expected, Result) and isinstance(other, Result)):
             return False
@@ -104,7 +110,7 @@ class Trial:
         )
 
     def _out_of_order(self, a: Probe, rows: list[Row]) -> bool:
-        match [self._run(variant) for variant in a.variants]:
+        match list(self._with_ties_broken(a)):
             case [Result(rows=ascending), Result(rows=descending)]:
                 return any(
                     not same_bag(ascending[part], rows[part]) for part in tie_groups(ascending, descending)
@@ -113,13 +119,27 @@ class Trial:
                 return False
 
     @cached_property
-    def _backwards(self) -> "Trial":
-        return Trial(self._engine, {table: rows[::-1] for table, rows in self.database.items()})
+    def _reordered(self) -> list["Trial"]:
+        rng, tables = stream("shuffle"), self.database.items()
+        orders = [{table: rows[::-1] if len(rows) > 1 else rows for table, rows in tables}]
+        orders += [
+            {table: tuple(rng.sample(rows, len(rows))) for table, rows in tables}
+            for _ in range(self.engine.shuffles)
+        ]
+        return [Trial(self.engine, database) for database in orders]
 
-    def _run(self, sql: str) -> Result | QueryError:
-        if sql not in self._results:
+    def _run(self, sql: str, shortcuts: bool) -> Outcome:
+        if (sql, shortcuts) not in self._outcomes:
             try:
-                self._results[sql] = self._engine.run(sql, self.database)
+                self._outcomes[sql, shortcuts] = self.engine.run(sql, self.database, shortcuts)
             except QueryError as error:
-                self._results[sql] = error
-        return self._results[sql]
+                self._outcomes[sql, shortcuts] = error.with_traceback(None)
+        return self._outcomes[sql, shortcuts]
+
+
+def _same(a: Outcome, b: Outcome) -> bool:
+    return isinstance(a, Result) and isinstance(b, Result) and same_bag(a.rows, b.rows)
+
+
+def _shape(outcome: Outcome) -> tuple[int, int] | None:
+    return (len(outcome.rows), len(outcome.columns)) if isinstance(outcome, Result) else None

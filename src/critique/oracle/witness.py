@@ -1,101 +1,50 @@
-"""Search for a database that proves a mutant wrong."""
+"""Write a trial down as a witness."""
 
 import math
-from collections.abc import Callable, Iterator
 from decimal import Decimal
 
 from pydantic import JsonValue
 
-from critique.errors import QueryError
-from critique.oracle.aims import aims_for
-from critique.oracle.database import Value, plain_number, setup_script
-from critique.oracle.engine import Result, engine_for
-from critique.oracle.generate import databases
-from critique.oracle.portable import portable
-from critique.oracle.shrink import shrink
-from critique.oracle.trial import Probe, Trial, probe_of
-from critique.records import Schema, Witness
-from critique.sql.source import Source, source_of
-
-Property = Callable[[Trial], bool]
+from critique.oracle.database import Value, plain_number
+from critique.oracle.engines import Result
+from critique.oracle.probe import Probe
+from critique.oracle.script import namespace_script, setup_script
+from critique.oracle.trial import Trial
+from critique.records import Witness
 
 
-def trials(*sources: Source) -> Iterator[Trial]:
-    """The generated databases that aim at these queries."""
-    engine = engine_for(sources[0].schema)
-    return (Trial(engine, database) for database in databases(aims_for(sources)))
-
-
-def wrong_result_witness(schema: Schema, original: str, mutant: str, reference: str) -> Witness | None:
-    """A database on which the mutant runs, differs from the original, and strays from the reference."""
-    right = [probe_of(text, schema) for text in dict.fromkeys((original, reference))]
-    try:
-        wrong = probe_of(mutant, schema)
-    except QueryError:
-        return None
-
-    def seems_to_hold(trial: Trial) -> bool:
-        return trial.seem_to_differ(right[0], wrong) and trial.strays(right[-1], right[0], wrong)
-
-    def holds(trial: Trial) -> bool:
-        return seems_to_hold(trial) and all(trial.must_differ(probe, wrong) for probe in right)
-
-    found = next(filter(holds, trials(wrong.source, *(probe.source for probe in right))), None)
-    if found is None:
-        return None
-    small = _shrunk(schema, found, seems_to_hold)
-    if not holds(small):
-        small = _shrunk(schema, found, holds)
-    return _witness(schema, small, right[0], small.outcome(wrong))
-
-
-def error_witness(schema: Schema, original: str, mutant: str, reference: str) -> Witness | None:
-    """A database on which the mutant fails, while the original returns rows and the reference runs."""
-    right = [probe_of(text, schema) for text in (original, reference)]
-
-    def outcome(trial: Trial) -> Result | QueryError:
-        try:
-            return trial.outcome(probe_of(mutant, schema))
-        except QueryError as error:
-            return error
-
-    def holds(trial: Trial) -> bool:
-        if isinstance(outcome(trial), Result):
-            return False
-        result = trial.outcome(right[0])
-        return isinstance(result, Result) and bool(result.rows) and trial.runs(right[1])
-
-    found = next(
-        filter(holds, trials(portable(source_of(mutant, schema)), *(probe.source for probe in right))), None
-    )
-    if found is None:
-        return None
-    small = _shrunk(schema, found, holds)
-    return _witness(schema, small, right[0], outcome(small))
-
-
-def _shrunk(schema: Schema, trial: Trial, holds: Property) -> Trial:
-    engine = engine_for(schema)
-    return Trial(engine, shrink(trial.database, lambda database: holds(Trial(engine, database))))
-
-
-def _witness(schema: Schema, trial: Trial, original: Probe, b: Result | QueryError) -> Witness:
-    a = trial.outcome(original)
-    assert isinstance(a, Result)
-    ran = b if isinstance(b, Result) else None
-    return Witness(
-        setup=setup_script(trial.database),
-        as_of=schema.as_of,
-        columns_a=a.columns,
-        rows_a=_json_rows(a),
-        columns_b=ran.columns if ran else None,
-        rows_b=_json_rows(ran) if ran else None,
-        error_b=None if ran else str(b),
+def witness_of(trial: Trial, a: Probe, b: Probe) -> Witness:
+    schema = trial.engine.schema
+    sides: dict[str, object] = {}
+    for side, probe in (("a", a), ("b", b)):
+        outcome = trial.replayed(probe)
+        ran = outcome if isinstance(outcome, Result) else None
+        sides |= {
+            f"sql_{side}": probe.sql,
+            f"columns_{side}": ran and ran.columns,
+            f"rows_{side}": ran and _json(ran.rows),
+            f"error_{side}": None if ran else str(outcome),
+        }
+    script = [setup_script(trial.database)]
+    if trial.engine.name == "duckdb":
+        script.append(_namespaces(a, b))
+        if schema.dialect != "duckdb" and "by zero" in f"{sides['error_a']} {sides['error_b']}":
+            script.append("SET ieee_floating_point_ops = false;")
+    setup = "\n".join(filter(None, script))
+    return Witness.model_validate(
+        {"engine": trial.engine.name, "setup": setup, "as_of": schema.as_of} | sides
     )
 
 
-def _json_rows(result: Result) -> list[list[JsonValue]]:
-    return [[_json(value) for value in row] for row in result.rows]
+def _namespaces(*probes: Probe) -> str:
+    return namespace_script(
+        {
+            tuple(part.name for part in mention.parts[-3:]): table
+            for source in (probe.source for probe in probes)
+            for mention in source.names.readings()
+            if mention.db and (table := source.catalog.resolve(mention))
+        }
+    )
 
 
 def _json(value: Value) -> JsonValue:

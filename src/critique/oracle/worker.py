@@ -9,7 +9,7 @@ from collections.abc import Callable
 from typing import Any
 
 from critique.errors import CritiqueError, LimitError, SandboxError, first_line
-from critique.oracle.limits import cap_memory, watchdog
+from critique.oracle.limits import JOB_SECONDS, TOO_BIG, OutOfTime, cap_memory, watchdog
 
 
 def serve() -> None:
@@ -36,7 +36,9 @@ def _outcome(function: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
     except CritiqueError as error:
         return error
     except MemoryError:
-        return LimitError("the query ran out of memory")
+        return LimitError(TOO_BIG)
+    except OutOfTime:
+        return LimitError(f"the query's trials took more than {JOB_SECONDS} s in all")
     except RecursionError:
         return LimitError("the query nests too deeply")
     except Exception as error:

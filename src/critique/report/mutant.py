@@ -3,30 +3,37 @@
 import difflib
 from collections.abc import Iterator
 
-from pydantic import JsonValue
 from rich.console import Group, RenderableType
 from rich.text import Text
 
-from critique.records import Corruption
-from critique.report.text import counted, plain, table
+from critique.corrupt.mutate import Mutation
+from critique.report.text import plain
+from critique.report.witness import render_witness
+from critique.run.jsonlines import Request
 
 _LINE_STYLES = {"-": "red", "+": "green", "@": "cyan"}
 
 
-def render_mutant(title: str, original: str, mutant: str, corruption: Corruption) -> RenderableType:
-    witness = corruption.witness
+def mutant_line(request: Request, mutation: Mutation) -> dict[str, object]:
+    line = {
+        "id": request.id,
+        "testcase": request.case and request.case.name,
+        "original": request.queries.get("sql"),
+        "mutant": mutation.mutant,
+        "corruption": mutation.corruption and mutation.corruption.model_dump(mode="json"),
+    }
+    return line | ({"skipped": mutation.skipped} if mutation.skipped else {})
+
+
+def render_mutant(request: Request, mutation: Mutation) -> RenderableType:
+    corruption = mutation.corruption
+    if not (corruption and mutation.mutant):
+        return plain(f"{request.id}: no mutant: {mutation.skipped}", "yellow")
     return Group(
-        plain(f"{title}: {corruption.kind} / {corruption.operator} ({corruption.effect})", "bold"),
+        plain(f"{request.id}: {corruption.kind} / {corruption.operator} ({corruption.effect})", "bold"),
         plain(f"The mutant {corruption.description}.\n"),
-        *_diff(original, mutant),
-        Text(f"\nWitness ({witness.engine}, with the clock at {witness.as_of})", "bold"),
-        plain(witness.setup, "dim"),
-        *_result("original", witness.columns_a, witness.rows_a),
-        *(
-            _result("mutant", witness.columns_b, witness.rows_b)
-            if witness.columns_b is not None and witness.rows_b is not None
-            else [Text("\nThe mutant fails", "bold"), plain(witness.error_b or "")]
-        ),
+        *_diff(request.queries["sql"], mutation.mutant),
+        *render_witness(corruption.witness, "The original", "The mutant"),
     )
 
 
@@ -35,9 +42,3 @@ def _diff(original: str, mutant: str) -> Iterator[Text]:
         original.splitlines(), mutant.splitlines(), "original", "mutant", lineterm=""
     )
     return (plain(line, _LINE_STYLES.get(line[0], "")) for line in lines)
-
-
-def _result(query: str, columns: list[str], rows: list[list[JsonValue]]) -> Iterator[RenderableType]:
-    yield Text(f"\nThe {query} returns {counted(len(rows), 'row')}", "bold")
-    if rows:
-        yield table(columns, (["NULL" if value is None else str(value) for value in row] for row in rows))

@@ -2,7 +2,7 @@
 
 import asyncio
 
-from critique.corrupt.mutate import Mutation, mutate
+from critique.corrupt.mutate import Mutation, mutations
 from critique.errors import LimitError, SandboxError
 from critique.oracle.checks import standing
 from critique.oracle.sandbox import Sandbox
@@ -31,7 +31,9 @@ async def coder_item(
         if header.corrupt is None:
             return Mutation()
         try:
-            return await sandbox.call(mutate, case, sql, header.corrupt, header.seed, coder, iteration)
+            return (
+                await sandbox.call(mutations, case, sql, header.corrupt, None, header.seed, coder, iteration)
+            )[0]
         except (LimitError, SandboxError) as error:
             return Mutation(skipped=str(error))
 

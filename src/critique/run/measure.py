@@ -10,7 +10,7 @@ from importlib.metadata import version
 
 from critique.analysis.summary import Summary
 from critique.cases import Suite
-from critique.corrupt.registry import require_mode
+from critique.corrupt.recipe import recipe_for
 from critique.errors import InputError
 from critique.oracle.sandbox import Sandbox
 from critique.records import Case, Entry, Header, StoredCase
@@ -46,7 +46,7 @@ def execute(
 ) -> Summary:
     """`measure`, with a view of its progress. An interrupted run still writes its summaries."""
     if settings.corrupt is not None:
-        require_mode(settings.corrupt)
+        recipe_for(settings.corrupt)
     suite = Suite(settings.cases)
     cases = suite.select(settings.testcases)
     with Sandbox() as sandbox:

@@ -1,7 +1,9 @@
 """Find a broken case before a call is paid for."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from functools import lru_cache
+from pathlib import Path
 
 from critique.cases import Suite
 from critique.errors import InputError, LimitError, QueryError
@@ -15,18 +17,29 @@ def check_cases(suite: Suite, cases: Iterable[Case], sandbox: Sandbox) -> None:
     together = sorted(cases, key=lambda case: case.schema.name)
     checks = [(case, sandbox.submit(check_reference, case.schema, case.reference)) for case in together]
     for case, check in checks:
-        try:
+        with blaming_reference(suite.path(case.name)):
             check.result()
-        except (QueryError, LimitError) as error:
-            raise InputError(f"{suite.path(case.name)}: field 'reference': {error}") from error
 
 
+@contextmanager
+def blaming_reference(case_file: Path) -> Iterator[None]:
+    try:
+        yield
+    except (QueryError, LimitError) as error:
+        raise InputError(f"{case_file}: field 'reference': {error}") from error
+
+
+@lru_cache(maxsize=64)
 def check_reference(schema: Schema, reference: str) -> None:
     """Raise InputError for a fault in the schema, and QueryError or LimitError for one in the reference."""
-    if fault := _fault_in(schema):
-        raise InputError(fault)
+    check_schema(schema)
     if reference:
         require_runnable(schema, reference)
+
+
+def check_schema(schema: Schema) -> None:
+    if fault := _fault_in(schema):
+        raise InputError(fault)
 
 
 @lru_cache(maxsize=256)

@@ -40,6 +40,13 @@ def parse_script(text: str, dialect: str) -> list[exp.Expr]:
         return _statements(Dialect.get_or_raise(dialect).parse(text))
 
 
+def parse_inserts(text: str, dialect: str) -> list[exp.Expr]:
+    statements = parse_script(text, dialect)
+    if not all(isinstance(tree, exp.Insert) for tree in statements):
+        raise QueryError("only INSERT statements are allowed")
+    return statements
+
+
 def _statements(parsed: list[exp.Expr | None]) -> list[exp.Expr]:
     return [tree for tree in parsed if tree and not isinstance(tree, exp.Semicolon)]
 

@@ -5,7 +5,7 @@ gives up on a whole table for one vendor's clause, and a constraint that went un
 prove a bug on an impossible database.
 """
 
-from functools import lru_cache
+from functools import cache
 
 from critique.errors import InputError
 from critique.records import Schema
@@ -17,8 +17,9 @@ from critique.sql.ddl.statements import read_script
 __all__ = ["catalog_of"]
 
 
-@lru_cache(maxsize=32)
+@cache
 def catalog_of(schema: Schema) -> Catalog:
+    """Never forgotten: tables and columns are told apart by identity, and other caches hold them."""
     try:
         draft = read_script(schema.ddl, schema.dialect)
         catalog = build_catalog(draft)

@@ -1,0 +1,56 @@
+"""`critique check`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from critique.cli.options import CASES_PANEL, Cases, Json, Testcases
+from critique.cli.output import Faults, Status, print_json
+from critique.errors import InputError
+
+EXAMPLES = """Examples:
+
+critique check old.sql new.sql --schema warehouse.sql --dialect postgres
+
+critique check pairs.jsonl -t gt_weekly_success --json
+"""
+_FILES_HELP = "Two .sql files, the original first, or a .jsonl file of {id, a, b}."
+_DIALECT_HELP = "With --schema: snowflake, postgres, bigquery, duckdb or sqlite."
+
+
+def check(
+    files: Annotated[list[Path], typer.Argument(metavar="FILE...", help=_FILES_HELP)],
+    testcase: Testcases = None,
+    cases: Cases = None,
+    schema: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="DDL, in place of a case.", rich_help_panel=CASES_PANEL),
+    ] = None,
+    dialect: Annotated[
+        str | None, typer.Option(metavar="D", help=_DIALECT_HELP, rich_help_panel=CASES_PANEL)
+    ] = None,
+    json: Json = False,
+) -> Status:
+    """Look for a database on which two queries differ. Finding none is no proof that they are equivalent."""
+    from critique.cases import Suite, schema_from_file
+    from critique.report.comparison import comparison_line, render_comparison
+    from critique.report.text import console
+    from critique.run.pairs import check_pairs
+
+    if bool(schema) != bool(dialect):
+        raise InputError("--schema and --dialect go together")
+    given = schema_from_file(schema, dialect) if schema and dialect else None
+    screen, faults, status = console(), Faults(), Status.DONE
+    for request, outcome in check_pairs(files, given, Suite(cases), testcase or ()):
+        if json:
+            print_json({"id": request.id} | comparison_line(outcome))
+        elif len(files) == 1 or not isinstance(outcome, str):
+            screen.print(render_comparison(str(request.id), outcome))
+        faults.note(request.fault)
+        if len(files) == 2 and isinstance(outcome, str):
+            faults.note(outcome)
+        elif len(files) == 2 and not isinstance(outcome, str) and outcome.witness:
+            status = Status.FAILED
+    faults.raise_any()
+    return status

@@ -1,0 +1,96 @@
+"""The constants in an expression, and what each says about the column that it is compared with."""
+
+from collections.abc import Iterator
+from functools import lru_cache
+from itertools import permutations
+
+from sqlglot import exp
+
+from critique.errors import QueryError
+from critique.oracle.database import Value
+from critique.oracle.edges import Length, Piece, Years
+from critique.oracle.engines import engine_for
+from critique.oracle.translate import to_engine
+from critique.oracle.values import as_number
+from critique.records import Schema
+
+_NOT_CONSTANT = (exp.Column, exp.Star, exp.Query, exp.AggFunc, exp.Window, exp.Rand)
+_NOT_A_VALUE = (exp.DataType, exp.Var, exp.Identifier, exp.Interval)
+_DATE_PARTS = (
+    exp.Year,
+    exp.Quarter,
+    exp.Month,
+    exp.Day,
+    exp.Extract,
+    exp.TimeToStr,
+    exp.ToChar,
+    exp.DateDiff,
+)
+_SQLITE_DATES = ("strftime", "julianday", "date", "datetime", "unixepoch", "year", "age")
+_ARITHMETIC = (exp.Add, exp.Sub, exp.Mul, exp.Div)
+
+
+def constants_in(tree: exp.Expr, schema: Schema) -> Iterator[Value]:
+    """The value of each largest part of the tree that depends on no row."""
+    variable = {id(node) for leaf in tree.find_all(*_NOT_CONSTANT) for node in _upwards(leaf)}
+
+    def is_constant(node: exp.Expr) -> bool:
+        branch = isinstance(node, exp.If) and isinstance(node.parent, exp.Case)
+        return isinstance(node, exp.Condition) and id(node) not in variable and not branch
+
+    for node in tree.walk(bfs=False, prune=lambda node: isinstance(node, _NOT_A_VALUE) or is_constant(node)):
+        if isinstance(node, exp.Literal):
+            if not (
+                node.arg_key == "format" or isinstance(node.parent, exp.Substring | exp.Left | exp.Right)
+            ):
+                yield node.name if node.is_string else as_number(node.name)
+        elif is_constant(node) and not isinstance(node, (*_NOT_A_VALUE, exp.Boolean, exp.Null)):
+            yield _evaluate(to_engine(node, schema), schema)
+
+
+def targets_in(operands: list[exp.Expr], schema: Schema) -> list[Value]:
+    """The operands' constants, also as they would be before the functions around the column."""
+    constants = [
+        value for operand in operands for value in constants_in(operand, schema) if value is not None
+    ]
+    numbers = [number for number in map(as_number, constants) if number is not None]
+    found = list(constants)
+    for node in (node for operand in operands for node in operand.walk()):
+        if (start := _start_of_piece(node)) is not None:
+            found += [Piece(start, str(constant)) for constant in constants]
+        elif isinstance(node, exp.Length):
+            found += [Length(int(number)) for number in numbers]
+        elif isinstance(node, _ARITHMETIC) and node.find(exp.Column):
+            pairs = permutations(numbers[:3], 2)
+            found += [value for a, b in pairs for value in (a * b, a / (b or 1), a - b, a + b)]
+        if reads_a_date(node) or isinstance(node, exp.Substring | exp.Sub):
+            # A number of days in the thousands stands for an age.
+            dated = [Years(int(n)) for number in numbers for n in (number, number // 365)]
+            found += dated if reads_a_date(node) else [years for years in dated if years.number > 1799]
+    return found
+
+
+def reads_a_date(node: exp.Expr) -> bool:
+    named = isinstance(node, exp.Anonymous) and node.name.lower() in _SQLITE_DATES
+    return named or isinstance(node, (*_DATE_PARTS, exp.Date))
+
+
+def _start_of_piece(node: exp.Expr) -> int | None:
+    if isinstance(node, exp.Substring) and (start := node.args.get("start")) and start.is_int:
+        return min(int(start.to_py()), 100) or 1
+    return 1 if isinstance(node, exp.Left) else -1 if isinstance(node, exp.Right) else None
+
+
+def _upwards(node: exp.Expr | None) -> Iterator[exp.Expr]:
+    while node is not None:
+        yield node
+        node = node.parent
+
+
+@lru_cache(maxsize=4096)
+def _evaluate(sql: str, schema: Schema) -> Value:
+    try:
+        rows = engine_for(schema).run(f"SELECT {sql}").rows
+    except QueryError:
+        return None
+    return rows[0][0] if rows and not isinstance(rows[0][0], list | dict) else None

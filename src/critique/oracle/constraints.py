@@ -1,0 +1,84 @@
+"""Drop the rows that a schema rules out: a difference on an impossible database is no bug."""
+
+from collections.abc import Hashable, Mapping
+from functools import lru_cache
+from typing import TYPE_CHECKING
+
+from critique.oracle.database import Database, Row, Value, pick, without_orphans
+from critique.oracle.engines import engine_for
+from critique.oracle.script import column_type, quote
+from critique.oracle.translate import to_engine
+from critique.records import Schema
+from critique.sql.catalog import Column, Table
+
+if TYPE_CHECKING:
+    from critique.oracle.pools import Pool
+
+
+def possible(database: Database, schema: Schema, pools: Mapping[Column, "Pool"]) -> Database:
+    """The rows that obey every constraint, with their generated columns filled in.
+
+    A value from its column's pool is known to pass the checks on that column alone.
+    """
+    return without_orphans({table: _possible(table, rows, schema, pools) for table, rows in database.items()})
+
+
+def _possible(
+    table: Table, rows: tuple[Row, ...], schema: Schema, pools: Mapping[Column, "Pool"]
+) -> tuple[Row, ...]:
+    for column in table.generated:
+        at = table.columns.index(column)
+        computed = _for_each_row(table, rows, _formula(table, column, schema), schema)
+        rows = tuple((*row[:at], value, *row[at + 1 :]) for row, value in zip(rows, computed, strict=True))
+    required = [i for i, column in enumerate(table.columns) if not column.nullable]
+    rows = tuple(row for row in rows if None not in [row[i] for i in required])
+    if _in_doubt(table, rows, pools):
+        rows = passing_checks(table, rows, schema)
+    for key in table.unique_keys:
+        rows = _distinct(table, key, rows)
+    return rows
+
+
+def passing_checks(table: Table, rows: tuple[Row, ...], schema: Schema) -> tuple[Row, ...]:
+    passed = _for_each_row(table, rows, _all_checks(table, schema), schema)
+    return tuple(row for row, passes in zip(rows, passed, strict=True) if passes)
+
+
+def _in_doubt(table: Table, rows: tuple[Row, ...], pools: Mapping[Column, "Pool"]) -> bool:
+    return any(
+        len(columns) != 1
+        or columns[0] not in pools
+        or not {value for (value,) in pick(table, columns, rows)} <= set(pools[columns[0]].values)
+        for columns in map(table.columns_in, table.checks)
+    )
+
+
+def _for_each_row(table: Table, rows: tuple[Row, ...], expression: str, schema: Schema) -> list[Value]:
+    # A plain scan returns a table's rows in the order in which they went in.
+    result = engine_for(schema).run(f"SELECT {expression} FROM {quote(table.name)}", {table: rows})
+    return [value for (value,) in result.rows]
+
+
+@lru_cache(maxsize=256)
+def _all_checks(table: Table, schema: Schema) -> str:
+    tests = [f"({to_engine(check, schema)}) IS NOT FALSE" for check in table.checks]
+    return engine_for(schema).or_null(" AND ".join(tests or ["TRUE"]))
+
+
+@lru_cache(maxsize=256)
+def _formula(table: Table, column: Column, schema: Schema) -> str:
+    sql = to_engine(table.generated[column], schema)
+    typed = sql if schema.dialect == "sqlite" else f"CAST(CAST({sql} AS {column_type(column)}) AS TEXT)"
+    return engine_for(schema).or_null(typed)
+
+
+def _distinct(table: Table, key: tuple[Column, ...], rows: tuple[Row, ...]) -> tuple[Row, ...]:
+    firsts: dict[Hashable, Row] = {}
+    for position, (row, values) in enumerate(zip(rows, pick(table, key, rows), strict=True)):
+        firsts.setdefault(position if None in values else tuple(map(_as_key, values)), row)
+    return tuple(firsts.values())
+
+
+def _as_key(value: Value) -> Hashable:
+    """A unique index may be on LOWER(x) or ignore trailing spaces, and SQLite may store '1' as 1."""
+    return str(value).strip().lower().removesuffix(".0")

@@ -1,0 +1,202 @@
+"""DuckDB, which runs every dialect but SQLite's in translation.
+
+On a few rows, parsing and optimising cost several times as much as running. So statements are prepared
+once, and the optimiser, which would plan them again for each set of rows, is off where that is safe.
+"""
+
+import json
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from itertools import count
+
+import duckdb
+
+from critique.errors import InputError, LimitError, QueryError, first_line
+from critique.oracle import limits
+from critique.oracle.database import Database, Row, Value, size_of
+from critique.oracle.engines.base import SUBJECT, Engine, Result
+from critique.oracle.script import column_type, create_statement, literal, quote
+from critique.oracle.translate import to_engine
+from critique.records import Schema
+from critique.sql.catalog import Column, Table
+from critique.sql.parsing import parse_inserts
+
+SAFE_START: dict[str, str | bool | int | float | list[str]] = {
+    "threads": 1,
+    "memory_limit": limits.SOFT_MEMORY,
+    "temp_directory": "",
+    "autoinstall_known_extensions": False,
+    "autoload_known_extensions": False,
+    "allow_community_extensions": False,
+    "allow_persistent_secrets": False,
+    "python_enable_replacements": False,
+}
+_LOCK_DOWN = f"""
+    SET GLOBAL TimeZone = 'UTC';
+    SET ieee_floating_point_ops = {{ieee}};
+    SET max_execution_time = {limits.SOFT_SECONDS * 1000};
+    SET enable_optimizer = false;
+    SET enable_external_access = false;
+    SET disabled_filesystems = 'LocalFileSystem';
+    SET allowed_configs = ['enable_optimizer'];
+    SET lock_configuration = true;
+"""
+_MOST_PREPARED = 64
+_MOST_ROWS_UNOPTIMISED = 300
+_MOST_DELETED_ROWS = 4000
+_ROWS_A_LOAD = 5000
+
+
+class DuckEngine(Engine):
+    name = "duckdb"
+    rounds = 2
+    shuffles = 0
+
+    def __init__(self, schema: Schema) -> None:
+        super().__init__(schema)
+        self._prepared: dict[str, str] = {}
+        self._names = (f"statement_{n}" for n in count())
+        self._inserted: dict[Table, int] = {}
+        self._connect()
+
+    def compile(self, sql: str) -> None:
+        with self._errors():
+            self._prepare_query(sql)
+
+    def run(self, sql: str, database: Database | None = None, shortcuts: bool = True) -> Result:
+        if database is not None:
+            self._load(database)
+        if shortcuts and size_of(self._loaded) <= _MOST_ROWS_UNOPTIMISED:
+            # The optimiser may spare a row on which an expression fails, so it has the last word on errors.
+            with suppress(QueryError), self._errors():
+                return self._read(f"EXECUTE {self._prepare_query(sql)}")
+        with self._errors():
+            statement = self._only_query(sql)
+            self._connection.execute("SET enable_optimizer = true")
+            try:
+                return self._read(statement)
+            finally:
+                self._connection.execute("SET enable_optimizer = false")
+
+    def passes(self, column: Column, values: Sequence[Value], tests: Sequence[str]) -> list[Row]:
+        texts = json.dumps([None if value is None else str(value) for value in values])
+        raw = f"SELECT unnest(from_json({literal(texts)}, '[\"VARCHAR\"]')) AS raw"
+        typed = f"SELECT raw, TRY_CAST(raw AS {column_type(column)}) AS {SUBJECT} FROM ({raw})"
+        outcomes = [f"raw IS NULL OR {SUBJECT} IS NOT NULL", *map(self.or_null, tests)]
+        with self._errors():
+            return self._read(self._only_query(f"SELECT {', '.join(outcomes)} FROM ({typed})")).rows
+
+    def or_null(self, expression: str) -> str:
+        return f"TRY({expression})"
+
+    def stored(self, insert_script: str, database: Database) -> Database:
+        self._load(database)
+        inserts = parse_inserts(insert_script, self.schema.dialect)
+        self._write([to_engine(tree, self.schema) for tree in inserts])
+        with self._errors():
+            # As text, which every type reads back exactly.
+            found = {
+                table: self._connection.execute(
+                    f"SELECT COLUMNS(*)::TEXT FROM {quote(table.name)}"
+                ).fetchall()
+                for table in (self.catalog.tables if inserts else database)
+            }
+        self._loaded = {table: tuple(rows) for table, rows in found.items() if rows}
+        return dict(self._loaded)
+
+    def _connect(self) -> None:
+        self._loaded, self._prepared, self._inserted = {}, {}, {}
+        self._connection = duckdb.connect(config=SAFE_START)
+        # Dividing by zero gives infinity in DuckDB's own dialect, and is an error in the others.
+        self._connection.execute(_LOCK_DOWN.format(ieee=self.schema.dialect == "duckdb"))
+        try:
+            self._write([create_statement(table, constrained=False) for table in self.catalog.tables])
+        except QueryError as error:
+            raise InputError(f"{self.schema.name}/schema.sql: {error}") from error
+
+    def _only_query(self, sql: str) -> duckdb.Statement:
+        statements = self._connection.extract_statements(sql)
+        if [statement.type for statement in statements] != [duckdb.StatementType.SELECT]:
+            raise QueryError("not a read-only query")
+        return statements[0]
+
+    def _prepare_query(self, sql: str) -> str:
+        if sql not in self._prepared:
+            self._only_query(sql)
+        return self._prepare(sql)
+
+    def _prepare(self, sql: str) -> str:
+        """The statement's name. The one that was used longest ago makes room for a new one."""
+        name = self._prepared.pop(sql, None)
+        if name is None:
+            full = len(self._prepared) >= _MOST_PREPARED
+            name = self._prepared.pop(next(iter(self._prepared))) if full else next(self._names)
+            self._connection.execute(f"PREPARE {name} AS {sql}")
+        self._prepared[sql] = name
+        return name
+
+    def _read(self, statement: str | duckdb.Statement) -> Result:
+        self._connection.execute("BEGIN TRANSACTION READ ONLY")
+        try:
+            cursor = self._connection.execute(statement)
+            return Result([column[0] for column in cursor.description], self._fetch(cursor.fetchmany))
+        finally:
+            with suppress(duckdb.TransactionException):
+                self._connection.rollback()
+
+    def _load(self, database: Database) -> None:
+        changes = self._changes(database)
+        if any(self._inserted.get(table, 0) > _MOST_DELETED_ROWS for table in changes):
+            self._recreate()
+            changes = self._changes(database)
+        with self._errors():
+            self._write(
+                [statement for table, rows in changes.items() for statement in self._refill(table, rows)]
+            )
+        self._loaded = dict(database)
+
+    def _refill(self, table: Table, rows: tuple[Row, ...]) -> Iterator[str]:
+        self._inserted[table] = self._inserted.get(table, 0) + len(rows)
+        if self._loaded.get(table):
+            yield f"DELETE FROM {quote(table.name)}"
+        cells = ", ".join(f"r[{n}]::{column_type(column)}" for n, column in enumerate(table.columns, 1))
+        unpacked = "SELECT unnest(from_json($1::VARCHAR, '[[\"VARCHAR\"]]')) AS r"
+        for start in range(0, len(rows), _ROWS_A_LOAD):
+            name = self._prepare(f"INSERT INTO {quote(table.name)} SELECT {cells} FROM ({unpacked})")
+            yield f"EXECUTE {name}({literal(json.dumps(rows[start : start + _ROWS_A_LOAD], default=str))})"
+
+    def _recreate(self) -> None:
+        """Deleted rows stay in a table and slow it down. New tables need their statements prepared anew."""
+        self._write(
+            [
+                f"DROP TABLE {quote(table.name)}; {create_statement(table, constrained=False)}"
+                for table in self._inserted | self._loaded
+            ]
+            + [f"DEALLOCATE {name}" for name in self._prepared.values()]
+        )
+        self._loaded, self._prepared, self._inserted = {}, {}, {}
+
+    def _write(self, statements: list[str]) -> None:
+        if statements:
+            with self._errors():
+                try:
+                    self._connection.execute(f"BEGIN; {';'.join(statements)}; COMMIT")
+                except duckdb.Error:
+                    with suppress(duckdb.TransactionException):
+                        self._connection.rollback()
+                    raise
+
+    @contextmanager
+    def _errors(self) -> Iterator[None]:
+        limits.heartbeat()
+        try:
+            yield
+        except duckdb.InterruptException as error:
+            raise LimitError(limits.TOO_SLOW) from error
+        except duckdb.OutOfMemoryException as error:
+            raise LimitError(limits.TOO_BIG) from error
+        except (duckdb.FatalException, duckdb.InternalException) as error:
+            self._connect()  # the database refuses all further work
+            raise LimitError(f"DuckDB could not run the query: {first_line(error)}") from error
+        except duckdb.Error as error:
+            raise QueryError(first_line(error)) from error

@@ -1,0 +1,168 @@
+"""Read the user's own rows from files, none of which is ever written to."""
+
+import csv
+import io
+import re
+import sqlite3
+from collections.abc import Callable, Iterator
+from contextlib import closing
+from functools import partial
+from itertools import islice
+from pathlib import Path
+from typing import NamedTuple
+
+import duckdb
+from sqlglot import exp
+
+from critique.errors import InputError, LimitError, QueryError, first_line
+from critique.oracle import limits
+from critique.oracle.database import Database, Row, Value, size_of
+from critique.oracle.engines.base import Engine
+from critique.oracle.engines.duck import SAFE_START
+from critique.oracle.script import quote
+from critique.sql.catalog import Catalog, Column, Table
+from critique.textfile import read_lines
+
+_MOST = limits.MAX_OWN_ROWS + 1
+_DELIMITERS = ",;\t|"
+_DECIMAL_COMMA = re.compile(r"-?\d+,\d+")
+_NULLS = ("", "NULL", "\\N")
+
+
+class _Sheet(NamedTuple):
+    table: Table
+    header: list[str]
+    rows: list[Row]
+
+
+def load_files(engine: Engine) -> Database:
+    """Fill the engine from its schema's files, one at a time so that a bad value is blamed on its file."""
+    database: Database = {}
+    for file in engine.schema.rows_files:
+        path = Path(file.path)
+        try:
+            for sheet in _READERS[file.format](path, engine.catalog):
+                database[sheet.table] = database.get(sheet.table, ()) + _in_table_order(sheet)
+                if size_of(database) > limits.MAX_OWN_ROWS:
+                    raise LimitError(f"a schema can have at most {limits.MAX_OWN_ROWS:,} rows of its own")
+                engine.run("SELECT 1", database)
+        except (QueryError, LimitError, duckdb.Error, sqlite3.Error, csv.Error) as error:
+            raise InputError(f"{path}: {first_line(error)}") from error
+    return database
+
+
+def _in_table_order(sheet: _Sheet) -> tuple[Row, ...]:
+    table = sheet.table
+    columns = [table.column(name.strip()) for name in sheet.header]
+    for name, column in zip(sheet.header, columns, strict=True):
+        if name.strip() and (column is None or columns.count(column) > 1):
+            raise QueryError(f"column '{name}' is {'there twice' if column else f'not in {table.name}'}")
+    if missing := [column for column in table.columns if column not in columns and not column.nullable]:
+        raise QueryError(f"column '{missing[0].name}' of {table.name} is missing, and cannot be NULL")
+    positions = [columns.index(column) if column in columns else None for column in table.columns]
+    return tuple(tuple([None if i is None else row[i] for i in positions]) for row in sheet.rows)
+
+
+def _table_named(path: Path, catalog: Catalog) -> Table:
+    *namespace, name = path.stem.strip().split(".")
+    if table := catalog.table(path.stem) or catalog.resolve(
+        exp.table_(name, next(reversed(namespace), None))
+    ):
+        return table
+    raise QueryError(f"the schema has no table {path.stem}; name each file after its table")
+
+
+def _read_csv(path: Path, catalog: Catalog) -> Iterator[_Sheet]:
+    table = _table_named(path, catalog)
+    text = io.StringIO("".join(read_lines(path)), newline="")
+    # The header is the first line that names a column: a title or Excel's "sep=;" may stand above it.
+    for skipped, line in enumerate(islice(iter(text.readline, ""), 10), 1):
+        headers = {
+            mark: next(csv.reader([line], delimiter=mark, skipinitialspace=True), []) for mark in _DELIMITERS
+        }
+        known = {mark: sum(bool(table.column(name.strip())) for name in headers[mark]) for mark in headers}
+        if known[mark := max(known, key=known.__getitem__)]:
+            csv.field_size_limit(limits.MAX_RESULT_CHARACTERS)
+            header = headers[mark]
+            yield _Sheet(table, header, list(islice(_csv_rows(text, mark, table, header, skipped), _MOST)))
+            return
+    raise QueryError(f"there is no header that names the columns of {table.name}")
+
+
+def _csv_rows(text: io.StringIO, mark: str, table: Table, header: list[str], skipped: int) -> Iterator[Row]:
+    columns = [table.column(name.strip()) for name in header]
+    width = max(i for i, column in enumerate(columns, 1) if column)
+    reader = csv.reader(text, delimiter=mark, skipinitialspace=True, strict=True)
+    for cells in reader:
+        if any(map(str.strip, cells)):
+            if len(cells) < width or any(map(str.strip, cells[len(columns) :])):
+                raise QueryError(f"line {skipped + reader.line_num} has {len(cells)} values, not {width}")
+            yield tuple(map(_cell, columns, cells + [""] * len(columns)))
+
+
+def _cell(column: Column | None, text: str) -> Value:
+    if column is None or column.family == "text":
+        return None if text in _NULLS and (column is None or column.nullable) else text
+    if (text := text.strip()) in _NULLS:
+        return None
+    if column.family in ("integer", "number") and _DECIMAL_COMMA.fullmatch(text):
+        if len(text.partition(",")[2]) == 3:
+            raise QueryError(f"the comma in '{text}' of {column.name} could mark thousands or decimals")
+        return text.replace(",", ".")
+    return {"true": True, "false": False}.get(text.lower(), text)
+
+
+def _read_parquet(path: Path, catalog: Catalog) -> Iterator[_Sheet]:
+    with duckdb.connect(config=SAFE_START) as connection:
+        pattern = re.sub(r"[*?\[]", r"[\g<0>]", str(path))
+        yield _sheet(_table_named(path, catalog), connection.read_parquet(pattern, hive_partitioning=False))
+
+
+def _read_duckdb(path: Path, catalog: Catalog) -> Iterator[_Sheet]:
+    with duckdb.connect(
+        path, read_only=True, config=SAFE_START | {"enable_external_access": False}
+    ) as connection:
+        names = connection.execute(
+            "SELECT schema_name, table_name FROM duckdb_tables() ORDER BY ALL"
+        ).fetchall()
+        for namespace, name, table in _known(names, catalog):
+            yield _sheet(table, connection.sql(f"FROM {quote(namespace)}.{quote(name)}"))
+
+
+def _sheet(table: Table, relation: duckdb.DuckDBPyRelation) -> _Sheet:
+    cells = (
+        quote(name) + ("" if type_ == "BOOLEAN" else "::TEXT")
+        for name, type_ in zip(relation.columns, relation.types, strict=True)
+    )
+    return _Sheet(table, relation.columns, relation.project(", ".join(cells)).limit(_MOST).fetchall())
+
+
+def _read_sqlite(path: Path, catalog: Catalog) -> Iterator[_Sheet]:
+    # Unless a log is waiting beside it, `immutable` keeps SQLite from creating files there.
+    flags = "mode=ro" if Path(f"{path}-wal").exists() else "mode=ro&immutable=1"
+    with closing(sqlite3.connect(f"{path.as_uri()}?{flags}", uri=True)) as connection:
+        connection.text_factory = partial(str, encoding="utf-8", errors="replace")
+        names = connection.execute("SELECT 'main', name FROM sqlite_master WHERE type = 'table'").fetchall()
+        for _, name, table in _known(names, catalog):
+            cursor = connection.execute(f"SELECT * FROM {quote(name)}")
+            yield _Sheet(table, [column[0] for column in cursor.description], cursor.fetchmany(_MOST))
+
+
+def _known(names: list[tuple[str, str]], catalog: Catalog) -> list[tuple[str, str, Table]]:
+    """A database may hold more tables than the schema describes, but it must hold some of those."""
+    found = [
+        (namespace, name, table)
+        for namespace, name in names
+        if (table := catalog.resolve(exp.table_(name, None if namespace == "main" else namespace)))
+    ]
+    if not found:
+        raise QueryError("it holds none of the schema's tables")
+    return found
+
+
+_READERS: dict[str, Callable[[Path, Catalog], Iterator[_Sheet]]] = {
+    "csv": _read_csv,
+    "parquet": _read_parquet,
+    "duckdb": _read_duckdb,
+    "sqlite": _read_sqlite,
+}

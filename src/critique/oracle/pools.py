@@ -1,0 +1,98 @@
+"""The values that one column draws from, and which of them pass each test."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import lru_cache
+
+from sqlglot import exp
+
+from critique.errors import QueryError
+from critique.oracle.constants import targets_in
+from critique.oracle.database import Value
+from critique.oracle.edges import near
+from critique.oracle.engines import engine_for
+from critique.oracle.engines.base import SUBJECT
+from critique.oracle.sample import sample_values
+from critique.oracle.translate import to_engine
+from critique.oracle.values import SHAPED_TEXTS, everyday, fitted, serial
+from critique.records import Schema
+from critique.sql.catalog import Column
+from critique.sql.ddl import catalog_of
+
+Values = tuple[Value, ...]
+
+_SPREAD = range(5, 45)
+_MOST_EDGES = 400
+
+
+@dataclass(frozen=True)
+class Pool:
+    """Every value here is one that the column's type and its own checks allow."""
+
+    values: Values
+    spread: Values
+    """Many distinct values, for a database in which few rows should tie."""
+    passing: dict[str, Values]
+    checked: bool
+    """Whether a CHECK constrains the column."""
+
+    def passing_all(self, tests: Iterable[str]) -> Values:
+        passing = [set(self.passing[test]) for test in tests]
+        return tuple(value for value in self.values if all(value in some for some in passing))
+
+
+@lru_cache(maxsize=2048)
+def pool_of(column: Column, constants: Values, tests: tuple[str, ...], schema: Schema) -> Pool:
+    checks, suggested = _checks_on(column, schema)
+    edges = near(column, constants, schema.as_of)[:_MOST_EDGES]
+    values = fitted(column, [*everyday(column, schema.as_of), *edges]) + list(suggested)
+    values = list(dict.fromkeys(values + [None] * column.nullable))
+    spread = [serial(column, n, schema.as_of) for n in _SPREAD if not tests and not constants]
+    outcomes = _outcomes(column, values + spread, checks, tests, schema)
+    allowed = [(value, outcomes[value]) for value in values if value in outcomes]
+    return Pool(
+        values=tuple(value for value, _ in allowed),
+        spread=tuple(value for value in spread if value in outcomes),
+        passing={test: tuple(v for v, passed in allowed if passed[i]) for i, test in enumerate(tests)},
+        checked=bool(checks),
+    )
+
+
+def admitted(column: Column, values: Values, test: str, schema: Schema) -> Values:
+    """The values that the column's type accepts and that pass the test."""
+    outcomes = _outcomes(column, list(values), (), (test,), schema)
+    return tuple(value for value, (passed,) in outcomes.items() if passed)
+
+
+def _outcomes(
+    column: Column, values: list[Value], checks: tuple[str, ...], tests: tuple[str, ...], schema: Schema
+) -> dict[Value, Values]:
+    """For each value that the type and the checks allow, whether it passes each test."""
+    try:
+        rows = engine_for(schema).passes(column, values, checks + tests)
+    except QueryError:
+        if not tests:
+            raise
+        # A test that does not run apart from its query gives no aim.
+        return dict.fromkeys(_outcomes(column, values, checks, (), schema), (False,) * len(tests))
+    required = 1 + len(checks)
+    return {value: row[required:] for value, row in zip(values, rows, strict=True) if all(row[:required])}
+
+
+@lru_cache(maxsize=2048)
+def _checks_on(column: Column, schema: Schema) -> tuple[tuple[str, ...], Values]:
+    """The checks on this column alone, as tests, and values that may pass them."""
+    table = catalog_of(schema)[column.table]
+    checks = [check for check in table.checks if table.columns_in(check) == [column]]
+    if not checks:
+        return (), ()
+    tests = tuple(f"({to_engine(check.transform(_as_subject), schema)}) IS NOT FALSE" for check in checks)
+    suggested = near(column, targets_in(checks, schema), schema.as_of)
+    if column.family in ("text", "other"):
+        shaped = fitted(column, list(SHAPED_TEXTS)) + sample_values(column, schema)
+        suggested += list(_outcomes(column, shaped, tests, (), schema))[:6]
+    return tests, tuple(suggested)
+
+
+def _as_subject(node: exp.Expr) -> exp.Expr:
+    return exp.column(SUBJECT) if isinstance(node, exp.Column) else node

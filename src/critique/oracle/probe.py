@@ -1,0 +1,67 @@
+"""A query that is ready to run."""
+
+from functools import lru_cache
+from typing import NamedTuple
+
+from sqlglot import exp
+
+from critique.oracle.engines import engine_for
+from critique.oracle.portable import portable, without_views
+from critique.oracle.ties import is_ordered, skipped_rows, with_ties_broken
+from critique.oracle.translate import to_engine
+from critique.records import Schema
+from critique.sql.source import source_of
+
+_CHANCE = (exp.Rand, exp.Randn, exp.Uuid, exp.Uniform, exp.Normal, exp.TableSample)
+_NAMED_CHANCE = ("randomblob", "uuidv4", "uuidv7", "uuid_generate_v4", "randstr")
+
+
+class Variants(NamedTuple):
+    """A query with its ties broken ascending and descending. Both are empty if it can have none."""
+
+    whole: tuple[str, ...]
+    skipped: tuple[str, ...]
+    """The same for the rows that its OFFSET skips."""
+
+
+class Probe:
+    def __init__(self, text: str, schema: Schema) -> None:
+        self.written = source_of(text, schema)
+        plain = without_views(self.written)
+        self.source = portable(plain)
+        tree = self.source.tree
+        native = schema.dialect == "sqlite"
+        self.sql = plain.text.rstrip("; \t\r\n") if native else to_engine(tree, schema, faithful=True)
+        self.ordered = is_ordered(tree)
+        self.left_to_chance = any(map(_is_chance, tree.walk()))
+        # Unoptimised, DuckDB would build the whole product of `FROM a, b, c` before it filtered.
+        self.shortcuts = native or sum(map(_is_product, tree.find_all(exp.Join))) < 2
+        self._variants: Variants | None = None
+
+    def variants(self, width: int) -> Variants:
+        if self._variants is None:
+            schema = self.source.schema
+            trees = [tree for way in (False, True) if (tree := with_ties_broken(self.source, width, way))]
+            skipped = filter(None, map(skipped_rows, trees))
+            self._variants = Variants(
+                *(tuple(to_engine(t, schema) for t in pair) for pair in (trees, skipped))
+            )
+        return self._variants
+
+
+@lru_cache(maxsize=64)
+def probe_of(text: str, schema: Schema) -> Probe:
+    """Raises QueryError if the query does not compile."""
+    probe = Probe(text, schema)
+    engine_for(schema).compile(probe.sql)
+    return probe
+
+
+def _is_chance(node: exp.Expr) -> bool:
+    return isinstance(node, _CHANCE) or (
+        isinstance(node, exp.Anonymous) and node.name.lower() in _NAMED_CHANCE
+    )
+
+
+def _is_product(join: exp.Join) -> bool:
+    return not (join.args.get("on") or join.args.get("using") or join.method)

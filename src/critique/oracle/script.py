@@ -1,0 +1,88 @@
+"""The SQL that creates a small database."""
+
+import math
+from collections.abc import Sequence
+from functools import lru_cache
+
+from sqlglot import exp
+
+from critique.oracle.database import Database, Row, Value
+from critique.sql.catalog import Column, Table
+
+_WIDE = 8
+"""A table of more columns than this is written without those that hold only NULL."""
+
+
+def setup_script(database: Database) -> str:
+    """CREATE and INSERT statements. Foreign keys hold, but are left out: DuckDB cannot declare a cycle."""
+    statements = (
+        statement
+        for table, rows in database.items()
+        for statement in (create_statement(table, constrained=True), insert_statement(table, rows))
+    )
+    return "\n".join(filter(None, statements))
+
+
+def namespace_script(mentions: dict[tuple[str, ...], Table]) -> str:
+    """DuckDB statements that make each table answer to the qualified names that queries give it."""
+    statements = []
+    for path, table in mentions.items():
+        *namespace, _ = names = [quote(part) for part in path]
+        if [part.lower() for part in path[:-1]] not in (["main"], ["memory", "main"]):
+            statements += [f"ATTACH IF NOT EXISTS ':memory:' AS {names[0]};"] * (len(namespace) > 1)
+            statements.append(f"CREATE SCHEMA IF NOT EXISTS {'.'.join(namespace)};")
+            statements.append(
+                f"CREATE VIEW IF NOT EXISTS {'.'.join(names)} AS FROM memory.main.{quote(table.name)};"
+            )
+    return "\n".join(dict.fromkeys(statements))
+
+
+def create_statement(table: Table, constrained: bool) -> str:
+    parts = [
+        f"{quote(column.name)} {column_type(column)}"
+        + (" NOT NULL" if constrained and not column.nullable else "")
+        for column in table.columns
+    ]
+    if constrained and table.primary_key:
+        parts.append(f"PRIMARY KEY ({', '.join(quote(column.name) for column in table.primary_key)})")
+    return f"CREATE TABLE {quote(table.name)} ({', '.join(parts)});"
+
+
+def insert_statement(table: Table, rows: Sequence[Row]) -> str:
+    if not rows:
+        return ""
+    shown = [
+        i
+        for i in range(len(table.columns))
+        if len(table.columns) <= _WIDE or any(row[i] is not None for row in rows)
+    ] or [0]
+    names = ", ".join(quote(table.columns[i].name) for i in shown)
+    values = ",\n".join(f"  ({', '.join([literal(row[i]) for i in shown])})" for row in rows)
+    return f"INSERT INTO {quote(table.name)} ({names}) VALUES\n{values};"
+
+
+@lru_cache(maxsize=4096)
+def column_type(column: Column) -> str:
+    if column.declared:
+        return column.declared
+    # Snowflake's VARIANT and OBJECT hold JSON.
+    semi_structured = column.type.is_type(exp.DType.VARIANT, exp.DType.OBJECT)
+    return "JSON" if semi_structured else column.type.sql("duckdb")
+
+
+def quote(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'
+
+
+def literal(value: Value) -> str:
+    """
+    >>> [literal(value) for value in (None, True, 1.5, "O'Neil", b"ab")]
+    ['NULL', 'TRUE', '1.5', "'O''Neil'", "X'6162'"]
+    """
+    if value is None:
+        return "NULL"
+    if isinstance(value, int | float):
+        return str(value).upper() if math.isfinite(value) else f"{math.copysign(9, value)}E999"
+    if isinstance(value, bytes):
+        return f"X'{value.hex()}'"
+    return "'" + str(value).replace("'", "''") + "'"

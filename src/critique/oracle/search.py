@@ -1,0 +1,128 @@
+"""The databases on which queries are compared, in the order in which they are tried."""
+
+from collections.abc import Callable, Iterable, Iterator
+from functools import lru_cache, reduce
+from operator import or_
+
+from critique.errors import LimitError, TooManyRowsError
+from critique.oracle.aims import aims_for
+from critique.oracle.clues import Footprint, footprint_of
+from critique.oracle.constraints import possible
+from critique.oracle.database import Database, size_of, without_orphans
+from critique.oracle.engines import engine_for
+from critique.oracle.generate import Shape, generate
+from critique.oracle.probe import Probe
+from critique.oracle.sample import sample_of
+from critique.oracle.trial import Trial
+from critique.records import Schema
+
+Property = Callable[[Trial], bool]
+
+_ROUND = (2, 3, 3, 4, 3, 4, 4, 6, 6, 6, *(10,) * 10, *(16,) * 10, *(24,) * 10, *(48,) * 8)
+"""The most rows in a table, for each database in turn. Small ones are cheap to shrink, so they go first."""
+_FOCUS = (0.9, 0.75, 0.97, 0.85)
+_SURVEY = (Shape(-1, 40, 0.85), Shape(-2, 40, 0.93), Shape(-3, 24, 0.8))
+
+
+class Search:
+    """Generated databases that aim at some queries. Each is made when it is first asked for, and kept."""
+
+    def __init__(self, probes: tuple[Probe, ...], footprint: Footprint) -> None:
+        self._aims = aims_for([probe.source for probe in probes], footprint)
+        self._schema = self._aims.schema
+        self._tables = footprint.tables
+        self._trials: dict[Shape, Trial] = {}
+
+    def survey(self) -> Iterator[Trial]:
+        """A few full databases, on which nearly every difference shows."""
+        return map(self._trial, _SURVEY + self._counted(0)[:1])
+
+    def trials(self, thorough: bool = False) -> Iterator[Trial]:
+        """Small databases, then larger ones, then the schema's own rows."""
+        for turn in range(engine_for(self._schema).rounds if thorough else 1):
+            numbered = enumerate(_ROUND, turn * len(_ROUND))
+            shapes = [Shape(number, size, _FOCUS[number % len(_FOCUS)]) for number, size in numbered]
+            yield from map(self._trial, (*shapes, *self._counted(turn)))
+        yield from self.survey()
+        if own := _own_rows(self._schema, self._tables):
+            yield own
+
+    def _counted(self, turn: int) -> tuple[Shape, ...]:
+        """Databases with enough rows to pass a LIMIT 100 or a COUNT(*) > 20."""
+        size = 2 * self._aims.count + 24
+        return tuple(Shape(-10 - 6 * turn - n, size, 0.97) for n in range(6 if self._aims.count > 9 else 0))
+
+    def _trial(self, shape: Shape) -> Trial:
+        if shape not in self._trials:
+            self._trials[shape] = Trial(engine_for(self._schema), generate(self._aims, shape))
+        return self._trials[shape]
+
+
+def search_for(*probes: Probe, also_for: Probe | None = None) -> Search:
+    """`also_for` is a query whose columns are filled in, though its predicates are not aimed at."""
+    sources = [probe.source for probe in (*probes, also_for) if probe]
+    return _search(tuple(dict.fromkeys(probes)), reduce(or_, map(footprint_of, sources)))
+
+
+_search = lru_cache(maxsize=4)(Search)
+
+
+def holding(holds: Property, trials: Iterable[Trial]) -> Iterator[Trial]:
+    """The trials with the property. One on which a result is too long to compare is passed over."""
+    for trial in trials:
+        try:
+            if holds(trial):
+                yield trial
+        except TooManyRowsError:
+            if size_of(trial.database) < 10:  # then it is the query that is too much, and not the data
+                raise
+
+
+def shrunk(trial: Trial, seems_to_hold: Property, holds: Property) -> Trial | None:
+    """The few rows that matter, if the property holds. `seems_to_hold` is a cheaper, weaker form of it."""
+    engine = engine_for(trial.engine.schema)
+
+    def smallest(test: Property) -> Trial:
+        kept = trial
+
+        def still_holds(database: Database) -> bool:
+            nonlocal kept
+            found = next(holding(test, [Trial(engine, database)]), None)
+            kept = found or kept
+            return found is not None
+
+        _shrink(trial.database, still_holds)
+        return kept
+
+    if holds(small := smallest(seems_to_hold)):
+        return small
+    return smallest(holds) if holds(trial) else None
+
+
+def _shrink(database: Database, still_holds: Callable[[Database], bool]) -> None:
+    """Drop ever smaller runs of each table's rows, children's first, wherever the property survives."""
+    for table in reversed(list(database)):
+        run = (len(database[table]) + 1) // 2
+        while run:
+            start = 0
+            while start < len(database[table]):
+                rows = database[table]
+                smaller = without_orphans(database | {table: rows[:start] + rows[start + run :]})
+                if size_of(smaller) and still_holds(smaller):
+                    database = smaller
+                else:
+                    start += run
+            run = 0 if run == 1 else max(1, min(run, len(database[table]) + 1) // 2)
+
+
+@lru_cache(maxsize=4)
+def _own_rows(schema: Schema, tables: frozenset[str]) -> Trial | None:
+    """The schema's own rows in these tables and their parents, less any that break a constraint."""
+    engine, database = sample_of(schema)
+    if not database:
+        return None
+    needed = engine.catalog.with_ancestors(set(tables))
+    try:
+        return Trial(engine, possible({table: database.get(table, ()) for table in needed}, schema, {}))
+    except LimitError:
+        return None
