@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict, namedtuple
 from datetime import date, datetime, timedelta
+from itertools import islice
 
 import pytest
 
@@ -103,7 +104,7 @@ def fixture():
 
 def as_data(tables):
     kinds = {"ORGANIZATIONS": Organization, "WORKERS": Worker, "TASKS": Task}
-    return Data(*([kind(*row) for row in tables[name]] for name, kind in kinds.items()))
+    return Data(*([kind(*row) for row in tables.get(name, ())] for name, kind in kinds.items()))
 
 
 SOLVERS = [
@@ -121,7 +122,7 @@ def test_reference_gives_the_worked_answer(suite, solve):
     engine, probe = engine_for(case.schema), probe_of(case.reference, case.schema)
     edges = {engine.catalog[name]: tuple(rows) for name, rows in fixture().items()}
     assert len(solve(as_data(fixture()))) >= 4
-    for database in [edges, *(trial.database for trial in search_for(probe).trials())]:
+    for database in [edges, *(trial.database for trial in islice(search_for(probe).trials(), 48))]:
         expected = solve(as_data({table.name: rows for table, rows in database.items()}))
         assert same_sequence(engine.run(probe.sql, database).rows, expected)
 

@@ -54,10 +54,12 @@ def mutations(
         return [Mutation(skipped=str(error))]
     if found:
         return [Mutation(splice(sql, corruption.edits), corruption) for corruption in found]
+    wanted = f"with the effect {effect}" if effect and effect != "any" else ""
     if search.tried:
-        wanted = f" with the effect {effect}" if effect and effect != "any" else ""
-        return [Mutation(skipped=f"no witness was found for any {recipe.subject}edit{wanted}")]
-    return [Mutation(skipped=f"no {recipe.subject}operator applies to the query")]
+        reason = f"no witness was found for any {recipe.subject} edit {wanted}"
+    else:
+        reason = f"no {recipe.subject} operator {wanted} applies to the query"
+    return [Mutation(skipped=" ".join(reason.split()))]
 
 
 class _Search:

@@ -9,7 +9,7 @@ from critique.corrupt.registry import OPERATORS
 from critique.errors import InputError
 from critique.records import Effect
 
-_FIRST_KINDS = ("join", "group", "date")
+_FIRST_KINDS = ["join", "group", "date"]
 """The kinds of the published experiment, which `random` and `all` stand for."""
 _EFFECTS: dict[str | None, tuple[tuple[Effect, ...], ...]] = {
     None: (("wrong_result",), ("error",)),
@@ -17,7 +17,6 @@ _EFFECTS: dict[str | None, tuple[tuple[Effect, ...], ...]] = {
     "error": (("error",),),
     "any": (get_args(Effect),),
 }
-_EFFECT_ALIASES = {"quiet": "wrong_result"}
 
 Plan = Literal["random", "any", "all", "each"]
 
@@ -30,44 +29,43 @@ class Recipe:
     effects: tuple[tuple[Effect, ...], ...]
     """The effects that will do, then those to fall back on."""
     subject: str
-    """The operators, in words for a message."""
+    """The operators, in words for a message. Empty if it is all of them."""
 
 
 def recipe_for(mode: str, effect: str | None = None) -> Recipe:
-    names = list(dict.fromkeys(_plain(name) for name in mode.split(",") if name.strip()))
-    effects = _effects(effect)
-    if names in (["random"], ["all"]):
-        return Recipe(
-            "all" if names == ["all"] else "random", _named(_FIRST_KINDS), effects, "join, group or date "
-        )
+    names = list(dict.fromkeys(_plain(name) for name in mode.split(",") if name.strip())) or [mode]
     plan: Plan = "each" if "each" in names else "any"
-    chosen = [name for name in names if name != plan]
-    known = [*OPERATORS, *(rule.name for rules in OPERATORS.values() for rule in rules)]
-    for name in [name for name in chosen if name not in known] if names else [mode]:
-        if name in get_args(Plan):
-            raise InputError(f"--corrupt {name} cannot be part of this list")
-        hint = did_you_mean(name, [*get_args(Plan), *known]) or (
-            f"; --corrupt takes {', '.join([*get_args(Plan), *OPERATORS])} or an operator"
-            " from `critique corrupt --list`"
-        )
-        raise InputError(f"unknown corruption '{name}'{hint}")
-    return Recipe(plan, _named(chosen or known), effects, " or ".join(chosen) + " " * bool(chosen))
+    if names in (["random"], ["all"]):
+        plan, names = "all" if names == ["all"] else "random", _FIRST_KINDS
+    names = [_known(name) for name in names if name != plan]
+
+    def is_chosen(kind: str, operator: Operator) -> bool:
+        # Nearly any query can be made not to compile, so that is done only on request.
+        in_kind = (kind in names or not names) and (effect is not None or operator.effect != "error")
+        return in_kind or operator.name in names
+
+    operators = {kind: tuple(o for o in all_ if is_chosen(kind, o)) for kind, all_ in OPERATORS.items()}
+    subject = " or ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+    return Recipe(plan, {kind: some for kind, some in operators.items() if some}, _effects(effect), subject)
 
 
 def _plain(name: str) -> str:
     return name.strip().lower().replace("-", "_")
 
 
+def _known(name: str) -> str:
+    known = [*OPERATORS, *(operator.name for operators in OPERATORS.values() for operator in operators)]
+    if name in known:
+        return name
+    if name in get_args(Plan):
+        raise InputError(f"--corrupt {name} cannot be part of this list")
+    choices = f"{', '.join([*get_args(Plan), *OPERATORS])} or an operator from `critique corrupt --list`"
+    hint = did_you_mean(name, [*get_args(Plan), *known]) or f"; --corrupt takes {choices}"
+    raise InputError(f"unknown corruption '{name}'{hint}")
+
+
 def _effects(effect: str | None) -> tuple[tuple[Effect, ...], ...]:
-    name = effect and _EFFECT_ALIASES.get(_plain(effect), _plain(effect))
+    name = effect and _plain(effect)
     if name not in _EFFECTS:
         raise InputError(f"unknown effect '{effect}'; --effect takes {', '.join(filter(None, _EFFECTS))}")
     return _EFFECTS[name]
-
-
-def _named(names: tuple[str, ...] | list[str]) -> dict[str, tuple[Operator, ...]]:
-    chosen = {
-        kind: tuple(rule for rule in rules if kind in names or rule.name in names)
-        for kind, rules in OPERATORS.items()
-    }
-    return {kind: rules for kind, rules in chosen.items() if rules}

@@ -41,6 +41,7 @@ _LOCK_DOWN = f"""
     SET allowed_configs = ['enable_optimizer'];
     SET lock_configuration = true;
 """
+_PLAIN_TYPES = ("boolean", "smallint", "int", "bigint")
 _MOST_PREPARED = 64
 _MOST_ROWS_UNOPTIMISED = 300
 _MOST_DELETED_ROWS = 4000
@@ -93,16 +94,15 @@ class DuckEngine(Engine):
         self._load(database)
         inserts = parse_inserts(insert_script, self.schema.dialect)
         self._write([to_engine(tree, self.schema) for tree in inserts])
-        with self._errors():
-            # As text, which every type reads back exactly.
-            found = {
-                table: self._connection.execute(
-                    f"SELECT COLUMNS(*)::TEXT FROM {quote(table.name)}"
-                ).fetchall()
-                for table in (self.catalog.tables if inserts else database)
-            }
+        found = {table: self._rows(table) for table in (self.catalog.tables if inserts else database)}
         self._loaded = {table: tuple(rows) for table, rows in found.items() if rows}
         return dict(self._loaded)
+
+    def _rows(self, table: Table) -> list[Row]:
+        # Text is what every type reads back exactly.
+        cells = (quote(c.name) + ("" if c.type.is_type(*_PLAIN_TYPES) else "::TEXT") for c in table.columns)
+        with self._errors():
+            return self._connection.execute(f"SELECT {', '.join(cells)} FROM {quote(table.name)}").fetchall()
 
     def _connect(self) -> None:
         self._loaded, self._prepared, self._inserted = {}, {}, {}
