@@ -1,26 +1,56 @@
-"""Check a mutant as a sceptical reader would: with sqlglot and DuckDB, and none of critique's code."""
+"""Check a witness as a sceptical reader would: with sqlglot and the engines, and none of critique's code."""
 
 import json
+import re
+import sqlite3
 from collections import Counter
+from contextlib import closing
 
 import duckdb
 import sqlglot
 from sqlglot import exp
 
 
-def replays(original, mutant, corruption):
+def replays(original, mutant, corruption, dialect="snowflake"):
     """Whether the witness shows the effect that the corruption, as JSON, claims."""
     witness = corruption["witness"]
-    with duckdb.connect(config={"threads": 1}) as connection:
-        connection.execute(witness["setup"])
-        a = _rows(connection, original, witness["as_of"])
+    failed = witness["rows_b"] is None
+    return failed == (corruption["effect"] == "error") and shows_difference(original, mutant, witness, dialect)
+
+
+def shows_difference(a, b, witness, dialect="snowflake"):
+    """The two return what the witness says, and differ, also with the rows inserted backwards."""
+    forwards, backwards = (
+        _outcomes(setup, (a, b), witness, dialect) for setup in (witness["setup"], _backwards(witness["setup"]))
+    )
+    as_recorded = list(map(_bag, forwards)) == [_bag(witness["rows_a"]), _bag(witness["rows_b"])]
+    ordered = "ORDER BY" in " ".join(a.upper().split())
+    return as_recorded and all(_bag(x) != _bag(y) or (ordered and x != y) for x, y in (forwards, backwards))
+
+
+def obeys(ddl, witness):
+    """Whether a SQLite witness's rows go into the real schema, foreign keys and all."""
+    with closing(sqlite3.connect(":memory:")) as connection:
+        connection.executescript(ddl)
         try:
-            b = _rows(connection, mutant, witness["as_of"])
-        except duckdb.Error:
-            return corruption["effect"] == "error" and _bag(a) == _bag(witness["rows_a"])
-    as_recorded = _bag(a) == _bag(witness["rows_a"]) and _bag(b) == _bag(witness["rows_b"] or [])
-    differ = _bag(a) != _bag(b) or (a != b and "ORDER BY" in original.upper())
-    return corruption["effect"] == "wrong_result" and as_recorded and differ
+            connection.executescript(re.sub(r"(?m)^CREATE TABLE .*$", "", witness["setup"]))
+        except sqlite3.Error:
+            return False
+        keys = connection.execute(
+            "SELECT m.name, k.id, k.[table], group_concat('child.[' || k.[from] || '] IS NOT NULL', ' AND '),"
+            " group_concat('parent.[' || coalesce(k.[to], (SELECT name FROM pragma_table_info(k.[table])"
+            " WHERE pk = k.seq + 1)) || '] = child.[' || k.[from] || ']', ' AND ')"
+            " FROM sqlite_master m, pragma_foreign_key_list(m.name) k WHERE m.type = 'table' GROUP BY 1, 2"
+        ).fetchall()
+        orphans = "SELECT 1 FROM [{}] child WHERE {} AND NOT EXISTS (SELECT 1 FROM [{}] parent WHERE {})"
+        return not any(
+            connection.execute(orphans.format(child, filled, parent, match)).fetchall()
+            for child, _, parent, filled, match in keys
+        )
+
+
+def rows_in(witness):
+    return witness["setup"].count("\n  (")
 
 
 def untouched_outside(original, mutant, edits):
@@ -33,7 +63,39 @@ def untouched_outside(original, mutant, edits):
     return rebuilt + original[position:] == mutant
 
 
-def _rows(connection, sql, as_of):
+def _backwards(setup):
+    def reverse(found):
+        return "VALUES\n" + ",\n".join(reversed(found[1].split(",\n"))) + ";"
+
+    return re.sub(r"VALUES\n(.*?);$", reverse, setup, flags=re.DOTALL | re.MULTILINE)
+
+
+def _outcomes(setup, queries, witness, dialect):
+    if witness["engine"] == "sqlite":
+        connection, pin = sqlite3.connect(":memory:"), _pinned_for_sqlite
+        connection.executescript(setup)
+    else:
+        connection, pin = duckdb.connect(config={"threads": 1}), _pinned_for_duckdb
+        connection.execute(f"SET TimeZone = 'UTC'; {setup}")
+    with closing(connection):
+        return [_rows(connection, pin(sql, witness["as_of"], dialect)) for sql in queries]
+
+
+def _rows(connection, sql):
+    try:
+        return connection.execute(sql).fetchall()
+    except (duckdb.Error, sqlite3.Error):
+        return None
+
+
+def _pinned_for_sqlite(sql, as_of, _):
+    moment = as_of.replace("T", " ")
+    sql = re.sub(r"(?i)'now'|\"now\"|\bCURRENT_TIMESTAMP\b", f"'{moment}'", sql)
+    sql = re.sub(r"(?i)\b(date|datetime|julianday)\(\)", rf"\1('{moment}')", sql)
+    return re.sub(r"(?i)\bCURRENT_DATE\b", f"'{moment[:10]}'", sql)
+
+
+def _pinned_for_duckdb(sql, as_of, dialect):
     def pin(node):
         if isinstance(node, exp.CurrentDate):
             return exp.cast(exp.Literal.string(as_of[:10]), "date")
@@ -41,16 +103,16 @@ def _rows(connection, sql, as_of):
             return exp.cast(exp.Literal.string(as_of), "timestamp")
         return node
 
-    return connection.execute(sqlglot.parse_one(sql, "snowflake").transform(pin).sql("duckdb")).fetchall()
+    return sqlglot.parse_one(sql, dialect).transform(pin).sql("duckdb")
 
 
 def _bag(rows):
-    return Counter(json.dumps([_plain(value) for value in row]) for row in rows)
+    return None if rows is None else Counter(json.dumps([_plain(value) for value in row]) for row in rows)
 
 
 def _plain(value):
     if hasattr(value, "isoformat"):
-        return value.isoformat().removesuffix("T00:00:00")
+        value = value.isoformat()
     if isinstance(value, str | None):
-        return value and value.removesuffix("T00:00:00")
-    return round(float(value), 6)
+        return value and value.removesuffix("+00:00").removesuffix("T00:00:00")
+    return f"{float(value) + 0:.7g}"
