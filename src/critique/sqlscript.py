@@ -5,6 +5,7 @@ A dump is more than SQL: it has a client's commands and blocks of raw data, whic
 
 import re
 from collections.abc import Iterator
+from difflib import get_close_matches
 from functools import cache
 from typing import NamedTuple
 
@@ -33,11 +34,12 @@ _OTHER_OBJECTS = {
     "EXTENSION", "FILE", "GROUP", "INTEGRATION", "LANGUAGE", "LARGE", "MODEL", "OPERATOR", "PIPE", "POLICY",
     "PROC", "PROCEDURE", "PUBLICATION", "ROLE", "RULE", "SECRET", "SEQUENCE", "SERVER", "SESSION", "STAGE",
     "STATISTICS", "STREAM", "STREAMLIT", "SUBSCRIPTION", "TABLESPACE", "TAG", "TASK", "TEXT", "TRIGGER",
-    "USER", "WAREHOUSE",
+    "USER", "WAREHOUSE", "OTHER",
 }
 # fmt: on
-_OBJECTS = {"TABLE", "VIEW", "INDEX", "TYPE", "DOMAIN", "SCHEMA", "FUNCTION", "MACRO"} | _OTHER_OBJECTS
-_WITH_BODIES = {"TRIGGER", "FUNCTION", "PROCEDURE", "TASK"}
+_DEFINITIONS = ("TABLE", "VIEW", "INDEX", "TYPE", "DOMAIN", "SCHEMA", "FUNCTION", "MACRO")
+_OBJECTS = {*_DEFINITIONS, *_OTHER_OBJECTS}
+_WITH_BODIES = {"TRIGGER", "FUNCTION", "PROCEDURE", "TASK", "RULE"}
 
 _OPENING_WORDS = re.compile(r"(?:\w+\s*){1,8}")
 _CLIENT_COMMAND = re.compile(r"[\\.][^\n]*")
@@ -47,6 +49,11 @@ _KEPT_SETTING = re.compile(r"SET\s+(search_path|schema)\b", re.IGNORECASE)
 _CHANGE_OF_OWNER = re.compile(r"ALTER\s[^,]*\sOWNER\s+TO\s+\S+", re.IGNORECASE)
 _BANNER = re.compile(
     r"^--\n-- (?:TOC entry .*\n(?:-- Dep.*\n)?-- )?(?:Data for )?Name: .*\n--$", re.MULTILINE
+)
+_BLOCK_EDGE = re.compile(
+    r"(?<!\.)(?:(?P<opens>BEGIN(?!\s*(?:;|TRANSACTION\b))|(?<!END\s)CASE)"
+    r"|END(?!\s+(?:IF|LOOP|WHILE|FOR|REPEAT)\b))\b",
+    re.IGNORECASE,
 )
 # Some tools list their statements with no semicolons.
 _NEXT_STATEMENT = r"\n(?i:CREATE\s+(?:OR|TABLE|VIEW|UNIQUE|INDEX)|ALTER\s+TABLE|INSERT\s+INTO)\s"
@@ -88,8 +95,7 @@ def statements(script: str, dialect: str) -> Iterator[Statement]:
         start = found.end()
         opening = _OPENING_WORDS.match(script, start)
         verb, *words = opening[0].upper().split() if opening else [""]
-        subject = next((word for word in words if word in _OBJECTS), "")
-        subject = subject if verb in ("CREATE", "ALTER", "DROP") else ""
+        subject = _subject(words) if verb in ("CREATE", "ALTER", "DROP") else ""
         if command := _CLIENT_COMMAND.match(script, start):
             end = command.end()
         else:
@@ -123,28 +129,35 @@ def _patterns(dialect: str) -> tuple[re.Pattern[str], re.Pattern[str]]:
     opening = "'\"`" + (r"\[" if dialect == "sqlite" else "")
     piece = (
         rf"(?P<stop>;|{_NEXT_STATEMENT})|{comment}|{STRINGS[dialect]}|{quoted_name_pattern(dialect)}"
-        rf"|(?P<word>\w[\w$]*+)|(?P<unclosed>[{opening}]|/\*|\$(?:[^\W\d]\w*+)?\$)"
+        rf"|\w[\w$]*+|[()]|(?P<unclosed>[{opening}]|/\*|\$(?:[^\W\d]\w*+)?\$)"
     )
     return re.compile(rf"(?:[\s;\ufeff\x1a]++|{comment})*+", re.DOTALL), re.compile(piece, re.DOTALL)
 
 
+def _subject(words: list[str]) -> str:
+    if known := next((word for word in words if word in _OBJECTS), None):
+        return known
+    # Vendors keep adding kinds of thing. Only a misspelling of one that matters is worth an error.
+    return "" if any(get_close_matches(word, _DEFINITIONS, cutoff=0.75) for word in words[:3]) else "OTHER"
+
+
 def _end(script: str, start: int, dialect: str, has_body: bool) -> int:
-    """Where the statement ends: at a semicolon that is not in quotes, nor between BEGIN and END."""
-    depth, previous = 0, ""
+    """Where the statement ends: at a semicolon that is not in quotes, nor in a body."""
+    blocks = brackets = 0
     for piece in _patterns(dialect)[1].finditer(script, start):
         if piece.lastgroup == "unclosed":
-            line = script.count("\n", 0, piece.start()) + 1
-            raise InputError(f"line {line}: syntax error: {piece[0]} is never closed")
-        if piece.lastgroup == "stop" and depth <= 0:
+            raise _never_closed(piece[0], script, piece.start())
+        if piece.lastgroup == "stop" and blocks <= 0 and brackets <= 0:
             return piece.start()
         if has_body:
-            word = piece[0].upper()
-            if previous == "END":
-                depth += word in ("IF", "LOOP", "WHILE", "FOR", "REPEAT")
-            elif word == "CASE" or (word == "BEGIN" and not depth):
-                depth += 1
-            depth -= word == "END" and script[piece.start() - 1] != "."
-            previous = word
-    if depth > 0:
-        raise InputError(f"line {script.count(chr(10), 0, start) + 1}: syntax error: BEGIN has no END")
+            brackets += (piece[0] == "(") - (piece[0] == ")")
+            if not brackets and (edge := _BLOCK_EDGE.match(script, piece.start())):
+                blocks += 1 if edge["opens"] else -1
+    if blocks > 0 or brackets > 0:
+        raise _never_closed("this statement's body", script, start)
     return len(script)
+
+
+def _never_closed(what: str, script: str, position: int) -> InputError:
+    line = script.count("\n", 0, position) + 1
+    return InputError(f"line {line}: syntax error: {what} is never closed")

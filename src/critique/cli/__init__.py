@@ -9,7 +9,7 @@ from typing import NoReturn
 
 import typer
 
-from critique.cli import check, corrupt, import_, run
+from critique.cli import check, corrupt, import_, init, run, validate
 from critique.cli.output import Status
 from critique.errors import CritiqueError, InputError
 
@@ -19,6 +19,8 @@ app.callback(invoke_without_command=True, epilog=run.EXAMPLES)(run.run)
 app.command(epilog=run.EXAMPLES)(run.run)
 app.command(epilog=corrupt.EXAMPLES)(corrupt.corrupt)
 app.command(epilog=check.EXAMPLES)(check.check)
+app.command(epilog=init.EXAMPLES)(init.init)
+app.command(epilog=validate.EXAMPLES)(validate.validate)
 app.command("import", epilog=import_.EXAMPLES)(import_.import_)
 
 

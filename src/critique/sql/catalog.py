@@ -59,7 +59,10 @@ class Table:
     columns: list[Column]
     primary_key: tuple[Column, ...] = ()
     unique_keys: list[tuple[Column, ...]] = field(default_factory=list)
-    """Every set of columns that no two rows share, the primary key among them."""
+    """Every set of columns that no two rows share, the primary key among them.
+
+    A collation or an index on LOWER(x) may ignore letter case and outer spaces: rows must differ by more.
+    """
     foreign_keys: list[ForeignKey] = field(default_factory=list)
     checks: list[exp.Expr] = field(default_factory=list)
     generated: dict[Column, exp.Expr] = field(default_factory=dict)

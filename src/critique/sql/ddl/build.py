@@ -47,5 +47,5 @@ def _table(name: str, source: TableDraft, draft: Draft) -> Table:
             add_check(table, read_condition(check.condition, table, draft))
     for key in source.keys:
         with blaming(next(iter(key.terms), source.place)):
-            add_key(key, table, source, draft)
+            add_key(key, table, draft)
     return table

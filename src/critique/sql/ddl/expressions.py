@@ -1,5 +1,6 @@
 """A schema's conditions and views as trees, spelt as a person would write them rather than as a dump does."""
 
+import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 
@@ -13,6 +14,8 @@ from critique.sql.ddl.tokens import tokenize
 from critique.sql.ddl.types import column_type
 from critique.sql.parsing import parse_query, syntax_errors
 from critique.sqlscript import Statement
+
+_NUMBER = re.compile(r"-\d+(\.\d+)?")
 
 
 def read_condition(text: str, table: Table, draft: Draft, value: Column | None = None) -> exp.Expr:
@@ -89,8 +92,13 @@ def _tidy(tree: exp.Expr, draft: Draft, table: Table | None = None) -> None:
     for node in reversed(list(tree.walk())):  # children before their parents
         if isinstance(node, exp.Cast):
             node.set("to", _known_type(node.to, draft))
+            if family_of(node.to) in ("integer", "number") and _NUMBER.fullmatch(node.text("this")):
+                node.set("this", exp.Literal.number(node.text("this")))  # a negative one is written as text
             if _changes_nothing(node, table):
                 node.replace(node.this.unnest())
+        elif isinstance(node, exp.Anonymous) and isinstance(node.this, exp.Identifier):
+            with suppress(ValueError):  # --quote-all-identifiers quotes the names of functions too
+                node.replace(exp.func(node.name, *node.expressions, dialect=draft.dialect))
         elif isinstance(node, exp.EQ | exp.NEQ) and (values := _listed(node)):
             membership = exp.In(this=node.this, expressions=values)
             node.replace(membership if isinstance(node, exp.EQ) else exp.Not(this=membership))
@@ -114,7 +122,8 @@ def _changes_nothing(cast: exp.Cast, table: Table | None) -> bool:
         return bool(value.is_string or (column and column.family == "text"))
     # Elsewhere the type of a number can decide how it divides.
     compared = isinstance(cast.parent, exp.Predicate | exp.Array)
-    return compared and value.is_number and family_of(to) == "number" and not to.expressions
+    exact = family_of(to) == "number" or (family_of(to) == "integer" and value.is_int)
+    return compared and value.is_number and exact and not to.expressions
 
 
 def _listed(comparison: exp.EQ | exp.NEQ) -> list[exp.Expr]:

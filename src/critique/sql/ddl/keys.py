@@ -1,18 +1,26 @@
 """Unique and foreign keys. One that the catalog cannot state exactly becomes a stricter one that it can."""
 
-import re
-
 from sqlglot import exp
 
 from critique.errors import InputError
 from critique.sql.catalog import Column, ForeignKey, Table
-from critique.sql.ddl.drafts import Draft, Key, Reference, TableDraft
+from critique.sql.ddl.drafts import Draft, Key, Reference
 from critique.sql.ddl.expressions import find_column, mention_of, read_condition
 from critique.sql.ddl.tokens import Cursor
 
-# Functions that leave many values as they are. Among those, distinct values give distinct results.
-_NORMALISING = (exp.Lower, exp.Upper, exp.Trim, exp.Coalesce, exp.Abs, exp.Date, exp.TimestampTrunc, exp.Cast)
-_IGNORES_CASE = re.compile(r"nocase|citext|[-:]ci\b|insensitive", re.IGNORECASE)
+# The values of a key differ by more than letter case and outer spaces, so these keep them distinct.
+_KEEP_APART = (exp.Column, exp.Paren, exp.Lower, exp.Upper, exp.Trim, exp.MD5)
+# These leave many values as they are. Among those, distinct values give distinct results.
+_NORMALISING = (
+    exp.Column,
+    exp.Paren,
+    exp.Lower,
+    exp.Coalesce,
+    exp.Abs,
+    exp.Date,
+    exp.TimestampTrunc,
+    exp.Cast,
+)
 
 
 def plain_column(term: Cursor) -> str | None:
@@ -21,10 +29,10 @@ def plain_column(term: Cursor) -> str | None:
     return term.over(term.tokens).name() if is_plain and term.peek() != "CASE" else None
 
 
-def add_key(key: Key, table: Table, source: TableDraft, draft: Draft) -> None:
+def add_key(key: Key, table: Table, draft: Draft) -> None:
     # Leaving a term out of a key makes it stricter.
     terms = [term for term in key.terms if term.tokens[-1].key != "OVERLAPS"]
-    found = [_distinguishing(term, table, source, draft) for term in terms]
+    found = [_distinguishing(term, table, draft) for term in terms]
     columns = tuple(dict.fromkeys(column for column in found if column))
     if not columns:
         if not terms or key.nulls_clash:
@@ -56,38 +64,26 @@ def add_check(table: Table, check: exp.Expr) -> None:
         table.checks.append(check)
 
 
-def _distinguishing(term: Cursor, table: Table, source: TableDraft, draft: Draft) -> Column | None:
+def _distinguishing(term: Cursor, table: Table, draft: Draft) -> Column | None:
     """A column that is distinct only where the term is, once the checks that this adds hold."""
     if name := plain_column(term):
-        column = find_column(table, name)
-        declared = source.columns[name.lower()]
-        rules = (declared.type.text, declared.collation, term.over(term.tokens[1:]).text)
-        if column.family == "text" and any(map(_IGNORES_CASE.search, rules)):
-            _keep_unchanged(table, column, exp.Lower(this=mention_of(column)), draft.dialect)
-        return column
+        return find_column(table, name)
     tree = _expression(term, table, draft)
     if len(columns := table.columns_in(tree)) != 1:
         return None
-    if isinstance(tree, exp.Column) or (isinstance(tree, exp.MD5) and isinstance(tree.this, exp.Column)):
-        return columns[0]
     steps = [node for node in tree.walk() if node.find(exp.Column)]
-    if not all(isinstance(step, (*_NORMALISING, exp.Paren, exp.Column)) for step in steps):
+    if all(isinstance(step, _KEEP_APART) and not step.args.get("expression") for step in steps):
+        return columns[0]
+    if not all(isinstance(step, _NORMALISING) for step in steps):
         return None
-    _keep_unchanged(table, columns[0], tree, draft.dialect)
+    add_check(table, exp.EQ(this=mention_of(columns[0]), expression=tree))
+    if tree.find(exp.Coalesce):
+        add_check(table, mention_of(columns[0]).is_(exp.null()).not_())
     return columns[0]
-
-
-def _keep_unchanged(table: Table, column: Column, normalised: exp.Expr, dialect: str) -> None:
-    value: exp.Expr = mention_of(column)
-    if dialect == "sqlite" and "COLLATE" in column.declared:
-        value = exp.Collate(this=value, expression=exp.var("BINARY"))
-    add_check(table, exp.EQ(this=value, expression=normalised))
-    if normalised.find(exp.Coalesce):
-        add_check(table, mention_of(column).is_(exp.null()).not_())
 
 
 def _expression(term: Cursor, table: Table, draft: Draft) -> exp.Expr:
     tokens = term.over(term.tokens).until({"COLLATE", "ASC", "DESC", "NULLS"}).tokens
-    if tokens and tokens[-1].key.endswith("_OPS"):
+    if tokens and tokens[-1].key.rstrip('"').endswith("_OPS"):
         tokens = tokens[:-1]
     return read_condition(term.over(tokens).text, table, draft)

@@ -46,7 +46,9 @@ def _bounds(key: list[str], cursor: Cursor) -> str | None:
         lower = cursor.brackets().split()
         cursor.accept("TO")
         limits = (_beyond(key, ">", lower), _beyond(key, "<", cursor.brackets().split()))
-        return " AND ".join([*(f"{term} IS NOT NULL" for term in key), *limits])
+        return " AND ".join(
+            [*(f"{term} IS NOT NULL" for term in key), *(limit for limit in limits if limit != "TRUE")]
+        )
     return None
 
 

@@ -22,7 +22,7 @@ _HARMLESS_ACTIONS = (
 def create_relation(cursor: Cursor, draft: Draft) -> None:
     modifiers = {token.key for token in cursor.until({cursor.statement.subject}).tokens}
     cursor.take()
-    if "VIRTUAL" in modifiers or cursor.accept("FUNCTION _ ("):
+    if modifiers & {"VIRTUAL", "SEMANTIC"} or cursor.accept("FUNCTION _ ("):
         return
     optional = cursor.accept("IF NOT EXISTS")
     path = cursor.path()

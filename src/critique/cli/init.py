@@ -1,0 +1,37 @@
+"""`critique init`."""
+
+import shlex
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from critique.textfile import user_path
+
+EXAMPLES = """Examples:
+
+critique init my_cases --dialect postgres
+"""
+_DIALECT_HELP = "snowflake, postgres, bigquery, duckdb or sqlite."
+
+
+def init(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="Where it goes. Nothing is overwritten.")],
+    dialect: Annotated[str, typer.Option(metavar="D", help=_DIALECT_HELP)] = "snowflake",
+) -> None:
+    """Write a small working suite of cases, to edit into your own."""
+    from critique.cases import dialect_named
+    from critique.cases.start import write_starter
+    from critique.report.text import console, plain
+
+    written = write_starter(user_path(folder), dialect_named(dialect))
+    name = shlex.quote(str(user_path(folder)))
+    lines = [
+        *([f"wrote {path}" for path in written] or [f"{folder} already holds this suite"]),
+        "",
+        "Put your DDL in library/schema.sql and your tasks in the case files. Then:",
+        f"  critique validate {name}",
+        f"  critique corrupt --cases {name} -t all --corrupt any",
+        f"  critique --cases {name} -t all --corrupt any",
+    ]
+    console().print(plain("\n".join(lines)), soft_wrap=True)

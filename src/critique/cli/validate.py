@@ -1,0 +1,55 @@
+"""`critique validate`."""
+
+from collections import Counter
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from critique.cli.options import Cases, Json, Seed, Testcases
+from critique.cli.output import Status, print_json
+from critique.errors import InputError
+from critique.run.settings import Settings
+
+EXAMPLES = """Examples:
+
+critique validate my_cases
+
+critique validate my_cases -t 'revenue_*' --json
+"""
+_STYLES = {"ok": "green", "failed": "red", "unreadable": "red"}
+
+
+def validate(
+    folder: Annotated[Path | None, typer.Argument(metavar="DIR", help="The same as --cases.")] = None,
+    testcase: Testcases = None,
+    cases: Cases = None,
+    seed: Seed = Settings.seed,
+    json: Json = False,
+) -> Status:
+    """Check that each case loads, and that its reference runs, returns rows and can be corrupted."""
+    from critique.cases import Suite
+    from critique.report.text import console, counted, plain
+    from critique.run.validate import validate_cases
+
+    if folder and cases and folder != cases:
+        raise InputError(f"name one folder of cases, not both {folder} and {cases}")
+    suite, screen = Suite(folder or cases), console()
+    tally: Counter[str] = Counter()
+    reports = []
+    for result in validate_cases(suite, suite.names(testcase or ["all"]), seed):
+        status = "unreadable" if not result.loads else "failed" if result.problems else "ok"
+        tally[status] += 1
+        if json:
+            reports.append({"case": result.case, "status": status} | asdict(result))
+        else:
+            note = "; ".join(result.problems) or ("" if result.runs else "no reference to check")
+            line = f"{result.case}: {' '.join(note.splitlines())}" if note else result.case
+            screen.print(plain(f"{status:<10}", _STYLES[status]), plain(line), soft_wrap=True)
+    if json:
+        print_json(reports, indent=2)
+    else:
+        counts = ", ".join(f"{tally[status]:,} {status}" for status in _STYLES if tally[status])
+        screen.print(f"\n{counted(tally.total(), 'case')}: {counts}")
+    return Status.BAD_INPUT if tally["unreadable"] else Status.FAILED if tally["failed"] else Status.DONE
