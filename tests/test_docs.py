@@ -6,7 +6,7 @@ from pathlib import Path
 import typer
 
 from critique.cli import app
-from critique.corrupt.registry import OPERATORS
+from critique.report.catalogue import catalogue
 
 DOCS = Path(__file__).resolve().parents[1] / "docs"
 
@@ -20,8 +20,13 @@ def example(name, language):
 
 
 def test_every_operator_is_listed():
-    listed = re.findall(r"^\| `(\w+)` \| `(\w+)` \|", page("corruptions.md"), re.MULTILINE)
-    assert listed == [(kind, rule.name) for kind, rules in OPERATORS.items() for rule in rules]
+    listed = re.findall(
+        r"^\| `(\w+)` \| `(\w+)` \| (.*) \| `(.*)` \| `(.*)` \|$", page("corruptions.md"), re.M
+    )
+    assert listed == [
+        (kind, operator, summary + (f" ({effect})" if effect else ""), before, after)
+        for kind, operator, summary, before, after, effect in map(dict.values, catalogue())
+    ]
 
 
 def test_every_option_is_listed():

@@ -1,12 +1,9 @@
-"""What each operator proposes, before any proof."""
+"""What the join, group and date operators propose on the sample schema, before any proof."""
 
 import pytest
 
-from critique.corrupt.registry import OPERATORS
-from critique.sql.changes import splice
-from critique.sql.source import source_of
+from shop import check, proposals
 
-RULES = {rule.name: rule for rules in OPERATORS.values() for rule in rules}
 TIME = "COMPLETION_DETAILS_TIME"
 RECENT = f"SELECT ID FROM TASKS WHERE {TIME} >= "
 
@@ -54,9 +51,10 @@ TABLE = [
     ("drop_group_key", "SELECT NAME FROM WORKERS«\nGROUP BY 1»\nORDER BY 1", [""]),
     (
         "add_group_key",
-        "SELECT ID FROM ORGANIZATIONS WHERE NOT _FIVETRAN_DELETED GROUP BY «1»",
-        ["1, NAME", "1, TIMEZONE"],
+        "SELECT NAME FROM ORGANIZATIONS WHERE NOT _FIVETRAN_DELETED GROUP BY «1»",
+        ["1, TIMEZONE", "1, ID"],
     ),
+    ("add_group_key", "SELECT ID FROM ORGANIZATIONS GROUP BY «1»", []),
     (
         "add_group_key",
         "SELECT o.NAME FROM (SELECT ID, NAME FROM WORKERS) o GROUP BY\n  «o.NAME»",
@@ -103,18 +101,9 @@ TABLE = [
 ]
 
 
-def proposals(operator, sql, schema):
-    return [splice(sql, change.edits) for change in RULES[operator].changes(source_of(sql, schema))]
-
-
 @pytest.mark.parametrize(("operator", "marked", "replacements"), TABLE)
 def test_proposals(schema, operator, marked, replacements):
-    before, old, after = marked.replace("»", "«").split("«")
-    assert proposals(operator, before + old + after, schema) == [before + new + after for new in replacements]
-
-
-def test_every_operator_has_an_example():
-    assert {operator for operator, _, replacements in TABLE if replacements} == set(RULES)
+    check(operator, marked, replacements, schema)
 
 
 def test_group_by_all_is_found_beside_another(schema):

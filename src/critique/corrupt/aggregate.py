@@ -61,8 +61,10 @@ def drop_aggregate_condition(source: Source, call: exp.Expr) -> Iterator[Change]
         text = f"{name}({source.written(branches[0])})"
     else:
         return
-    select = call.parent_select
     # Beside the same total, or divided by it, the slip would be plain to see.
+    if text.endswith("(*)") and call.find_ancestor(exp.Div, exp.Sub):
+        return
+    select = call.parent_select
     others = select.find_all(exp.AggFunc) if select else ()
     if all(source.written(other).lower() != text.lower() for other in others if other.parent is not call):
         yield change(f"takes {text} instead of {source.written(call)}", source.replace(call, text))

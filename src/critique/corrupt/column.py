@@ -6,22 +6,31 @@ from itertools import combinations
 from sqlglot import exp
 
 from critique.corrupt.invented import invented_column, role_of
-from critique.corrupt.siblings import likeness, owner, siblings, type_of
+from critique.corrupt.siblings import likeness, siblings, type_of
 from critique.sql.changes import Change, change
-from critique.sql.clauses import group_keys, is_result, sort_matters
-from critique.sql.conditions import is_condition, is_join_condition
+from critique.sql.clauses import group_keys
+from critique.sql.conditions import is_join_condition
 from critique.sql.editing import own_columns, qualifier, reference, remove_item
 from critique.sql.names import Field
+from critique.sql.places import (
+    context_of,
+    is_joined_yet,
+    is_read_by_name,
+    is_result,
+    owner,
+    projection_of,
+    sort_matters,
+)
 from critique.sql.source import Source
 
 
 def wrong_output_column(source: Source, column: exp.Column) -> Iterator[Change]:
     """Show a sibling. Where the SELECT also groups or sorts by the column, those mentions follow."""
-    select, projection = column.parent_select, _projection_of(column)
-    if not (select and projection) or _context(column) or isinstance(select.parent, exp.Exists):
+    select, projection = column.parent_select, projection_of(column)
+    if not (select and projection) or context_of(column) or isinstance(select.parent, exp.Exists):
         return
     # An outer query reads a CTE's column by name, so there only one with an alias can change.
-    if projection is column and (_is_read_by_name(select) or _names_a_sort_key_of_a_union(select, column)):
+    if projection is column and (is_read_by_name(select) or _names_a_sort_key_of_a_union(select, column)):
         return
     shown = [source.names.field(other) for other in own_columns(select) if _is_shown(other, projection)]
     repeats = [column]
@@ -32,8 +41,8 @@ def wrong_output_column(source: Source, column: exp.Column) -> Iterator[Change]:
             for key in own_columns(select)
             if key.find_ancestor(exp.Group, exp.Order, exp.Select) is not select
         ]
-        repeats += [key for key in keys if source.names.field(key) is field and not _context(key)]
-    any_type = projection is column and select is source.tree
+        repeats += [key for key in keys if source.names.field(key) is field and not context_of(key)]
+    any_type = projection is column and select is source.tree and type_of(source, column) is not None
     for other in siblings(source, column, any_type):
         if other not in shown:
             edits = [source.replace(repeat, _instead(source, repeat, other)) for repeat in repeats]
@@ -41,20 +50,21 @@ def wrong_output_column(source: Source, column: exp.Column) -> Iterator[Change]:
 
 
 def wrong_filter_column(source: Source, column: exp.Column) -> Iterator[Change]:
-    test = _context(column)
+    test = context_of(column)
     if test is None or isinstance(test, exp.AggFunc) or is_join_condition(source, test):
         return
     if isinstance(column.find_ancestor(exp.Having, exp.AggFunc, exp.Select), exp.Having):
         return  # only a group key can stand there
     tested = [source.names.field(other) for other in test.find_all(exp.Column)]
     for other in siblings(source, column):
-        if other not in tested and _is_joined_yet(source, column, other):
+        never_null = isinstance(test, exp.Is) and other.column and not other.column.nullable
+        if other not in tested and is_joined_yet(column, other) and not never_null:
             edit = source.replace(column, _instead(source, column, other))
             yield change(f"tests {edit.after} instead of {edit.before}", edit)
 
 
 def wrong_aggregate_column(source: Source, column: exp.Column) -> Iterator[Change]:
-    if not isinstance(aggregate := _context(column), exp.AggFunc):
+    if not isinstance(aggregate := context_of(column), exp.AggFunc):
         return
     counts = isinstance(aggregate, exp.Count)
     used = [source.names.field(other) for other in aggregate.find_all(exp.Column)]
@@ -78,12 +88,9 @@ def wrong_sort_column(source: Source, order: exp.Order) -> Iterator[Change]:
     others = siblings(source, key) if isinstance(key, exp.Column) and not merged else []
     names = [_instead(source, key, other) for other in others]
     meaning = field.definition if isinstance(key, exp.Column) and (field := source.names.field(key)) else key
-    names += [
-        source.written(projection.args["alias"])
-        for projection in select.expressions
-        if projection.alias and projection.this not in (meaning, key)
-        if type_of(source, projection.this) == (type_of(source, key) or "number")
-    ]
+    shown = [other for other in select.expressions if other.alias and other.this not in (meaning, key)]
+    shown.sort(key=lambda other: type_of(source, other.this) != type_of(source, key))
+    names += [source.written(other.args["alias"]) for other in shown if not key.is_int]
     used = [source.written(other.this).lower() for other in order.expressions]
     for name in names:
         if name.lower() not in used:
@@ -95,12 +102,12 @@ def drop_output_column(source: Source, select: exp.Select) -> Iterator[Change]:
     shown = select.expressions
     if select is not source.tree or len(shown) < 2:
         return
+    group, order = select.args.get("group"), select.args.get("order")
     keys = [
-        key for name in ("group", "order") if select.args.get(name) for key in select.args[name].expressions
+        *(group.expressions if group else ()),
+        *(key.this for key in (order.expressions if order else ())),
     ]
-    ordinals = [
-        key.to_py() for key in (k.this if isinstance(k, exp.Ordered) else k for k in keys) if key.is_int
-    ]
+    ordinals = [key.to_py() for key in keys if key.is_int]
     used = {column.name.lower() for column in own_columns(select) if not column.table}
     for index in reversed(range(max(ordinals, default=0), len(shown))):
         if shown[index].alias.lower() not in used:
@@ -110,7 +117,7 @@ def drop_output_column(source: Source, select: exp.Select) -> Iterator[Change]:
 
 def swap_output_columns(source: Source, select: exp.Select) -> Iterator[Change]:
     """Put two values under each other's names. Their order alone would hardly be a bug."""
-    if not (is_result(select) or _is_read_by_name(select)):
+    if not (is_result(select) or is_read_by_name(select)):
         return
     keys = group_keys(source, select)
     named = [
@@ -136,7 +143,7 @@ def ambiguous_column(source: Source, column: exp.Column) -> Iterator[Change]:
     name = column.name.lower()
     merges = any(join.args.get("using") or join.method for join in select.args.get("joins") or ())
     aliased = any(projection.alias.lower() == name for projection in select.expressions)
-    holders = [f for f in source.names.fields(select) if f.name == name and _is_joined_yet(source, column, f)]
+    holders = [f for f in source.names.fields(select) if f.name == name and is_joined_yet(column, f)]
     if len(holders) > 1 and not (merges or aliased):
         edit = source.replace(column, source.written(column.this))
         yield change(f"does not say which table's {column.name} it means", edit)
@@ -164,47 +171,12 @@ def _instead(source: Source, column: exp.Column, other: Field) -> str:
     return reference(source, select, other, qualified=bool(column.table) or shadowed)
 
 
-def _context(column: exp.Column) -> exp.Expr | None:
-    """The nearest condition or aggregate that the column is part of, within its own SELECT."""
-    node: exp.Expr | None = column
-    while node and not isinstance(node, exp.Select):
-        if is_condition(node) or isinstance(node, exp.AggFunc):
-            return node
-        node = node.parent
-    return None
-
-
-def _projection_of(column: exp.Column) -> exp.Expr | None:
-    node: exp.Expr = column
-    while node.parent and not isinstance(node.parent, exp.Select):
-        node = node.parent
-    return node if node.arg_key == "expressions" else None
-
-
 def _is_shown(column: exp.Column, projection: exp.Expr) -> bool:
     """Whether it is a column of the result as it stands, or is part of the given one."""
-    own = _projection_of(column)
+    own = projection_of(column)
     return own is not None and (own is projection or own.unalias() is column)
-
-
-def _is_read_by_name(select: exp.Select) -> bool:
-    holder = select.parent
-    while isinstance(holder, exp.SetOperation | exp.Subquery):
-        holder = holder.parent
-    return isinstance(holder, exp.CTE | exp.From | exp.Join)
 
 
 def _names_a_sort_key_of_a_union(select: exp.Select, column: exp.Column) -> bool:
     order = select.root().args.get("order") if isinstance(select.parent, exp.SetOperation) else None
     return order is not None and any(key.name == column.name for key in order.find_all(exp.Column))
-
-
-def _is_joined_yet(source: Source, column: exp.Column, other: Field) -> bool:
-    """An ON cannot name a table that is joined after it."""
-    join = column.find_ancestor(exp.Join, exp.Select)
-    later = (
-        join.parent.args["joins"][(join.index or 0) + 1 :]
-        if isinstance(join, exp.Join) and join.parent
-        else []
-    )
-    return other.source not in [join.alias_or_name for join in later]

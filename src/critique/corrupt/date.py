@@ -20,7 +20,6 @@ from critique.sql.dates import (
     TO_DATE,
     TRUNCATIONS,
     is_sqlite_date_call,
-    is_temporal,
     reads_as_date,
 )
 from critique.sql.editing import call_name, reword
@@ -140,7 +139,7 @@ def _amount(source: Source, shift: exp.Expr) -> Span | None:
         return None
     amount = amount.unnest()
     interval = isinstance(amount, exp.Interval) or (isinstance(amount, exp.Cast) and _is_period(amount.this))
-    if isinstance(shift, exp.Add | exp.Sub) and not (interval or is_temporal(source, shift.this)):
+    if isinstance(shift, exp.Add | exp.Sub) and not (interval or reads_as_date(source, shift.this)):
         return None
     if interval or (amount.is_int and "start" in (amount.find(exp.Literal) or amount).meta):
         return source.span(amount)

@@ -48,6 +48,8 @@ def aggregate_distinct(source: Source, call: exp.AggFunc) -> Iterator[Change]:
     select, value = call.parent_select, call.this
     if not select or value is None or isinstance(call.parent, exp.Window):
         return
+    if isinstance(call, exp.Sum) and not select.args.get("joins"):
+        return  # SUM(DISTINCT ...) is what coders reach for against a join's duplicates
     if isinstance(value, exp.Star):
         fields = [field for field in countable(source, select) if not _is_unique_field(source, select, field)]
         keys_first = sorted(fields, key=lambda field: not is_key(source, field))

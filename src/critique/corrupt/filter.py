@@ -17,6 +17,7 @@ from critique.sql.conditions import (
 )
 from critique.sql.editing import expect, line_break, merged, remove_condition, reword, through, toggle_not
 from critique.sql.source import Source
+from critique.sql.spans import Span
 
 _OTHER_EDGE: dict[type[exp.Expr], str] = {exp.GT: ">=", exp.GTE: ">", exp.LT: "<=", exp.LTE: "<"}
 
@@ -67,7 +68,10 @@ def and_to_or(source: Source, both: exp.And) -> Iterator[Change]:
     """Accept either of two neighbouring conditions, in brackets so that the others still hold."""
     first = both.left.right if isinstance(both.left, exp.And) else both.left
     pair = (first, both.right)
-    if any(is_join_condition(source, test.unnest()) or is_constant(test) for test in pair):
+    tests = [test.unnest() for test in pair]
+    if any(
+        is_join_condition(source, test) or is_constant(test) or isinstance(test, exp.Or) for test in tests
+    ):
         return
     if tests_soft_delete(source, first) != tests_soft_delete(source, both.right):
         return  # nobody offers live rows as an alternative to something else
@@ -95,7 +99,7 @@ def move_on_to_where(source: Source, join: exp.Join) -> Iterator[Change]:
     on, select = join.args.get("on"), join.parent
     if not (join.side == "LEFT" and isinstance(on, exp.And) and isinstance(select, exp.Select)):
         return
-    for test in on.flatten(unnest=False):
+    for test in sorted(on.flatten(unnest=False), key=lambda test: tests_soft_delete(source, test)):
         if not is_join_condition(source, test.unnest()) and not is_constant(test):
             edits = _moved(source, select, test)
             yield change(f"tests {source.written(test)} in the WHERE instead of the LEFT JOIN", *edits)
@@ -105,10 +109,11 @@ def _moved(source: Source, select: exp.Select, test: exp.Expr) -> list[Edit]:
     text, removal = source.written(test), remove_condition(source, test)
     last_join = select.args["joins"][-1]
     if where := select.args.get("where"):
-        rest = source.written(where.this)
         gap = line_break(source, source.before(where.this.right if isinstance(where.this, exp.And) else test))
-        rest = f"({rest})" if isinstance(where.this, exp.Or) else rest
-        added = source.replace(where.this, f"{text}{gap}{source.keyword('AND')} {rest}")
+        text, start = f"{text}{gap}{source.keyword('AND')} ", source.span(where.this).start
+        added = source.replace(Span(start, start), text)
+        if isinstance(where.this, exp.Or):
+            added = source.replace(where.this, f"{text}({source.written(where.this)})")
     else:
         added = source.append(last_join, f"{line_break(source, last_join)}{source.keyword('WHERE')} {text}")
     return merged(source, removal, added)

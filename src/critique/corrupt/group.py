@@ -4,14 +4,15 @@ from collections.abc import Iterator
 
 from sqlglot import exp
 
-from critique.corrupt.siblings import siblings
+from critique.corrupt.siblings import equal_fields, siblings
 from critique.corrupt.units import other_units
 from critique.records import Edit
 from critique.sql.changes import Change, change
 from critique.sql.clauses import filters, group_keys, key_ordinals
 from critique.sql.dates import TO_DATE, TRUNCATIONS
-from critique.sql.editing import call_name, line_break, reference, remove, remove_item
+from critique.sql.editing import call_name, line_break, own_columns, reference, remove, remove_item
 from critique.sql.names import Field
+from critique.sql.places import context_of, projection_of, repeats_of
 from critique.sql.source import Source
 from critique.sql.spans import token_span
 
@@ -39,7 +40,7 @@ def wrong_group_key(source: Source, select: exp.Select) -> Iterator[Change]:
     """For a key that is not shown, take a name that is, which merges namesakes, or a sibling."""
     keys = group_keys(source, select)
     grouped = [source.names.field(key) for key in keys if isinstance(key, exp.Column)]
-    columns = [shown.unalias() for shown in select.expressions if isinstance(shown.unalias(), exp.Column)]
+    columns = [column for column in own_columns(select) if projection_of(column) and not context_of(column)]
     shown = [source.names.field(column) for column in columns]
     for i, key in enumerate(keys):
         if isinstance(key, exp.Column) and source.names.field(key) not in shown:
@@ -69,7 +70,7 @@ def change_time_grain(source: Source, select: exp.Select) -> Iterator[Change]:
             continue
         # In DATE_TRUNC('week', x)::DATE, the truncation sets the grain.
         period = period.find(*TRUNCATIONS) or period
-        repeats = _repeats(period)
+        repeats = repeats_of(period)
         if isinstance(period, (*TRUNCATIONS, exp.TimeToStr)):
             for alike in zip(*(other_units(source, repeat) for repeat in repeats), strict=False):
                 unit, other, _ = alike[0]
@@ -116,11 +117,18 @@ def _remove_key(source: Source, select: exp.Select, index: int) -> Edit:
 
 
 def _spare_columns(source: Source, select: exp.Select) -> Iterator[_NewKey]:
-    """The columns that the SELECT could group by, and does not."""
-    grouped = [source.names.field(key) for key in group_keys(source, select) if isinstance(key, exp.Column)]
-    for field in source.names.fields(select):
-        if field.name and field not in grouped and not _is_filtered_flag(source, field):
+    """The columns that could split a group. A table's own key comes last, as it splits them all."""
+    keys = (source.names.field(key) for key in group_keys(source, select) if isinstance(key, exp.Column))
+    grouped = [equal for key in keys if key for equal in equal_fields(source, select, key) if equal]
+    settled = {field.source for field in grouped if _is_row_key(source, field)}
+    for field in sorted(source.names.fields(select), key=lambda field: _is_row_key(source, field)):
+        spent = field in grouped or field.source in settled or _is_filtered_flag(source, field)
+        if field.name and not spent:
             yield reference(source, select, field), []
+
+
+def _is_row_key(source: Source, field: Field) -> bool:
+    return field.column is not None and source.catalog[field.column.table].primary_key == (field.column,)
 
 
 def _hidden_columns(source: Source, select: exp.Select) -> Iterator[_NewKey]:
@@ -157,10 +165,3 @@ def _truncated(node: exp.Expr) -> exp.Expr | None:
         return None
     moment: exp.Expr = node.this
     return _truncated(moment) or moment
-
-
-def _repeats(period: exp.Expr) -> list[exp.Expr]:
-    """Wherever its SELECT shows, groups or sorts by the expression."""
-    select = period.find_ancestor(exp.Select)
-    clauses = [*select.expressions, select.args.get("group"), select.args.get("order")] if select else []
-    return [node for clause in clauses if clause for node in clause.find_all(type(period)) if node == period]

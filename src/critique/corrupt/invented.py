@@ -28,6 +28,7 @@ _ENDINGS = {
     "ey": "eys",
     "y": "ies",
     "ch": "ches",
+    "data": "data",
     "x": "xes",
     "": "s",
 }
@@ -52,7 +53,10 @@ def invented_column(source: Source, column: exp.Column) -> Iterator[Change]:
     guesses = (
         _styled(column.name, guess) for guess in _guesses(source, field.column, role_of(source, column))
     )
-    names = [name for name in dict.fromkeys(guesses) if is_plain(name) and name.lower() not in taken]
+    respelt = "_".join(words(column.name)) if not column.name.isupper() else ""  # flight_no for FlightNo
+    names = [
+        name for name in dict.fromkeys((respelt, *guesses)) if is_plain(name) and name.lower() not in taken
+    ]
     for name in names[:_MOST]:
         # SQLite would read an unknown name in double quotes as a string, and run the query.
         quoted = column.this.quoted and source.schema.dialect != "sqlite"

@@ -6,13 +6,14 @@ from sqlglot import exp
 from sqlglot.tokenizer_core import TokenType
 
 from critique.corrupt.invented import invented_column, other_number, role_of
-from critique.corrupt.siblings import is_key, likeness, owner
+from critique.corrupt.siblings import is_key, likeness
 from critique.corrupt.tables import added_join, has_telling_alias, renamed
 from critique.sql.catalog import Table
 from critique.sql.changes import Change, change
-from critique.sql.clauses import matched_columns
+from critique.sql.clauses import conjuncts, matched_columns
 from critique.sql.editing import remove
 from critique.sql.names import Field
+from critique.sql.places import owner
 from critique.sql.source import Source
 from critique.sql.spans import Span, token_span
 from critique.sql.spelling import in_case_of
@@ -30,7 +31,8 @@ def swap_join_key(source: Source, condition: exp.Expr) -> Iterator[Change]:
 
 def left_join(source: Source, join: exp.Join) -> Iterator[Change]:
     """Keep the rows that have no match: JOIN becomes LEFT JOIN."""
-    if not join.side and join.kind in ("", "INNER") and (join.args.get("on") or join.args.get("using")):
+    inner = not join.side and join.kind in ("", "INNER") and (join.args.get("using") or join.find(exp.Column))
+    if inner and not _needs_a_match(source, join):
         edit = source.replace(_join_words(source, join), source.keyword("LEFT JOIN"))
         yield change(f"keeps rows with no match in {_joined(join)}: LEFT JOIN for an inner join", edit)
 
@@ -81,9 +83,8 @@ def drop_join(source: Source, join: exp.Join) -> Iterator[Change]:
 
 def wrong_table(source: Source, mention: exp.Table) -> Iterator[Change]:
     """Read another table that has the same columns, related ones first."""
-    select = mention.parent_select
-    tables = {id(other): table for other, table in _tables(source, select)} if select else {}
-    if not (select and (table := tables.get(id(mention)))) or has_telling_alias(mention):
+    select, table = mention.parent_select, source.catalog.resolve(mention)
+    if not (select and table and _is_reading(source, mention)) or has_telling_alias(mention):
         return
     fields = [source.names.field(column) for column in select.find_all(exp.Column)]
     used = [field.column for field in fields if field and field.column and field.reading is mention]
@@ -92,10 +93,11 @@ def wrong_table(source: Source, mention: exp.Table) -> Iterator[Change]:
         parents = {key.parent for key in (*table.foreign_keys, *other.foreign_keys)}
         return parents.isdisjoint((table.name, other.name)), -likeness(table.name, other.name)
 
+    read = source.names.tables()
     others = [
         other
         for other in source.catalog.tables
-        if other not in tables.values()
+        if other.name not in read
         if all((twin := other.column(column.name)) and twin.family == column.family for column in used)
     ]
     for other in sorted(others, key=distance)[:_MOST]:
@@ -109,15 +111,20 @@ def invent_join_key(source: Source, column: exp.Column) -> Iterator[Change]:
 
 def invent_table(source: Source, mention: exp.Table) -> Iterator[Change]:
     """Guess the singular for a table's plural name, or the reverse."""
-    if not any(mention is reading for reading in source.names.readings()):
+    if not _is_reading(source, mention):
         return
     taken = {cte.alias.lower() for cte in source.tree.find_all(exp.CTE)} | set(source.catalog.views)
     taken |= {table.name.lower().rpartition(".")[2] for table in source.catalog.tables}
-    guesses = (other_number(mention.name), mention.name + in_case_of(mention.name, "_data"))
+    guesses = (other_number(mention.name), mention.name + in_case_of(mention.name, "_info"))
     if name := next((guess for guess in guesses if guess and guess.lower() not in taken), None):
         yield change(
             f"reads {name}, which does not exist, for {mention.name}", *renamed(source, mention, name)
         )
+
+
+def _is_reading(source: Source, mention: exp.Table) -> bool:
+    """Whether it names one of the schema's tables, and not a CTE."""
+    return any(mention is reading for reading in source.names.readings())
 
 
 def _tables(source: Source, select: exp.Select) -> list[tuple[exp.Table, Table]]:
@@ -138,6 +145,21 @@ def _other_keys(source: Source, column: exp.Column) -> Iterator[Field]:
             continue
         if is_key(source, field) and other.column.family == origin.column.family:
             yield field
+
+
+def _needs_a_match(source: Source, join: exp.Join) -> bool:
+    """Whether the WHERE or a later inner join compares one of the table's columns, which no NULL passes."""
+    select = join.parent_select
+    if not select:
+        return False
+    later = [other for other in select.args.get("joins", [])[(join.index or 0) + 1 :] if not other.side]
+    clauses = [*(other.args.get("on") for other in later), (where := select.args.get("where")) and where.this]
+    tests = (test for clause in clauses if clause for test in conjuncts(clause))
+    compared = (
+        test.this for test in tests if isinstance(test, exp.Predicate) and not isinstance(test, exp.Is)
+    )
+    fields = (source.names.field(column) for column in compared if isinstance(column, exp.Column))
+    return any(field and field.source == join.alias_or_name for field in fields)
 
 
 def _join_words(source: Source, join: exp.Join) -> Span:

@@ -9,6 +9,7 @@ from critique.sql.changes import Change, change
 from critique.sql.conditions import negation_of
 from critique.sql.editing import expect, line_break, own_columns, reference, through, unwrap
 from critique.sql.names import Field
+from critique.sql.places import repeats_of
 from critique.sql.source import Source
 
 _MOST = 3
@@ -17,15 +18,14 @@ _MOST = 3
 def drop_coalesce(source: Source, call: exp.Coalesce) -> Iterator[Change]:
     if call.expressions:
         fallback = source.written(call.expressions[-1])
-        yield change(
-            f"leaves {source.written(call.this)} NULL instead of {fallback}", unwrap(source, call, call.this)
-        )
+        edits = (unwrap(source, repeat, repeat.this) for repeat in repeats_of(call))
+        yield change(f"leaves {source.written(call.this)} NULL instead of {fallback}", *edits)
 
 
 def drop_nullif(source: Source, call: exp.Nullif) -> Iterator[Change]:
     select, count = call.parent_select, call.this.find(exp.Count)
     # No group is empty, so its count of rows needs no guard.
-    if not (select and select.args.get("group") and count and count.is_star):
+    if not (select and select.args.get("group") and count and isinstance(count.this, exp.Star)):
         description = (
             f"no longer turns {source.written(call.expression)} into NULL in {source.written(call.this)}"
         )
@@ -53,16 +53,12 @@ def exclude_nulls(source: Source, where: exp.Where) -> Iterator[Change]:
     if not isinstance(select, exp.Select) or isinstance(condition, exp.Or):
         return
     columns = own_columns(select)
-    tested = [source.names.field(column) for column in columns if column.find_ancestor(exp.Where, exp.Join)]
+    elsewhere = (exp.Where, exp.Join, exp.AggFunc)
+    tested = [source.names.field(column) for column in columns if column.find_ancestor(*elsewhere)]
     gap = line_break(source, source.before(condition.right)) if isinstance(condition, exp.And) else " "
     for column in columns:
         field = source.names.field(column)
-        if (
-            field
-            and field not in tested
-            and _may_be_null(select, field)
-            and not column.find_ancestor(exp.AggFunc)
-        ):
+        if field and field not in tested and _may_be_null(select, field):
             tested.append(field)
             name = source.written(column)
             test = f"{gap}{source.keyword('AND')} {name} {source.keyword('IS NOT NULL')}"

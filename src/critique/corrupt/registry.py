@@ -25,7 +25,7 @@ _DATE_ARITHMETIC = (*SHIFTS, exp.Add, exp.Sub, exp.Literal)
 _INEQUALITIES = tuple(MIRRORED)
 _PATTERNS = (exp.Like, exp.ILike)
 _TEXTS = (exp.Literal, exp.Column)  # sqlglot reads SQLite's "Kyle" as a column
-_TOTALS = (exp.Count, exp.Sum, exp.Avg)
+_TOTALS = (exp.Count, exp.CountIf, exp.Sum, exp.Avg)
 
 OPERATORS: dict[str, tuple[Operator, ...]] = {
     "join": (
@@ -99,13 +99,13 @@ OPERATORS: dict[str, tuple[Operator, ...]] = {
     "aggregate": (
         Operator(aggregate.swap_aggregate, at=aggregate.SWAPPABLE),
         Operator(aggregate.count_for_sum, at=(exp.Sum, exp.CountIf)),
-        Operator(aggregate.drop_aggregate_condition, at=(*_TOTALS, exp.CountIf, exp.Filter)),
+        Operator(aggregate.drop_aggregate_condition, at=(*_TOTALS, exp.Filter)),
         Operator(aggregate.aggregate_in_where, at=(exp.Having,), effect="error"),
     ),
     "distinct": (
         Operator(distinct.drop_distinct, at=(exp.Distinct,)),
         Operator(distinct.add_distinct, at=(exp.Select,)),
-        Operator(distinct.aggregate_distinct, at=_TOTALS),
+        Operator(distinct.aggregate_distinct, at=(exp.Count, exp.Sum)),
     ),
     "window": (
         Operator(window.swap_window_function, at=window.SWAPPABLE),

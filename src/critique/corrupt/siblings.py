@@ -8,6 +8,7 @@ from critique.sql.conditions import is_join_condition
 from critique.sql.dates import is_temporal
 from critique.sql.editing import own_columns
 from critique.sql.names import Field
+from critique.sql.places import owner
 from critique.sql.source import Source
 from critique.sql.spelling import words
 
@@ -34,7 +35,7 @@ def siblings(source: Source, column: exp.Column, any_type: bool = False) -> list
     if not (field and select) or is_housekeeping(source, field):
         return []
     offered = source.names.fields(select)
-    type_, equal = type_of_field(source, field), _equal_fields(source, select, field)
+    type_, equal = type_of_field(source, field), equal_fields(source, select, field)
     # Within a CTE's columns and a table's alike, neighbours tend to be related.
     position = offered.index(field)
 
@@ -67,7 +68,7 @@ def countable(source: Source, select: exp.Select) -> list[Field]:
         equal
         for column in (*grouped, *fixed)
         if (field := source.names.field(column))
-        for equal in _equal_fields(source, select, field)
+        for equal in equal_fields(source, select, field)
     }
     return [
         field
@@ -77,12 +78,18 @@ def countable(source: Source, select: exp.Select) -> list[Field]:
     ]
 
 
-def owner(source: Source, column: exp.Column) -> exp.Select | None:
-    """The SELECT whose FROM clause offers the column: its own, or if it is correlated an outer one."""
-    field, select = source.names.field(column), column.find_ancestor(exp.Select)
-    while select and field not in source.names.fields(select):
-        select = select.find_ancestor(exp.Select)
-    return select
+def equal_fields(source: Source, select: exp.Select, field: Field) -> list[Field | None]:
+    """The field, and those that the joins make equal to it."""
+    joins = select.args.get("joins") or []
+    where = select.args.get("where")
+    conditions = [where and where.this, *(join.args.get("on") for join in joins)]
+    tests = [test for condition in conditions if condition for test in conjuncts(condition)]
+    pairs = [matched_columns(source, test) for test in tests if isinstance(test, exp.EQ)]
+    links = [[source.names.field(column) for column in pair] for pair in pairs if pair]
+    equal: list[Field | None] = [field]
+    for _ in links:
+        equal += [end for link in links for end in link if end not in equal and {*link} & {*equal}]
+    return equal
 
 
 def likeness(a: str, b: str) -> float:
@@ -123,6 +130,8 @@ def type_of(source: Source, node: exp.Expr) -> str | None:
         return type_of_field(source, source.names.field(node))
     if isinstance(node, _KEEP_TYPE):
         return type_of(source, node.this)
+    if isinstance(node, exp.Case | exp.If):
+        return type_of(source, node.args.get("true") or node.args["ifs"][0])
     if isinstance(node, exp.Cast):
         return _coarse(family_of(node.to))
     if isinstance(node, exp.Predicate | exp.Connector):
@@ -141,17 +150,3 @@ def _shared_start(a: str, b: str) -> int:
 
 def _coarse(family: str) -> str | None:
     return "date" if family in TEMPORAL else {"integer": "number", "other": None}.get(family, family)
-
-
-def _equal_fields(source: Source, select: exp.Select, field: Field) -> list[Field | None]:
-    """The field, and those that the joins make equal to it."""
-    joins = select.args.get("joins") or []
-    where = select.args.get("where")
-    conditions = [where and where.this, *(join.args.get("on") for join in joins)]
-    tests = [test for condition in conditions if condition for test in conjuncts(condition)]
-    pairs = [matched_columns(source, test) for test in tests if isinstance(test, exp.EQ)]
-    links = [[source.names.field(column) for column in pair] for pair in pairs if pair]
-    equal: list[Field | None] = [field]
-    for _ in links:
-        equal += [end for link in links for end in link if end not in equal and {*link} & {*equal}]
-    return equal

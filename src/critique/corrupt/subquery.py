@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from sqlglot import exp
 
-from critique.corrupt.siblings import owner
 from critique.sql.changes import Change, change
 from critique.sql.editing import expect, remove, remove_condition, reword, through, toggle_not
+from critique.sql.places import owner
 from critique.sql.source import Source
 from critique.sql.spans import Span
 

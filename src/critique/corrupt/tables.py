@@ -5,13 +5,13 @@ from collections.abc import Iterator
 
 from sqlglot import exp
 
-from critique.corrupt.siblings import owner
 from critique.records import Edit
 from critique.sql.catalog import Column, Table
 from critique.sql.editing import line_break, qualifier
 from critique.sql.names import Field
+from critique.sql.places import owner
 from critique.sql.source import Source
-from critique.sql.spans import Span, UnlocatableError, token_span
+from critique.sql.spans import Span, UnlocatableError
 from critique.sql.spelling import in_case_of, is_plain, words
 
 _NUMBERED = re.compile(r"([A-Za-z])\d+")
@@ -66,9 +66,7 @@ def added_join(
         tests.append(f"{there}.{_spell(source, flag)}{equals}{live}")
     inner = "INNER JOIN" if any(join.kind == "INNER" for join in source.tree.find_all(exp.Join)) else "JOIN"
     says_as = alias and source.word(source.before(mention.args["alias"].this)) == "AS"
-    head = " ".join(
-        filter(None, (source.keyword(inner), path, source.keyword("AS") if says_as else "", alias))
-    )
+    head = f"{source.keyword(inner)} {path}{source.keyword(' AS ') if says_as else ' '}{alias}".rstrip()
     gap = line_break(source, source.before(ons[-1])) if ons else " "
     condition = f"{gap}{source.keyword('AND')} ".join(tests)
     yield source.append(last, f"{line_break(source, last)}{head}{gap}{source.keyword('ON')} {condition}")
@@ -107,7 +105,6 @@ def has_telling_alias(mention: exp.Table) -> bool:
 
 
 def _can_join(source: Source, select: exp.Select, table: Table) -> bool:
-    read = {field.column.table for field in source.names.fields(select) if field.column}
     bare = (column for column in select.find_all(exp.Column) if not column.table)
     clash = any(table.column(column.name) for column in bare if owner(source, column) is select)
     # After a comma, an ON cannot see the tables before it in every dialect.
@@ -115,7 +112,7 @@ def _can_join(source: Source, select: exp.Select, table: Table) -> bool:
         not (join.args.get("on") or join.args.get("using")) for join in select.args.get("joins") or ()
     )
     hidden = isinstance(select.parent, exp.Exists)
-    return not (table.name in read or clash or listed or hidden)
+    return not (table.name in source.names.tables() or clash or listed or hidden)
 
 
 def _spell(source: Source, column: Column) -> str:
@@ -124,11 +121,10 @@ def _spell(source: Source, column: Column) -> str:
 
 def _path(source: Source, mention: exp.Table) -> Span:
     """The table's qualified name, without its alias."""
-    tokens = source.tokens(mention)
-    end = 1
-    while end + 1 < len(tokens) and tokens[end].text in (".", "-"):
-        end += 2
-    path = token_span(*tokens[:end])
+    places = [part.meta for part in mention.parts if "start" in part.meta]
+    path = Span(
+        min((at["start"] for at in places), default=0), max((at["end"] + 1 for at in places), default=0)
+    )
     if mention.name not in source.written(path):
         raise UnlocatableError("the table's name is escaped")
     return path

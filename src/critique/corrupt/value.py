@@ -47,9 +47,9 @@ def wrong_text(source: Source, text: exp.Expr) -> Iterator[Change]:
     written = source.written(_inside(source, text))
     if isinstance(test, exp.Like | exp.ILike):
         core = written.strip("%")
-        others = [written.replace(core, miss) for miss in _near_misses(core, plural=False)]
+        others = [written.replace(core, miss) for miss in _near_misses(core, whole=False)]
     else:
-        others = [*_known_values(source, test, text.name), *_near_misses(written, plural=True)]
+        others = [*_known_values(source, test, text.name), *_near_misses(written, whole=True)]
     clause = test.find_ancestor(exp.Where, exp.Join, exp.Having) or test
     taken = {node.name for node in clause.find_all(exp.Literal, exp.Column)}
     for other in [other for other in dict.fromkeys(others) if other not in taken][:_MOST]:
@@ -127,10 +127,11 @@ def _known_values(source: Source, test: exp.Expr, value: str) -> list[str]:
     return sorted(values, key=lambda other: other[:3] != value[:3])
 
 
-def _near_misses(text: str, plural: bool) -> Iterator[str]:
-    """
-    >>> [list(_near_misses(text, plural=True)) for text in ("F", "201309", "United Airlines", "cat", "AHD")]
-    [['M'], ['201308', '201310'], ['United', 'United Airline'], ['cats'], ['ADH']]
+def _near_misses(text: str, whole: bool) -> Iterator[str]:
+    """What a coder who has not seen the data might write.
+
+    >>> [list(_near_misses(text, whole=True)) for text in ("F", "201309", "United Airlines", "cat", "AHD")]
+    [['M'], ['201308', '201310'], ['United'], ['cats'], ['ADH']]
     """
     if opposite := _OPPOSITES.get(text.lower()):
         yield in_case_of(text, opposite.capitalize())
@@ -142,8 +143,17 @@ def _near_misses(text: str, plural: bool) -> Iterator[str]:
         yield chr(ord(text) + 1)
     elif re.fullmatch("[A-Z]{2,4}", text):
         yield text[:-2] + text[-1] + text[-2]
-    else:
-        if (head := re.match(r"(.*\w{3})\W* \S+$", text)) and "\\" not in text:
-            yield head[1]
-        if plural and text[-1:].isalpha():
-            yield other_number(text)
+    elif (head := re.match(r"(.*\w{3})\W* \S+$", text)) and "\\" not in text:
+        yield head[1]
+    elif text.isalpha():
+        yield from _other_spellings(text, whole)
+
+
+def _other_spellings(word: str, whole: bool) -> Iterator[str]:
+    if doubled := re.search(r"(.)\1", word):
+        yield word[: doubled.start()] + word[doubled.start() + 1 :]
+    # A part of a value has no plural and no code.
+    if whole and (word.endswith("s") or word.islower()):
+        yield other_number(word)
+    if whole and len(word) > 4:
+        yield word[:3].upper()

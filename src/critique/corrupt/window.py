@@ -22,6 +22,7 @@ _MISTAKEN_FOR: dict[type[exp.Expr], tuple[str, ...]] = {
     exp.PercentRank: ("CUME_DIST",),
     exp.CumeDist: ("PERCENT_RANK",),
 }
+_ALIASES_IN_WINDOWS = ("snowflake", "duckdb")
 SWAPPABLE = tuple(_MISTAKEN_FOR)
 
 
@@ -81,6 +82,8 @@ def _grand_total_keys(source: Source, window: exp.Window) -> list[str]:
     if not select or any(window.args.get(part) for part in ("partition_by", "order", "spec", "alias")):
         return []
     keys = group_keys(source, select) or [column.unalias() for column in select.expressions[:1]]
+    if source.schema.dialect in _ALIASES_IN_WINDOWS and (group := select.args.get("group")):
+        keys = [key for key in group.expressions if isinstance(key, exp.Column)] or keys
     # Nobody repeats a whole CASE by a slip of the pen.
     return [
         source.written(key) for key in keys if key.find(exp.Column) and not key.find(exp.Case, exp.Window)

@@ -94,20 +94,3 @@ def _resolve_key(source: Source, select: exp.Select, key: exp.Expr) -> exp.Expr:
         return projection
     field = source.names.field(key) if isinstance(key, exp.Column) else None
     return field.definition if field and field.definition and not field.source else key
-
-
-def is_result(query: exp.Expr) -> bool:
-    """Whether its rows are the statement's: it is the outermost query, or a side of that set operation."""
-    while isinstance(query.parent, exp.SetOperation | exp.Subquery):
-        query = query.parent
-    return query.parent is None
-
-
-def sort_matters(order: exp.Order) -> bool:
-    """A subquery's ORDER BY decides nothing, unless it picks the rows for a LIMIT or a DISTINCT ON."""
-    query = order.parent
-    if not isinstance(query, exp.Query):
-        return False
-    distinct = query.args.get("distinct")
-    picks = query.args.get("limit") or (isinstance(distinct, exp.Distinct) and distinct.args.get("on"))
-    return query.parent is None or bool(picks)

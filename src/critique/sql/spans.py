@@ -16,7 +16,7 @@ from critique.sql.parsing import depth_change
 
 _REACH = 12
 """The most tokens that a node can have beyond its positioned ones, as in `IS NOT NULL`."""
-_CLAUSES = (exp.Group, exp.Join, exp.Order, exp.Ordered, exp.Where, exp.Having, exp.From, exp.Table)
+_CLAUSES = (exp.Group, exp.Join, exp.Order, exp.Ordered, exp.Where, exp.Having, exp.From)
 _SORT_WORDS = ("ASC", "NULLS", "FIRST", "LAST")
 
 

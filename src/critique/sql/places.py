@@ -1,0 +1,76 @@
+"""Where in a query a node stands, and so what depends on it."""
+
+from sqlglot import exp
+
+from critique.sql.conditions import is_condition
+from critique.sql.names import Field
+from critique.sql.source import Source
+
+
+def owner(source: Source, column: exp.Column) -> exp.Select | None:
+    """The SELECT whose FROM clause offers the column: its own, or if it is correlated an outer one."""
+    field, select = source.names.field(column), column.find_ancestor(exp.Select)
+    while select and field not in source.names.fields(select):
+        select = select.find_ancestor(exp.Select)
+    return select
+
+
+def context_of(column: exp.Column) -> exp.Expr | None:
+    """The nearest condition or aggregate that the column is part of, within its own SELECT."""
+    node: exp.Expr | None = column
+    while node and not isinstance(node, exp.Select):
+        if is_condition(node) or isinstance(node, exp.AggFunc):
+            return node
+        node = node.parent
+    return None
+
+
+def projection_of(column: exp.Column) -> exp.Expr | None:
+    node: exp.Expr = column
+    while node.parent and not isinstance(node.parent, exp.Select):
+        node = node.parent
+    return node if node.arg_key == "expressions" else None
+
+
+def repeats_of(value: exp.Expr) -> list[exp.Expr]:
+    """Wherever its SELECT shows, groups or sorts by the expression, which GROUP BY needs to agree."""
+    select = value.parent_select
+    group = select.args.get("group") if select else None
+    clauses = [*select.expressions, group, select.args.get("order")] if select and group else []
+    found = [node for clause in clauses if clause for node in clause.find_all(type(value)) if node == value]
+    return found if any(node is value for node in found) else [value]
+
+
+def is_read_by_name(select: exp.Select) -> bool:
+    holder = select.parent
+    while isinstance(holder, exp.SetOperation | exp.Subquery):
+        holder = holder.parent
+    return isinstance(holder, exp.CTE | exp.From | exp.Join)
+
+
+def is_joined_yet(column: exp.Column, other: Field) -> bool:
+    """An ON cannot name a table that is joined after it."""
+    join = column.find_ancestor(exp.Join, exp.Select)
+    later = (
+        join.parent.args["joins"][(join.index or 0) + 1 :]
+        if isinstance(join, exp.Join) and join.parent
+        else []
+    )
+    return other.source not in [join.alias_or_name for join in later]
+
+
+def is_result(query: exp.Expr) -> bool:
+    """Whether its rows are the statement's: it is the outermost query, or a side of that set operation."""
+    while isinstance(query.parent, exp.SetOperation | exp.Subquery):
+        query = query.parent
+    return query.parent is None
+
+
+def sort_matters(order: exp.Order) -> bool:
+    """A subquery's ORDER BY decides nothing, unless it picks the rows for a LIMIT or a DISTINCT ON."""
+    query = order.parent
+    if not isinstance(query, exp.Query):
+        return False
+    distinct = query.args.get("distinct")
+    picks = query.args.get("limit") or (isinstance(distinct, exp.Distinct) and distinct.args.get("on"))
+    return query.parent is None or bool(picks)
