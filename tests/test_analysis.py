@@ -1,3 +1,4 @@
+from dataclasses import replace
 from datetime import datetime
 
 import pytest
@@ -6,44 +7,73 @@ from hypothesis import strategies as st
 
 from critique.analysis.grades import false_positive_grade, quality_grade
 from critique.analysis.rates import clustered_rate, rate
-from critique.analysis.summarise import summarise
-from critique.records import Header, Item, Participant, Query, Reply, ResultGroups, Review, Run, StoredCase
+from critique.analysis.summarise import by_case, summarise
+from critique.records import (
+    Corruption,
+    Header,
+    Item,
+    LabelledQuery,
+    Participant,
+    Query,
+    Reply,
+    ResultGroups,
+    Review,
+    Run,
+    StoredCase,
+)
 
 # S and U are verdicts, F is a failed call, and ? a reply with no verdict.
 VERDICTS = {"S": "SATISFACTORY", "U": "UNSATISFACTORY"}
 
 
-def run_of(*rows, groups=()):
-    """Each row is (coder, label, original text, critic a's answers, critic b's answers)."""
-    case = StoredCase(name="c", description="", task="", reference="ref", ground_truth=True, schema_name="s")
+def bug(kind="join", operator="left_join", impact=1.0):
+    effect = "error" if impact is None else "wrong_result"
+    return Corruption.model_construct(kind=kind, operator=operator, effect=effect, impact=impact)
+
+
+def run_of(*rows, groups=(), **case):
+    """Each row is (coder, label, original text, critic a's answers, critic b's, any other item fields)."""
+    run = Run(None, [], [], [], [ResultGroups(testcase="c", coder="x", groups=groups)], finished=True)
+    for n, (coder, label, text, a, b, *more) in enumerate(rows):
+        fields = {
+            "testcase": "c",
+            "coder": coder,
+            "iteration": n,
+            "sql": text,
+            "original_standing": "matches",
+        }
+        if coder == "labelled":
+            fields |= {"label_source": "dataset"}
+        elif label == "buggy":
+            fields |= {"sql": f"{text} with bug {n}", "corruption": bug(), "label_source": "witness"}
+        item = Item(**fields | dict(*more), id=str(n), original=text, label=label)
+        run.items.append(item)
+        run.queries.append(
+            Query(**item.model_dump(include={"testcase", "coder", "iteration"}), sql=text, reply=Reply())
+        )
+        for critic, letters in (("a", a), ("b", b)):
+            for repeat, letter in enumerate(letters):
+                verdict, reply = VERDICTS.get(letter), Reply(failure="error" if letter == "F" else None)
+                answer = {"verdict": verdict, "reply": reply, "error": None if verdict else letter}
+                run.reviews.append(Review(item_id=item.id, critic=critic, repeat=repeat, **answer))
+    stored = {
+        "description": "",
+        "task": "",
+        "reference": "ref",
+        "ground_truth": True,
+        "schema_name": "s",
+    } | case
     header = Header(
         run_id="r", started=datetime(2025, 1, 1), versions={}, coders=[Participant(name="x")],
         critics=[Participant(name="a"), Participant(name="b")], iterations=len(rows) - 1, critic_n=3,
-        corrupt="random", seed=1, cases=[case], schemas=[],
+        corrupt="random", seed=1, schemas=[],
+        cases=[StoredCase(name=name, **stored) for name in sorted({item.testcase for item in run.items})],
     )  # fmt: skip
-    run = Run(header, [], [], [], [ResultGroups(testcase="c", coder="x", groups=groups)])
-    for n, (coder, label, text, *answers) in enumerate(rows):
-        place = {"testcase": "c", "coder": coder, "iteration": n}
-        sql = f"{text} with bug {n}" if label == "buggy" else text
-        run.queries.append(Query(**place, sql=text, reply=Reply()))
-        run.items.append(
-            Item(**place, id=str(n), sql=sql, original=text, label=label, original_standing="matches")
-        )
-        for critic, letters in zip("ab", answers, strict=True):
-            for repeat, letter in enumerate(letters):
-                verdict, reply = VERDICTS.get(letter), Reply(failure="error" if letter == "F" else None)
-                error = None if verdict else letter
-                run.reviews.append(
-                    Review(
-                        item_id=str(n),
-                        critic=critic,
-                        repeat=repeat,
-                        verdict=verdict,
-                        reply=reply,
-                        error=error,
-                    )
-                )
-    return run
+    return replace(run, header=header)
+
+
+def split(rates):
+    return {key: counts(rate) for key, rate in rates.items()}
 
 
 def counts(rate):
@@ -74,6 +104,72 @@ def test_a_worked_summary():
     assert counts(summary.coders[0].results_agree) == (1, 3)
     assert not summary.complete
     assert not summary.at_ceiling
+
+
+def test_twins_are_paired_with_their_mutants_and_move_no_other_figure():
+    differs = {"iteration": 9, "original_standing": "differs"}
+    mutants = [
+        ("x", "buggy", "one", "UUU", "US?", {"iteration": 0}),
+        ("x", "buggy", "one", "SUU", "UUU", {"iteration": 0}),
+        ("x", "buggy", "two", "UUU", "UUU", differs),
+    ]
+    twins = [
+        ("x", "unknown", "one", "SUS", "?SS", {"iteration": 0, "twin": True}),
+        ("x", "unknown", "two", "SSU", "SSS", differs | {"twin": True}),
+    ]
+    plain, twinned = summarise(run_of(*mutants)), summarise(run_of(*mutants, *twins))
+    assert [counts(critic.tells_apart) for critic in twinned.critics] == [(3, 6), (2, 3)]
+    assert twinned.pairs[0].tells_apart == twinned.critics[0].tells_apart
+    assert split(twinned.critics[0].reject_own) == {"matches": (1, 3), "differs": (1, 3)}
+    assert counts(twinned.coders[0].matches_reference) == counts(plain.coders[0].matches_reference) == (1, 2)
+    assert twinned.disagreement == plain.disagreement
+    new = {"tells_apart", "reject_own", "unparsed"}
+    for before, after in zip([*plain.pairs, *plain.critics], [*twinned.pairs, *twinned.critics], strict=True):
+        assert before.model_dump(exclude=new) == after.model_dump(exclude=new)
+
+
+def test_the_catch_rate_is_broken_down():
+    (critic, _) = summarise(
+        run_of(
+            ("x", "buggy", "one", "UUS", "", {"corruption": bug("join", "left_join", 0.9)}),
+            ("x", "buggy", "two", "SSS", "", {"corruption": bug("join", "fan_out", 0.0)}),
+            ("x", "buggy", "three", "UU?", "", {"corruption": bug("column", "invent", None)}),
+        )
+    ).critics
+    assert split(critic.catch_by_kind) == {"column": (2, 2), "join": (2, 6)}
+    assert split(critic.catch_by_operator) == {"fan_out": (0, 3), "invent": (2, 2), "left_join": (2, 3)}
+    assert split(critic.catch_by_effect) == {"wrong_result": (2, 6), "error": (2, 2)}
+    assert list(split(critic.catch_by_impact).items()) == [("slight", (0, 3)), ("total", (2, 3))]
+
+
+@pytest.mark.parametrize(("origin", "published"), [("nl2sql-bugs", 0.7516), (None, None)])
+def test_labelled_queries_are_kept_apart_from_proven_bugs(origin, published):
+    summary = summarise(
+        run_of(
+            ("x", "buggy", "one", "UUU", ""),
+            ("labelled", "buggy", "two", "USS", "", {"errors": ("Value", "Table", "Value")}),
+            ("labelled", "buggy", "three", "UU?", "", {"errors": ("Value",)}),
+            ("labelled", "correct", "four", "SSU", ""),
+            ("ground_truth", "correct", "ref", "SSS", "", {"label_source": "gold"}),
+            imported_from=origin,
+            queries=[LabelledQuery(id="1", sql="two", correct=False)],
+        )
+    )
+    critic = summary.critics[0]
+    assert [counts(critic.catch), counts(critic.natural_catch)] == [(3, 3), (3, 5)]
+    assert split(critic.natural_catch_by_error) == {"Table": (1, 3), "Value": (3, 5)}
+    assert split(critic.false_positive_by_source) == {"dataset": (1, 3), "gold": (0, 3)}
+    assert critic.labelled_accuracy == rate(5, 8, 1)  # one question is one cluster
+    assert (summary.published and summary.published.accuracy) == published
+
+
+def test_a_case_is_summarised_as_if_it_were_alone():
+    mine, other = ("x", "buggy", "one", "USU", "SSS"), ("x", "buggy", "one", "FUU", "UUU", {"testcase": "d"})
+    both = run_of(mine, other)
+    assert summarise(by_case(both)["c"]).critics == summarise(run_of(mine)).critics
+    assert [summarise(part).complete for part in by_case(both).values()] == [True, False]
+    assert not summarise(by_case(replace(both, finished=False))["c"]).complete
+    assert summarise(both).critics[1].catch == rate(3, 6, 1)  # one text under two names is one cluster
 
 
 def test_no_answer_gives_no_rate():

@@ -4,6 +4,7 @@ import random
 import sqlite3
 from dataclasses import replace
 from datetime import datetime
+from pathlib import Path
 
 import pytest
 
@@ -150,8 +151,9 @@ def test_a_rule_stays_away_where_it_is_not_sound(row):
     assert outcomes(*row) == {row[1]}
 
 
-def test_every_rule_has_an_example():
-    assert {row[0] for row in CHANGES} == set(BY_NAME)
+def test_every_rule_has_an_example_and_is_in_the_manual():
+    page = (Path(__file__).resolve().parents[1] / "docs/rewrites.md").read_bytes().decode()
+    assert {row[0] for row in CHANGES} == {name for name in BY_NAME if f"`{name}`" in page} == set(BY_NAME)
 
 
 @pytest.mark.parametrize(

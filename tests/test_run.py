@@ -111,6 +111,102 @@ def test_mutants_do_not_depend_on_the_critics_and_runs_do_not_mix(critique, serv
     assert [(c["critic"], c["catch"]["total"]) for c in second.summary["critics"]] == [("gpt", 2)]
 
 
+def write_case(name, *lines):
+    Path("mine").mkdir(exist_ok=True)
+    Path(f"mine/{name}.toml").write_bytes(
+        "\n".join(['schema = "sample"', 'task = "List them."', *lines]).encode()
+    )
+
+
+def reviews_bar(outcome):
+    return re.findall(r"reviews \S* +(\d+)/(\d+)", outcome.err)[-1]
+
+
+def test_many_mutants_share_one_twin(critique, server, weekly):
+    write_case("bare", 'reference = "SELECT ID FROM WORKERS"')
+    write_case("weekly", f"reference = {json.dumps(weekly.reference)}")
+    script, turns = Script(weekly.reference, perfect), iter(range(2))
+    server.script = lambda call: script(call) if call.query or next(turns) else "SELECT ID FROM WORKERS"
+    options = "--coder gpt --critic gpt --concurrency 1 --critic-n 2 --twins --effect wrong_result"
+    outcome = critique(f"-t all --cases mine --corrupt each,date {options}")
+    summary, items = outcome.summary, journal().items
+    mutants = summary["items"]["buggy"]
+    assert (outcome.status, summary["complete"], summary["twin_items"]) == (0, True, 1)
+    assert mutants > 2
+    assert len({item.id for item in items}) == len({item.sql for item in items}) == mutants + 2
+    assert reviews_bar(outcome) == (str(2 * len(items)),) * 2
+    (critic,) = summary["critics"]
+    assert critic["tells_apart"]["hits"] == critic["tells_apart"]["total"] == 2 * mutants
+    assert len(critic["catch_by_operator"]) == mutants
+    assert summary["coders"][0]["matches_reference"]["total"] == 2
+    assert {(r["twin"], r["corrupted"], r["corruption_effect"]) for r in outcome.records} == {
+        (False, True, "wrong_result"),
+        (False, False, "wrong_result"),
+        (True, False, None),
+    }
+    for part in ("Twins", "caught by kind", "of rows change", "Coders' own queries"):
+        assert part in outcome.out
+
+
+def test_rewrites_do_not_depend_on_how_many_and_are_never_padded(critique):
+    write_case("gt_a", 'reference = "SELECT 1 AS n ORDER BY n"', 'imported_from = "spider"')
+
+    def rewrites(number):
+        outcome = critique(f"-t all --cases mine --critic dryrun --rewrites {number} -o {number}")
+        (path,) = Path(f"{number}/_runs").iterdir()
+        return outcome, [item for item in read_journal(path).items if item.coder == "ground_truth"]
+
+    (_, few), (outcome, every) = rewrites(2), rewrites(50)
+    assert few == every[:3]
+    assert [(item.label, item.label_source) for item in few] == [
+        ("correct", "gold"),
+        *[("correct", "rewrite")] * 2,
+    ]
+    assert len({item.sql for item in every}) == len(every) == 4  # in either letter case, with or without ASC
+    assert outcome.status == 0
+    assert "gt_a has 3 of 50 rewrites" in outcome.out
+    assert reviews_bar(outcome) == ("5", "5")
+
+
+def test_labelled_queries_are_reviewed_as_they_are(critique, server):
+    queries = {"SELECT ID FROM TASKS": "true", "SELECT [/x] (": 'false\nerrors = ["Other"]'}
+    for name in range(12):  # more than are open at once
+        entries = (f'[[queries]]\nsql = "{sql}"\ncorrect = {label}' for sql, label in queries.items())
+        write_case(name, 'imported_from = "nl2sql-bugs"', *entries)
+    server.script = lambda call: "UNSATISFACTORY"
+    outcome = critique("-t all --cases mine --critic gpt --corrupt any --concurrency 1")
+    assert (outcome.status, outcome.summary["coders"]) == (0, [])
+    assert Counter(call.query for call in server.calls) == dict.fromkeys(queries, 12)
+    assert {
+        (r["coder_provider"], r["label"], r["corrupted"], *r["error_types"]) for r in outcome.records
+    } == {
+        ("labelled", "correct", False),
+        ("labelled", "buggy", False, "Other"),
+    }
+    (critic,) = outcome.summary["critics"]
+    assert [critic[name]["rate"] for name in ("catch", "natural_catch", "labelled_accuracy")] == [
+        None,
+        1,
+        0.5,
+    ]
+    assert "75.16%" in outcome.out
+    assert [query.sql for query in journal().header.cases[0].queries] == list(queries)
+
+
+def test_a_journal_with_no_end_mark_is_complete_if_it_has_every_review(critique):
+    critique("-t sql_edge_cases --critic lint")
+    (path,) = Path("output/_runs").iterdir()
+    header, *entries, end = map(json.loads, path.read_bytes().splitlines())
+    old = {key: header[key] for key in header.keys() - {"marks_end", "effect", "rewrites", "twins"}}
+
+    def complete(*lines):
+        path.write_bytes(b"".join(json.dumps(line).encode() + b"\n" for line in lines))
+        return summarise(read_journal(path)).complete
+
+    assert [complete(header, *entries, end), complete(header, *entries)] == [True, False]
+    assert [complete(old, *entries), complete(old, *entries[:-1])] == [True, False]
+
+
 def test_with_no_key_the_baselines_run(critique):
     outcome = critique(f"{SMALL} -t sql_edge_cases --json")
     assert outcome.status == 0
@@ -245,7 +341,7 @@ def test_an_interrupted_run_keeps_its_replies(server, weekly, interrupt):
 def test_the_python_api_works_inside_an_event_loop():
     async def notebook():
         return library.measure(
-            library.Settings(testcases="sql_basic_query", critics=["lint"], corrupt="join")
+            library.Settings(testcases="sql_basic_query", critics=["lint"], corrupt="swap_join_key")
         )
 
     summary = asyncio.run(notebook())

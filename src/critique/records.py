@@ -1,6 +1,6 @@
 """The data that crosses packages. What a journal stores is documented in docs/formats.md."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Literal
 
@@ -11,12 +11,15 @@ GROUND_TRUTH = "ground_truth"
 """The coder under whose name a reference query is reviewed."""
 REWRITE = "rewrite"
 """The baseline coder, whose queries are respellings of the reference."""
+LABELLED = "labelled"
+"""The coder under whose name a case's labelled queries are reviewed."""
 
 Dialect = Literal["snowflake", "postgres", "bigquery", "duckdb", "sqlite"]
 Verdict = Literal["SATISFACTORY", "UNSATISFACTORY"]
 Effect = Literal["wrong_result", "error"]
 Standing = Literal["matches", "differs", "fails", "unchecked"]
 """How a query compares with its case's reference."""
+LabelSource = Literal["witness", "reference", "gold", "rewrite", "dataset"]
 Failure = Literal["error", "refused", "cut_off", "rejected"]
 """Why a reply is not an answer. `rejected`: the provider does not accept the key or the model's name."""
 
@@ -164,6 +167,8 @@ class StoredCase(Frozen):
     reference: str
     ground_truth: bool
     schema_name: str
+    imported_from: str | None = None
+    queries: tuple[LabelledQuery, ...] = ()
 
 
 class Header(Frozen):
@@ -179,18 +184,27 @@ class Header(Frozen):
     iterations: int
     critic_n: int
     corrupt: str | None
+    effect: str | None = None
+    rewrites: int = 0
+    twins: bool = False
     seed: int
     cases: tuple[StoredCase, ...]
     schemas: tuple[Schema, ...]
+    marks_end: bool = False
+    """A run that finishes writes an `End`. Without this, it finished if it has every planned review."""
 
     @property
     def planned_queries(self) -> int:
-        return len(self.cases) * len(self.coders) * self.iterations
+        return sum(bool(case.reference) for case in self.cases) * len(self.coders) * self.iterations
 
     @property
-    def planned_reviews(self) -> int:
-        items = self.planned_queries + sum(case.ground_truth for case in self.cases)
-        return items * len(self.critics) * self.critic_n
+    def reviews_per_item(self) -> int:
+        return len(self.critics) * self.critic_n
+
+    def planned_items(self, mutants_per_query: int = 1) -> int:
+        """How many there are if every query has that many mutants, and every rewrite is found."""
+        given = sum(case.ground_truth * (1 + self.rewrites) + len(case.queries) for case in self.cases)
+        return given + self.planned_queries * (mutants_per_query + self.twins)
 
 
 class Query(Frozen):
@@ -216,11 +230,16 @@ class Item(Frozen):
     sql: str
     original: str
     label: Literal["buggy", "correct", "unknown"]
-    label_source: Literal["witness", "reference"] | None = None
+    label_source: LabelSource | None = None
     original_standing: Standing
     corruption: Corruption | None = None
     skipped: str | None = None
     """Why the query was not corrupted, in a run that corrupts."""
+    twin: bool = False
+    """It is the original of the mutants with the same case, coder and iteration."""
+    query_id: str | None = None
+    errors: tuple[str, ...] = ()
+    """A labelled query's id, and the types of error in its label."""
 
 
 class Review(Frozen):
@@ -245,7 +264,22 @@ class ResultGroups(Frozen):
     groups: tuple[tuple[int, ...], ...]
 
 
-Entry = Header | Query | Item | Review | ResultGroups
+class Shortfall(Frozen):
+    """A reference for which fewer rewrites were found than were asked for."""
+
+    type: Literal["shortfall"] = "shortfall"
+    testcase: str
+    found: int
+    reason: str
+
+
+class End(Frozen):
+    """The last line of a run that was not cut short."""
+
+    type: Literal["end"] = "end"
+
+
+Entry = Header | Query | Item | Review | ResultGroups | Shortfall | End
 
 
 @dataclass(frozen=True)
@@ -257,3 +291,5 @@ class Run:
     items: list[Item]
     reviews: list[Review]
     result_groups: list[ResultGroups]
+    shortfalls: list[Shortfall] = field(default_factory=list)
+    finished: bool = False

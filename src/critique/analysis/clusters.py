@@ -2,23 +2,31 @@
 
 from collections.abc import Hashable
 
-from critique.records import GROUND_TRUTH, REWRITE, Run
+from critique.records import GROUND_TRUTH, LABELLED, REWRITE, Run
 
-_FROM_THE_REFERENCE = (GROUND_TRUTH, REWRITE)
+_ONE_TO_A_CASE = (GROUND_TRUTH, REWRITE, LABELLED)
 
 
 def clusters(run: Run) -> dict[str, Hashable]:
-    """For each item's id, its cluster: one query, with its mutants, rewrites and identical texts."""
-    references = {case.name: case.reference for case in run.header.cases}
+    """For each item's id, its cluster: one query, with its mutants, rewrites and identical texts.
+
+    Texts are matched across the cases of a schema, because data sets ask for one query in several wordings.
+    """
+    cases = {case.name: case for case in run.header.cases}
     parents: dict[Hashable, Hashable] = {}
 
     def root(key: Hashable) -> Hashable:
-        while parents.setdefault(key, key) != key:
-            key = parents[key]
+        while (parent := parents.setdefault(key, key)) != key:
+            parents[key] = parents[parent]  # keeps the chains short
+            key = parent
         return key
 
     for item in run.items:
-        kin = [item.sql, item.original, *[references[item.testcase]] * (item.coder in _FROM_THE_REFERENCE)]
-        for text in kin:
-            parents[root(item.id)] = root((item.testcase, *text.rstrip("; \t\r\n").split()))
+        case, shared = cases[item.testcase], item.coder in _ONE_TO_A_CASE
+        texts = filter(None, [item.sql, item.original, *[case.reference] * shared])
+        kin: list[Hashable] = [
+            (case.schema_name, " ".join(text.rstrip("; \t\r\n").split())) for text in texts
+        ]
+        for key in kin + [(case.name,)] * shared:
+            parents[root(item.id)] = root(key)
     return {item.id: root(item.id) for item in run.items}

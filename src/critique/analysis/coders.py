@@ -1,28 +1,31 @@
 """How consistent a coder is from one iteration to the next."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Hashable
 from difflib import SequenceMatcher
 from functools import lru_cache
 from itertools import combinations
 from math import comb
 from statistics import fmean
+from typing import get_args
 
 from critique.analysis.rates import Rate, clustered_rate, effective_size, rate
 from critique.analysis.summary import CoderSummary, Similarity
-from critique.records import Participant, Query, ResultGroups, Run
+from critique.records import Participant, Query, ResultGroups, Run, Standing
 
 
 def coder_summary(run: Run, coder: Participant, clusters: dict[str, Hashable]) -> CoderSummary:
     queries = [query for query in run.queries if query.coder == coder.name]
-    checked = [
-        item for item in run.items if item.coder == coder.name and item.original_standing != "unchecked"
-    ]
+    # A query can have many items, and counts once.
+    by_query = {(item.testcase, item.iteration): item for item in run.items if item.coder == coder.name}
+    standings = Counter(item.original_standing for item in by_query.values())
+    checked = [item for item in by_query.values() if item.original_standing != "unchecked"]
     return CoderSummary(
         coder=coder.name,
         model=coder.model,
         queries=sum(query.sql is not None for query in queries),
         failed=sum(query.sql is None for query in queries),
+        standings={standing: standings[standing] for standing in get_args(Standing)},
         matches_reference=clustered_rate(
             (clusters[item.id], item.original_standing == "matches") for item in checked
         ),

@@ -15,6 +15,7 @@ class Reviews:
         self._clusters = clusters
         self._reviews: dict[tuple[str, str], list[Review]] = defaultdict(list)
         self._rejected: dict[tuple[str, str], dict[int, bool]] = defaultdict(dict)
+        self._twins = {_query_of(item): item for item in run.items if item.twin}
         for review in run.reviews:
             self._reviews[review.critic, review.item_id].append(review)
             if review.verdict:
@@ -23,9 +24,12 @@ class Reviews:
                 )
 
     def figures(self, critic: str, items: list[Item]) -> ReviewFigures:
-        catch = self.rejection(critic, [item for item in items if item.label == "buggy"])
+        catch = self.rejection(critic, [item for item in items if item.corruption])
         false_positive = self.rejection(critic, [item for item in items if item.label == "correct"])
-        flip = self._rate(items, lambda item: self._flipped(critic, item))
+        # Twins would move the figures over all items, which then could not be compared between runs.
+        ordinary = [item for item in items if not item.twin]
+        own = ((item.original_standing, item) for item in items if item.label == "unknown")
+        flip = self._rate(ordinary, lambda item: self._flipped(critic, item))
         others = [other for other in self._critics if other != critic]
         silent = [review for item in items for review in self._reviews[critic, item.id] if not review.verdict]
         failures = [review.reply.failure for review in silent]
@@ -35,7 +39,9 @@ class Reviews:
             quality=quality_grade(catch.complement()),
             false_positive=false_positive,
             false_positive_grade=false_positive_grade(false_positive),
-            accept=self.rejection(critic, items).complement(),
+            tells_apart=self._rate(items, lambda item: self._told_apart(critic, item)),
+            reject_own=self.rejection_by(critic, own),
+            accept=self.rejection(critic, ordinary).complement(),
             flip=flip,
             reliability=flip.complement(),
             agreement=self.disagreement(critic, others, items).complement(),
@@ -48,6 +54,21 @@ class Reviews:
     def rejection(self, critic: str, items: list[Item]) -> Rate:
         return self._rate(items, lambda item: self._rejected[critic, item.id].values())
 
+    def rejection_by(self, critic: str, keyed: Iterable[tuple[str | None, Item]]) -> dict[str, Rate]:
+        groups = defaultdict(list)
+        for key, item in keyed:
+            if key is not None:
+                groups[key].append(item)
+        return {key: self.rejection(critic, groups[key]) for key in sorted(groups)}
+
+    def accuracy(self, critic: str, items: list[Item]) -> Rate:
+        def right(item: Item) -> list[bool]:
+            return [
+                rejected == (item.label == "buggy") for rejected in self._rejected[critic, item.id].values()
+            ]
+
+        return self._rate(items, right)
+
     def disagreement(self, critic: str, others: list[str], items: list[Item]) -> Rate:
         """How often the critic's n-th review of an item differs from another's n-th."""
 
@@ -56,7 +77,15 @@ class Reviews:
             for theirs in (self._rejected[other, item.id] for other in others):
                 yield from (mine[repeat] != theirs[repeat] for repeat in mine.keys() & theirs.keys())
 
-        return self._rate(items, differences)
+        return self._rate([item for item in items if not item.twin], differences)
+
+    def _told_apart(self, critic: str, mutant: Item) -> list[bool]:
+        """For each n: whether its n-th reviews accept the original and reject the mutant."""
+        twin = self._twins.get(_query_of(mutant))
+        if not (twin and mutant.corruption and twin.original_standing == "matches"):
+            return []  # a critic is right to reject an original that has a mistake of its own
+        before, after = self._rejected[critic, twin.id], self._rejected[critic, mutant.id]
+        return [after[repeat] and not before[repeat] for repeat in before.keys() & after.keys()]
 
     def _flipped(self, critic: str, item: Item) -> list[bool]:
         verdicts = self._rejected[critic, item.id].values()
@@ -64,3 +93,7 @@ class Reviews:
 
     def _rate(self, items: list[Item], observe: Callable[[Item], Iterable[bool]]) -> Rate:
         return clustered_rate((self._clusters[item.id], hit) for item in items for hit in observe(item))
+
+
+def _query_of(item: Item) -> tuple[str, str, int]:
+    return item.testcase, item.coder, item.iteration

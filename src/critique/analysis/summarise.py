@@ -1,41 +1,58 @@
 """Compute a run's summary."""
 
 from collections import Counter
-from collections.abc import Callable
 from itertools import combinations
+from typing import get_args
 
 from critique.analysis.clusters import clusters
 from critique.analysis.coders import coder_summary
-from critique.analysis.rates import Rate
+from critique.analysis.critics import critic_summary
 from critique.analysis.reviews import Reviews
-from critique.analysis.summary import CriticSummary, Disagreement, PairSummary, Problem, Skipped, Summary
-from critique.records import GROUND_TRUTH, Item, Participant, Run
+from critique.analysis.summary import (
+    Disagreement,
+    FewerRewrites,
+    PairSummary,
+    Problem,
+    Published,
+    Skipped,
+    Summary,
+)
+from critique.records import GROUND_TRUTH, LABELLED, Header, LabelSource, Run
 
 CEILING = 0.95
 """When every critic catches at least this share, the bugs are too easy to rank the critics."""
+_NL2SQL_BUGS = Published(dataset="nl2sql-bugs", accuracy=0.7516, source="arXiv 2503.11984")
 
 
 def summarise(run: Run) -> Summary:
     header = run.header
     item_clusters = clusters(run)
     reviews = Reviews(run, item_clusters)
-    coders = [coder.name for coder in header.coders] + [GROUND_TRUTH] * any(
-        c.ground_truth for c in header.cases
-    )
+    writers = header.coders if header.planned_queries else ()
+    coders = [coder.name for coder in writers]
+    coders += [GROUND_TRUTH] * any(case.ground_truth for case in header.cases)
+    coders += [LABELLED] * any(case.queries for case in header.cases)
     items = {coder: [item for item in run.items if item.coder == coder] for coder in coders}
     names = [critic.name for critic in header.critics]
-    critics = [_critic_summary(reviews, critic, run.items) for critic in header.critics]
+    critics = [critic_summary(reviews, critic, run.items) for critic in header.critics]
     labels = Counter(item.label for item in run.items)
+    sources = Counter(item.label_source for item in run.items)
+    answered = all(query.sql is not None for query in run.queries) and not any(c.failed for c in critics)
     return Summary(
         run_id=header.run_id,
         started=header.started,
         testcases=[case.name for case in header.cases],
         corruption_type=header.corrupt,
+        corruption_effect=header.effect,
+        rewrites=header.rewrites,
+        twins=header.twins,
         seed=header.seed,
         iterations=header.iterations,
         critic_n=header.critic_n,
-        complete=len(run.reviews) == header.planned_reviews and not any(critic.failed for critic in critics),
+        complete=run.finished and answered,
         items={label: labels[label] for label in ("buggy", "correct", "unknown")},
+        items_by_source={source: sources[source] for source in get_args(LabelSource)},
+        twin_items=sum(item.twin for item in run.items),
         reviews=len(run.reviews),
         at_ceiling=all((critic.catch.rate or 0) >= CEILING for critic in critics),
         pairs=[
@@ -44,47 +61,46 @@ def summarise(run: Run) -> Summary:
             for critic in names
         ],
         critics=critics,
-        coders=[coder_summary(run, coder, item_clusters) for coder in header.coders],
+        coders=[coder_summary(run, coder, item_clusters) for coder in writers],
         disagreement=[
             Disagreement(coder=coder, critics=(a, b), disagree=reviews.disagreement(a, [b], items[coder]))
             for coder in coders
             for a, b in combinations(names, 2)
         ],
         skipped=_skipped(run),
+        fewer_rewrites=[
+            FewerRewrites(testcase=short.testcase, found=short.found, reason=short.reason)
+            for short in sorted(run.shortfalls, key=lambda short: short.testcase)
+        ],
+        published=_published(header),
         problems=_problems(run),
     )
 
 
-def only_case(run: Run, name: str) -> Run:
-    """The run as if it had held this one case."""
-    cases = tuple(case for case in run.header.cases if case.name == name)
-    items = [item for item in run.items if item.testcase == name]
-    ids = {item.id for item in items}
-    return Run(
-        header=run.header.model_copy(update={"cases": cases}),
-        queries=[query for query in run.queries if query.testcase == name],
-        items=items,
-        reviews=[review for review in run.reviews if review.item_id in ids],
-        result_groups=[groups for groups in run.result_groups if groups.testcase == name],
-    )
+def by_case(run: Run) -> dict[str, Run]:
+    """For each case, the run as if it had held no other."""
+    parts = {
+        case.name: Run(run.header.model_copy(update={"cases": (case,)}), [], [], [], [], [], run.finished)
+        for case in run.header.cases
+    }
+    case_of = {item.id: item.testcase for item in run.items}
+    for query in run.queries:
+        parts[query.testcase].queries.append(query)
+    for item in run.items:
+        parts[item.testcase].items.append(item)
+    for review in run.reviews:
+        parts[case_of[review.item_id]].reviews.append(review)
+    for groups in run.result_groups:
+        parts[groups.testcase].result_groups.append(groups)
+    for shortfall in run.shortfalls:
+        parts[shortfall.testcase].shortfalls.append(shortfall)
+    return parts
 
 
-def _critic_summary(reviews: Reviews, critic: Participant, items: list[Item]) -> CriticSummary:
-    def split(label: str, key: Callable[[Item], str | None]) -> dict[str, Rate]:
-        labelled = [item for item in items if item.label == label]
-        return {
-            value: reviews.rejection(critic.name, [item for item in labelled if key(item) == value])
-            for value in sorted(set(filter(None, map(key, labelled))))
-        }
-
-    return CriticSummary(
-        critic=critic.name,
-        model=critic.model,
-        catch_by_effect=split("buggy", lambda item: item.corruption.effect if item.corruption else None),
-        catch_by_original=split("buggy", lambda item: item.original_standing),
-        false_positive_by_source=split("correct", lambda item: item.label_source),
-        **dict(reviews.figures(critic.name, items)),
-    )
+def _published(header: Header) -> Published | None:
+    """Only if every labelled query is that data set's, since `labelled_accuracy` is over them all."""
+    origins = {case.imported_from for case in header.cases if case.queries}
+    return _NL2SQL_BUGS if origins == {_NL2SQL_BUGS.dataset} else None
 
 
 def _skipped(run: Run) -> list[Skipped]:

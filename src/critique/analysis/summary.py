@@ -16,6 +16,10 @@ class ReviewFigures(Frozen):
     quality: Grade | None
     false_positive: Rate
     false_positive_grade: Grade | None
+    tells_apart: Rate
+    """It accepted a matching original and rejected its mutant."""
+    reject_own: dict[str, Rate]
+    """On coders' uncorrupted queries, by how they stand against the reference."""
     accept: Rate
     flip: Rate
     reliability: Rate
@@ -41,9 +45,16 @@ class PairSummary(ReviewFigures):
 class CriticSummary(ReviewFigures):
     critic: str
     model: str | None
+    catch_by_kind: dict[str, Rate]
+    catch_by_operator: dict[str, Rate]
     catch_by_effect: dict[str, Rate]
+    catch_by_impact: dict[str, Rate]
     catch_by_original: dict[str, Rate]
     false_positive_by_source: dict[str, Rate]
+    natural_catch: Rate
+    """On queries that a data set labels as wrong. No witness backs them, so they are not in `catch`."""
+    natural_catch_by_error: dict[str, Rate]
+    labelled_accuracy: Rate
 
 
 class CoderSummary(Frozen):
@@ -51,6 +62,7 @@ class CoderSummary(Frozen):
     model: str | None
     queries: int
     failed: int
+    standings: dict[str, int]
     matches_reference: Rate
     similarity: Similarity
     results_agree: Rate
@@ -71,6 +83,20 @@ class Skipped(Frozen):
     reason: str
 
 
+class FewerRewrites(Frozen):
+    testcase: str
+    found: int
+    reason: str
+
+
+class Published(Frozen):
+    """Others' result on the labelled queries of a data set, to set beside `labelled_accuracy`."""
+
+    dataset: str
+    accuracy: float
+    source: str
+
+
 class Problem(Frozen):
     """Calls that gave no answer, for one cause."""
 
@@ -87,13 +113,19 @@ class Summary(Frozen):
     started: datetime
     testcases: list[str]
     corruption_type: str | None
+    corruption_effect: str | None
+    rewrites: int
+    twins: bool
     seed: int
     iterations: int
     critic_n: int
     complete: bool
-    """Every planned call was made, every coder wrote a query, and no review failed."""
+    """The run reached its end, every coder wrote a query, and no review failed."""
     items: dict[str, int]
     """How many are buggy, correct and unknown."""
+    items_by_source: dict[str, int]
+    """How many labels come from each source."""
+    twin_items: int
     reviews: int
     at_ceiling: bool
     pairs: list[PairSummary]
@@ -101,4 +133,6 @@ class Summary(Frozen):
     coders: list[CoderSummary]
     disagreement: list[Disagreement]
     skipped: list[Skipped]
+    fewer_rewrites: list[FewerRewrites]
+    published: Published | None
     problems: list[Problem]

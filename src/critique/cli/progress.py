@@ -5,7 +5,7 @@ from typing import Self
 
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 
-from critique.records import Entry, Header, Item, Query, Review
+from critique.records import Entry, Header, Item, Query, Review, Shortfall
 from critique.report.text import console, plain
 
 _MOST_WARNINGS = 5
@@ -17,6 +17,8 @@ class Reporter:
         self._debug = debug
         self._console = console(stderr=True)
         self._header: Header | None = None
+        self._previous: Entry | None = None
+        self._total = 0
         self._warnings: set[str] = set()
         self._progress = Progress(
             TextColumn("{task.description}"),
@@ -46,13 +48,12 @@ class Reporter:
             self._start(entry)
         elif isinstance(entry, Query):
             self._progress.advance(self._queries)
-            if entry.sql is None and self._header:  # its reviews will not happen
-                lost = len(self._header.critics) * self._header.critic_n
-                self._progress.update(
-                    self._reviews, total=(self._progress.tasks[self._reviews].total or 0) - lost
-                )
         elif isinstance(entry, Review):
             self._progress.advance(self._reviews)
+        if self._header and (surplus := _unplanned_items(self._header, entry, self._previous)):
+            self._total += surplus * self._header.reviews_per_item
+            self._progress.update(self._reviews, total=self._total)
+        self._previous = entry
         if isinstance(entry, Query | Review) and entry.reply.failure:
             self._warn(f"{entry.coder if isinstance(entry, Query) else entry.critic}: {entry.error}")
         if self._debug and (text := _describe(entry)):
@@ -68,9 +69,27 @@ class Reporter:
         self._header = header
         for role, participants in (("Coders", header.coders), ("Critics", header.critics)):
             self.notice(f"{role}: " + ", ".join(f"{p.name} ({p.model or 'baseline'})" for p in participants))
-        self._progress.reset(self._queries, total=header.planned_queries)
-        self._progress.reset(self._reviews, total=header.planned_reviews)
+        self._total = header.planned_items() * header.reviews_per_item
+        self._progress.reset(self._queries, total=header.planned_queries, visible=header.planned_queries > 0)
+        self._progress.reset(self._reviews, total=self._total)
         self._progress.start()
+
+
+def _unplanned_items(header: Header, entry: Entry, previous: Entry | None) -> int:
+    """How many more items the entry shows there to be. The plan gives each query one mutant."""
+    match entry:
+        case Query(sql=None):
+            return -1 - header.twins
+        case Item(skipped=str()):
+            return -header.twins
+        case Item() if entry.corruption and isinstance(previous, Item):  # a query's items arrive together
+            return all(
+                getattr(entry, key) == getattr(previous, key) for key in ("testcase", "coder", "iteration")
+            )
+        case Shortfall():
+            return entry.found - header.rewrites
+        case _:
+            return 0
 
 
 def _describe(entry: Entry) -> str | None:
@@ -85,6 +104,7 @@ def _describe(entry: Entry) -> str | None:
             return f"--- {entry.testcase}, {entry.coder} #{entry.iteration}: {outcome}\n{entry.reply.text}"
         case Item():
             note = entry.corruption.description if entry.corruption else entry.skipped or "not corrupted"
+            note += " (a twin)" * entry.twin
             return f"--- item {entry.id} of {entry.coder} #{entry.iteration}: {note}\n{entry.sql}"
         case Review():
             outcome = entry.verdict or entry.error or ""

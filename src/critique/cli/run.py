@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from critique.cli.options import CASES_PANEL, CORRUPT_HELP, OUTPUT_PANEL, Cases, Json, Seed, Testcases
+from critique.cli.options import CASES_PANEL, CORRUPT_HELP, OUTPUT_PANEL, Cases, Effect, Json, Seed, Testcases
 from critique.cli.output import Status, print_json
 from critique.errors import InputError
 from critique.run.settings import Settings
@@ -16,6 +16,8 @@ EXAMPLES = """Examples:
 critique -t gt_weekly_success -n 3 --corrupt random
 
 critique -t 'gt_*' --coder rewrite --critic gpt --critic lint --corrupt date
+
+critique -t 'gt_*' --corrupt each --twins --rewrites 10
 """
 _MODELS_PANEL = "Coders and critics"
 
@@ -34,6 +36,18 @@ def run(
     corrupt: Annotated[
         str | None, typer.Option(metavar="KIND", help=CORRUPT_HELP, rich_help_panel=CASES_PANEL)
     ] = None,
+    effect: Effect = None,
+    twins: Annotated[
+        bool, typer.Option("--twins", help="Also review each mutant's original.", rich_help_panel=CASES_PANEL)
+    ] = False,
+    rewrites: Annotated[
+        int,
+        typer.Option(
+            metavar="N",
+            help="Also review N other spellings of each ground-truth reference.",
+            rich_help_panel=CASES_PANEL,
+        ),
+    ] = Settings.rewrites,
     seed: Seed = Settings.seed,
     coder: Annotated[
         list[str] | None,
@@ -86,6 +100,9 @@ def run(
             iterations=iterations,
             critic_n=critic_n,
             corrupt=corrupt,
+            effect=effect,
+            rewrites=rewrites,
+            twins=twins,
             seed=seed,
             output_root=output_root,
             cases=cases,

@@ -1,4 +1,4 @@
-"""Turn a query into the item that every critic will see."""
+"""Turn queries into the items that every critic will see."""
 
 import asyncio
 
@@ -6,36 +6,51 @@ from critique.corrupt.mutate import Mutation, mutations
 from critique.errors import LimitError, SandboxError
 from critique.oracle.checks import standing
 from critique.oracle.sandbox import Sandbox
-from critique.records import GROUND_TRUTH, Case, Header, Item, Standing
+from critique.records import GROUND_TRUTH, LABELLED, Case, Header, Item, LabelSource, Standing
 from critique.seeds import digest
 
 
 def reference_item(case: Case) -> Item:
-    return Item(
-        id=_item_id(case, GROUND_TRUTH, 0, case.reference),
-        testcase=case.name,
-        coder=GROUND_TRUTH,
-        iteration=0,
-        sql=case.reference,
-        original=case.reference,
-        label="correct",
-        label_source="reference",
-        original_standing="matches",
-    )
+    return _correct_item(case, 0, case.reference, "gold" if case.imported_from else "reference")
 
 
-async def coder_item(
+def rewrite_item(case: Case, number: int, sql: str) -> Item:
+    """Rewrites are the reference's iterations 1, 2 and so on."""
+    return _correct_item(case, number, sql, "rewrite")
+
+
+def labelled_items(case: Case) -> list[Item]:
+    return [
+        Item(
+            id=_item_id(case, LABELLED, number, query.sql),
+            testcase=case.name,
+            coder=LABELLED,
+            iteration=number,
+            sql=query.sql,
+            original=query.sql,
+            label="correct" if query.correct else "buggy",
+            label_source="dataset",
+            original_standing="unchecked",
+            query_id=query.id,
+            errors=query.errors,
+        )
+        for number, query in enumerate(case.queries)
+    ]
+
+
+async def coder_items(
     sandbox: Sandbox, header: Header, case: Case, coder: str, iteration: int, sql: str
-) -> Item:
-    async def corrupted() -> Mutation:
+) -> list[Item]:
+    """The query's mutants and, if asked for, their twin; or the query itself, if it has no mutant."""
+
+    async def corrupted() -> list[Mutation]:
         if header.corrupt is None:
-            return Mutation()
+            return [Mutation()]
+        recipe = header.corrupt, header.effect, header.seed
         try:
-            return (
-                await sandbox.call(mutations, case, sql, header.corrupt, None, header.seed, coder, iteration)
-            )[0]
+            return await sandbox.call(mutations, case, sql, *recipe, coder, iteration)
         except (LimitError, SandboxError) as error:
-            return Mutation(skipped=str(error))
+            return [Mutation(skipped=str(error))]
 
     async def compared() -> Standing:
         try:
@@ -43,22 +58,41 @@ async def coder_item(
         except (LimitError, SandboxError):
             return "unchecked"
 
-    mutation, original_standing = await asyncio.gather(corrupted(), compared())
-    shown = mutation.mutant or sql
+    def item(mutation: Mutation, twin: bool = False) -> Item:
+        shown = mutation.mutant or sql
+        return Item(
+            id=_item_id(case, coder, iteration, shown, *["twin"] * twin),
+            testcase=case.name,
+            coder=coder,
+            iteration=iteration,
+            sql=shown,
+            original=sql,
+            label="buggy" if mutation.corruption else "unknown",
+            label_source="witness" if mutation.corruption else None,
+            original_standing=original_standing,
+            corruption=mutation.corruption,
+            skipped=mutation.skipped,
+            twin=twin,
+        )
+
+    found, original_standing = await asyncio.gather(corrupted(), compared())
+    items = [item(mutation) for mutation in found]
+    return [*items, item(Mutation(), twin=True)] if header.twins and items[0].corruption else items
+
+
+def _correct_item(case: Case, iteration: int, sql: str, source: LabelSource) -> Item:
     return Item(
-        id=_item_id(case, coder, iteration, shown),
+        id=_item_id(case, GROUND_TRUTH, iteration, sql),
         testcase=case.name,
-        coder=coder,
+        coder=GROUND_TRUTH,
         iteration=iteration,
-        sql=shown,
+        sql=sql,
         original=sql,
-        label="buggy" if mutation.corruption else "unknown",
-        label_source="witness" if mutation.corruption else None,
-        original_standing=original_standing,
-        corruption=mutation.corruption,
-        skipped=mutation.skipped,
+        label="correct",
+        label_source=source,
+        original_standing="matches",
     )
 
 
-def _item_id(case: Case, coder: str, iteration: int, sql: str) -> str:
-    return digest(case.name, coder, iteration, sql)[:16]
+def _item_id(case: Case, *parts: str | int) -> str:
+    return digest(case.name, *parts)[:16]

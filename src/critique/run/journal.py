@@ -6,7 +6,18 @@ from typing import Annotated
 from pydantic import Field, TypeAdapter, ValidationError
 
 from critique.errors import InputError
-from critique.records import FORMAT_VERSION, Entry, Header, Item, Query, ResultGroups, Review, Run
+from critique.records import (
+    FORMAT_VERSION,
+    End,
+    Entry,
+    Header,
+    Item,
+    Query,
+    ResultGroups,
+    Review,
+    Run,
+    Shortfall,
+)
 
 _ENTRY: TypeAdapter[Entry] = TypeAdapter(Annotated[Entry, Field(discriminator="type")])
 
@@ -31,16 +42,19 @@ def read_journal(path: Path) -> Run:
         entries = [_entry(path, number, line) for number, line in enumerate(file, 1) if line.endswith(b"\n")]
     if not entries or not isinstance(entries[0], Header):
         raise InputError(f"{path} is not a run's journal")
-    if entries[0].format_version > FORMAT_VERSION:
-        raise InputError(
-            f"{path} has format version {entries[0].format_version}, which needs a newer critique"
-        )
+    header = entries[0]
+    if header.format_version > FORMAT_VERSION:
+        raise InputError(f"{path} has format version {header.format_version}, which needs a newer critique")
+    reviews = [entry for entry in entries if isinstance(entry, Review)]
+    all_there = len(reviews) == header.planned_items() * header.reviews_per_item
     return Run(
-        header=entries[0],
+        header=header,
         queries=[entry for entry in entries if isinstance(entry, Query)],
         items=[entry for entry in entries if isinstance(entry, Item)],
-        reviews=[entry for entry in entries if isinstance(entry, Review)],
+        reviews=reviews,
         result_groups=[entry for entry in entries if isinstance(entry, ResultGroups)],
+        shortfalls=[entry for entry in entries if isinstance(entry, Shortfall)],
+        finished=isinstance(entries[-1], End) if header.marks_end else all_there,
     )
 
 

@@ -3,14 +3,14 @@
 import asyncio
 import platform
 import secrets
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 from importlib.metadata import version
 
 from critique.analysis.summary import Summary
 from critique.cases import Suite
-from critique.corrupt.recipe import recipe_for
+from critique.corrupt.recipe import Recipe, recipe_for
 from critique.errors import InputError
 from critique.oracle.sandbox import Sandbox
 from critique.records import Case, Entry, Header, StoredCase
@@ -45,20 +45,16 @@ def execute(
     on_entry: Callable[[Entry], None] = lambda entry: None,
 ) -> Summary:
     """`measure`, with a view of its progress. An interrupted run still writes its summaries."""
-    if settings.corrupt is not None:
-        recipe_for(settings.corrupt)
+    recipe = None if settings.corrupt is None else recipe_for(settings.corrupt, settings.effect)
     suite = Suite(settings.cases)
     cases = suite.select(settings.testcases)
     with Sandbox() as sandbox:
         cast = Cast(settings, sandbox)
         header = _header(settings, cases, cast)
-        if header.planned_reviews > MAX_REVIEWS:
-            raise InputError(
-                f"that is {header.planned_reviews:,} reviews; one run takes at most {MAX_REVIEWS:,}"
-            )
+        _require_within_limit(header, recipe)
         check_cases(suite, cases, sandbox)
         recorder = Recorder(user_path(settings.output_root), header)
-        for notice in cast.notices:
+        for notice in (*cast.notices, *_idle_options(header)):
             on_notice(notice)
 
         def record(entry: Entry) -> None:
@@ -66,11 +62,26 @@ def execute(
             on_entry(entry)
 
         record(header)
+        # Enough to keep both providers' slots full while other cases wait for the sandbox.
+        cases_at_once = 4 * max(settings.concurrency, sandbox.size)
         try:
-            asyncio.run(Schedule(header, cases, cast, sandbox, record).execute())
+            asyncio.run(Schedule(header, cases, cast, sandbox, record, cases_at_once).execute())
         finally:
             summary = recorder.finish()
     return summary
+
+
+def _require_within_limit(header: Header, recipe: Recipe | None) -> None:
+    mutants = sum(map(len, recipe.operators.values())) if recipe and recipe.plan == "each" else 1
+    if (most := header.planned_items(mutants) * header.reviews_per_item) > MAX_REVIEWS:
+        raise InputError(f"that is up to {most:,} reviews; one run takes at most {MAX_REVIEWS:,}")
+
+
+def _idle_options(header: Header) -> Iterator[str]:
+    if header.rewrites and not any(case.ground_truth for case in header.cases):
+        yield "--rewrites adds nothing here: none of these cases is a ground-truth case."
+    if header.corrupt and not header.planned_queries:
+        yield "--corrupt adds nothing here: these cases have only labelled queries, which stay as they are."
 
 
 def _header(settings: Settings, cases: Sequence[Case], cast: Cast) -> Header:
@@ -85,6 +96,9 @@ def _header(settings: Settings, cases: Sequence[Case], cast: Cast) -> Header:
         iterations=settings.iterations,
         critic_n=settings.critic_n or settings.iterations,
         corrupt=settings.corrupt,
+        effect=settings.effect,
+        rewrites=settings.rewrites,
+        twins=settings.twins,
         seed=settings.seed,
         cases=tuple(
             StoredCase(
@@ -94,8 +108,11 @@ def _header(settings: Settings, cases: Sequence[Case], cast: Cast) -> Header:
                 reference=case.reference,
                 ground_truth=case.ground_truth,
                 schema_name=case.schema.name,
+                imported_from=case.imported_from,
+                queries=case.queries,
             )
             for case in cases
         ),
         schemas=tuple(dict.fromkeys(case.schema for case in cases)),
+        marks_end=True,
     )

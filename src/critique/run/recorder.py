@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from critique.analysis.summarise import only_case, summarise
+from critique.analysis.summarise import by_case, summarise
 from critique.analysis.summary import Summary
 from critique.errors import OutputError
 from critique.records import Entry, Header, Item, Review
@@ -34,9 +34,10 @@ class Recorder:
         with self._writing():
             self._journal.close()
             run = read_journal(self._journal.path)
-            for case in run.header.cases:
-                self._tree.write_summary(summarise(only_case(run, case.name)), case.name)
             summary = summarise(run)
+            cases = by_case(run)
+            for name, part in cases.items():
+                self._tree.write_summary(summarise(part) if len(cases) > 1 else summary, name)
             self._tree.write_summary(summary)
         return summary
 

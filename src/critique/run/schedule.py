@@ -1,7 +1,7 @@
 """Every call of a run, each made as soon as what it needs has arrived."""
 
 import asyncio
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -10,9 +10,9 @@ from critique.critics.protocol import Brief, Critic
 from critique.errors import LimitError, SandboxError
 from critique.oracle.checks import group_by_results
 from critique.oracle.sandbox import Sandbox
-from critique.records import Case, Entry, Header, Item, Query, ResultGroups, Review
+from critique.records import Case, End, Entry, Header, Item, Query, ResultGroups, Review, Shortfall
 from critique.run.cast import Cast
-from critique.run.items import coder_item, reference_item
+from critique.run.items import coder_items, labelled_items, reference_item, rewrite_item
 
 
 @dataclass(frozen=True)
@@ -22,19 +22,32 @@ class Schedule:
     cast: Cast
     sandbox: Sandbox
     record: Callable[[Entry], None]
+    cases_at_once: int
+    """With every case open at once, no critic would start until the coders had been through them all."""
 
     async def execute(self) -> None:
+        # A worker keeps only a few schemas loaded, so the cases of one go together.
+        waiting = iter(sorted(self.cases, key=lambda case: case.schema.name))
         try:
-            async with asyncio.TaskGroup() as tasks:
-                for case in self.cases:
-                    for coder in self.cast.coders:
-                        tasks.create_task(self._iterations(case, coder, tasks))
-                    if case.ground_truth:
-                        self._put_to_critics(case, reference_item(case), tasks)
+            async with asyncio.TaskGroup() as lanes:
+                for _ in range(min(self.cases_at_once, len(self.cases))):
+                    lanes.create_task(self._one_after_another(waiting))
+            self.record(End())
         except ExceptionGroup as group:
-            raise group.exceptions[0] from None  # the first one cancelled the rest
+            raise _first(group) from None  # the first one cancelled the rest
         finally:
             await self.cast.close()
+
+    async def _one_after_another(self, waiting: Iterator[Case]) -> None:
+        for case in waiting:
+            async with asyncio.TaskGroup() as tasks:
+                for coder in self.cast.coders if case.reference else ():
+                    tasks.create_task(self._iterations(case, coder, tasks))
+                if case.ground_truth:
+                    self._put_to_critics(case, reference_item(case), tasks)
+                    tasks.create_task(self._rewrites(case, tasks))
+                for item in labelled_items(case):
+                    self._put_to_critics(case, item, tasks)
 
     async def _iterations(self, case: Case, coder: Coder, tasks: asyncio.TaskGroup) -> None:
         iterations = (self._iteration(case, coder, n, tasks) for n in range(self.header.iterations))
@@ -47,6 +60,7 @@ class Schedule:
     async def _iteration(
         self, case: Case, coder: Coder, iteration: int, tasks: asyncio.TaskGroup
     ) -> Item | None:
+        """One of the query's items, all of which have the same original."""
         name = coder.participant.name
         reply, sql, error = await coder.write(case, iteration)
         self.record(
@@ -54,9 +68,21 @@ class Schedule:
         )
         if sql is None:
             return None
-        item = await coder_item(self.sandbox, self.header, case, name, iteration, sql)
-        self._put_to_critics(case, item, tasks)
-        return item
+        items = await coder_items(self.sandbox, self.header, case, name, iteration, sql)
+        for item in items:
+            self._put_to_critics(case, item, tasks)
+        return items[0]
+
+    async def _rewrites(self, case: Case, tasks: asyncio.TaskGroup) -> None:
+        rewrites = self.cast.rewriter.distinct_rewrites(case)
+        for found in range(self.header.rewrites):
+            try:
+                sql = await anext(rewrites)
+            except (StopAsyncIteration, LimitError, SandboxError) as error:
+                reason = str(error) or "the rules gave no other spelling"
+                self.record(Shortfall(testcase=case.name, found=found, reason=reason))
+                return
+            self._put_to_critics(case, rewrite_item(case, found + 1, sql), tasks)
 
     def _put_to_critics(self, case: Case, item: Item, tasks: asyncio.TaskGroup) -> None:
         self.record(item)
@@ -77,3 +103,7 @@ class Schedule:
         groups = [matching, *await self.sandbox.call(group_by_results, case.schema, others)]
         found = tuple(tuple(group) for group in groups if group)
         self.record(ResultGroups(testcase=case.name, coder=coder.participant.name, groups=found))
+
+
+def _first(error: Exception) -> Exception:
+    return _first(error.exceptions[0]) if isinstance(error, ExceptionGroup) else error

@@ -21,6 +21,9 @@ class Settings:
     iterations: int = 1
     critic_n: int | None = None
     corrupt: str | None = None
+    effect: str | None = None
+    rewrites: int = 0
+    twins: bool = False
     seed: int = 42
     output_root: str | Path = "output"
     cases: str | Path | None = None
@@ -35,3 +38,8 @@ class Settings:
         for name in ("iterations", "critic_n", "concurrency"):
             if (number := getattr(self, name)) is not None and number < 1:
                 raise InputError(f"--{name.replace('_', '-')} must be at least 1, not {number}")
+        if self.rewrites < 0:
+            raise InputError(f"--rewrites must be at least 0, not {self.rewrites}")
+        for option, given in (("--twins", self.twins), ("--effect", self.effect is not None)):
+            if given and self.corrupt is None:
+                raise InputError(f"{option} needs --corrupt, as in `--corrupt any`")

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from critique.analysis.summary import Summary
 from critique.errors import InputError
-from critique.records import GROUND_TRUTH, Header, Item, Review
+from critique.records import Header, Item, Review
 from critique.seeds import digest
 
 _PLAIN_NAME = re.compile(r"[a-z0-9][a-z0-9_.-]{0,59}")
@@ -59,7 +59,7 @@ class OutputTree:
 
     def _record(self, item: Item, review: Review) -> dict[str, object]:
         header, reply = self._header, review.reply
-        asked_to_corrupt = header.corrupt is not None and item.coder != GROUND_TRUTH
+        asked_to_corrupt = item.corruption is not None or item.skipped is not None
         return {
             "format_version": header.format_version,
             "run_id": header.run_id,
@@ -74,8 +74,12 @@ class OutputTree:
             "label": item.label,
             "label_source": item.label_source,
             "original_standing": item.original_standing,
+            "twin": item.twin,
+            "query_id": item.query_id,
+            "error_types": item.errors,
             "corrupted": item.corruption is not None,
             "corruption_type": header.corrupt if asked_to_corrupt else None,
+            "corruption_effect": header.effect if asked_to_corrupt else None,
             "corruption_seed": header.seed if asked_to_corrupt else None,
             "corruption": item.corruption and item.corruption.model_dump(mode="json"),
             "skipped": item.skipped,

@@ -1,0 +1,36 @@
+"""One critic's figures over the whole run, and how they break down."""
+
+from collections.abc import Iterable
+from typing import get_args
+
+from critique.analysis.impact import BANDS, band
+from critique.analysis.rates import Rate
+from critique.analysis.reviews import Reviews
+from critique.analysis.summary import CriticSummary
+from critique.records import Effect, Item, Participant
+
+
+def critic_summary(reviews: Reviews, critic: Participant, items: list[Item]) -> CriticSummary:
+    def split(keyed: Iterable[tuple[str | None, Item]], order: Iterable[str] = ()) -> dict[str, Rate]:
+        rates = reviews.rejection_by(critic.name, keyed)
+        return {key: rates[key] for key in order if key in rates} or rates
+
+    mutants = [(item.corruption, item) for item in items if item.corruption]
+    labelled = [item for item in items if item.label_source == "dataset"]
+    natural = [item for item in labelled if item.label == "buggy"]
+    return CriticSummary(
+        critic=critic.name,
+        model=critic.model,
+        catch_by_kind=split((bug.kind, item) for bug, item in mutants),
+        catch_by_operator=split((bug.operator, item) for bug, item in mutants),
+        catch_by_effect=split(((bug.effect, item) for bug, item in mutants), get_args(Effect)),
+        catch_by_impact=split(((band(bug.impact), item) for bug, item in mutants), BANDS),
+        catch_by_original=split((item.original_standing, item) for _, item in mutants),
+        false_positive_by_source=split(
+            (item.label_source, item) for item in items if item.label == "correct"
+        ),
+        natural_catch=reviews.rejection(critic.name, natural),
+        natural_catch_by_error=split((error, item) for item in natural for error in set(item.errors)),
+        labelled_accuracy=reviews.accuracy(critic.name, labelled),
+        **dict(reviews.figures(critic.name, items)),
+    )

@@ -1,0 +1,140 @@
+"""The terminal report's sections on how often critics are right: one for each sort of item."""
+
+from rich.text import Text
+
+from critique.analysis.impact import BANDS
+from critique.analysis.rates import Rate
+from critique.analysis.summary import CriticSummary, Summary
+from critique.records import GROUND_TRUTH, LABELLED
+from critique.report.figures import grade_cell, rate_cell
+from critique.report.sections import Section, by_critic, labelled, notes, title
+from critique.report.text import plain, table
+
+_MOST_MISSED = 3
+_EFFECTS = {"wrong_result": "bug runs, wrong rows", "error": "bug fails to run"}
+_IMPACTS = {name: f"{low * 100:.0f}-{high:.0%} of rows change" for name, (low, high) in BANDS.items()}
+_ORIGINALS = {
+    "matches": "original matched reference",
+    "differs": "original differed from it",
+    "fails": "original fails on some data",
+    "unchecked": "original not compared",
+}
+_OWN = {
+    "matches": "matches the reference",
+    "differs": "differs from it",
+    "fails": "fails on some data",
+    "unchecked": "not compared",
+}
+_SOURCES = {
+    "reference": "the reference",
+    "gold": "an imported gold query",
+    "rewrite": "a rewrite",
+    "dataset": "a query labelled right",
+}
+
+
+def proven_bugs(summary: Summary) -> Section:
+    if not summary.items_by_source["witness"]:
+        if summary.corruption_type and summary.coders:
+            yield title("Critic quality on corrupted code", "no item has a proven bug")
+        return
+    yield title("Critic quality on corrupted code", "accepted up to 20% is GOOD, 50% WEAK")
+    written = [pair for pair in summary.pairs if pair.coder not in (GROUND_TRUTH, LABELLED)]
+    rows: list[list[str | Text]] = []
+    for critic in summary.critics:
+        pairs = [(pair.coder, pair) for pair in written if pair.critic == critic.critic]
+        for coder, figures in [*pairs, *[("all", critic)] * (len(pairs) > 1)]:
+            cells = rate_cell(figures.catch), rate_cell(figures.miss), grade_cell(figures.quality)
+            rows.append([critic.critic, coder, *cells])
+    yield table(["critic", "coder", "caught", "accepted", "grade"], rows)
+    yield Text()
+    yield from by_critic("caught where", summary.critics, _circumstances)
+    yield Text()
+    yield from by_critic("caught by kind", summary.critics, lambda critic: critic.catch_by_kind)
+    for critic in summary.critics:
+        if len(critic.catch_by_operator) > 1 and (missed := _most_missed(critic)):
+            yield plain(f"{critic.critic} missed most: {missed}", "dim")
+    if summary.at_ceiling:
+        yield Text("Every critic is at the ceiling: these bugs are too easy to rank them.", "yellow")
+
+
+def _circumstances(critic: CriticSummary) -> dict[str, Rate]:
+    return (
+        labelled(critic.catch_by_effect, _EFFECTS)
+        | labelled(critic.catch_by_impact, _IMPACTS)
+        | labelled(critic.catch_by_original, _ORIGINALS)
+    )
+
+
+def _most_missed(critic: CriticSummary) -> str:
+    """By the low end of the interval, so that 1 of 1 does not come before 19 of 20."""
+    misses = {name: rate.complement() for name, rate in critic.catch_by_operator.items()}
+    surely = {name: miss.interval[0] for name, miss in misses.items() if miss.hits and miss.interval}
+    worst = sorted(surely, key=lambda name: (-surely[name], -misses[name].hits, name))[:_MOST_MISSED]
+    return ", ".join(f"{name} {misses[name].hits}/{misses[name].total}" for name in worst)
+
+
+def twins(summary: Summary) -> Section:
+    def rows(critic: CriticSummary) -> dict[str, Rate]:
+        coders = {coder.coder for coder in summary.coders}
+        pairs = {
+            p.coder: p.tells_apart for p in summary.pairs if p.critic == critic.critic and p.coder in coders
+        }
+        return pairs | ({"all": critic.tells_apart} if len(pairs) > 1 else {})
+
+    if any(critic.tells_apart.total for critic in summary.critics):
+        yield title("Twins", "accepted a matching original and rejected its mutant")
+        yield from by_critic("coder", summary.critics, rows)
+    elif summary.twin_items:
+        yield title("Twins", "no matching original and its mutant both have a verdict")
+
+
+def natural_bugs(summary: Summary) -> Section:
+    def rows(critic: CriticSummary) -> dict[str, Rate]:
+        injected = {"caught, proven bugs": critic.catch} if summary.items_by_source["witness"] else {}
+        return injected | {
+            "caught, labelled wrong": critic.natural_catch,
+            "accuracy": critic.labelled_accuracy,
+        }
+
+    if summary.items_by_source["dataset"]:
+        yield title("Natural bugs", "queries that came labelled right or wrong, with no witness")
+        yield from by_critic("", summary.critics, rows)
+        if known := summary.published:
+            yield Text(
+                f"Published LLM average on all of {known.dataset}: {known.accuracy:.2%} ({known.source}).",
+                "dim",
+            )
+
+
+def false_positives(summary: Summary) -> Section:
+    if not summary.items["correct"]:
+        return
+    sources = labelled(summary.critics[0].false_positive_by_source, _SOURCES)
+    subject = next(iter(sources)) if len(sources) == 1 else "correct queries"
+    yield title("Ground-truth false positives", f"{subject}, reviewed uncorrupted")
+    yield table(
+        ["critic", "rejected", "grade"],
+        (
+            [c.critic, rate_cell(c.false_positive), grade_cell(c.false_positive_grade)]
+            for c in summary.critics
+        ),
+    )
+    if len(sources) > 1:
+        yield Text()
+        yield from by_critic(
+            "rejected", summary.critics, lambda c: labelled(c.false_positive_by_source, _SOURCES)
+        )
+    yield from notes(
+        [
+            f"{s.testcase} has {s.found} of {summary.rewrites} rewrites: {s.reason}"
+            for s in summary.fewer_rewrites
+        ],
+        "case",
+    )
+
+
+def own_queries(summary: Summary) -> Section:
+    if summary.items["unknown"]:
+        yield title("Coders' own queries", "share rejected; differing is not a proven bug")
+        yield from by_critic("the query", summary.critics, lambda critic: labelled(critic.reject_own, _OWN))
