@@ -68,6 +68,7 @@ CHANGES = [
     ("respell_group_keys", "SELECT COUNT(*), shop FROM orders GROUP BY «shop|2»"),
     ("respell_group_keys", "SELECT shop + 1 AS total FROM orders GROUP BY «1|shop + 1»"),
     ("respell_order_keys", "SELECT RANK() OVER (ORDER BY id) AS n FROM orders ORDER BY «1|n» DESC"),
+    ("respell_order_keys", "SELECT -id AS 'n' FROM orders ORDER BY «1|-id» LIMIT 1"),
     ("respell_ascending", "SELECT id FROM orders ORDER BY total« ASC|» NULLS LAST, id DESC"),
     ("alias_lone_table", 'SELECT «|o.»id FROM orders«| o» WHERE «|o.»note = "a"'),
     ("rename_table_aliases", "SELECT «T1|s».id FROM shops «T1|s» WHERE «T1|s».id IN (SELECT «T1|o».shop FROM orders «T1|o»)"),
@@ -98,6 +99,8 @@ TRAPS = [
     ("list_to_comparisons", "SELECT id FROM orders WHERE note IN (total, 'a')"),
     ("mirror_comparison", "SELECT id FROM orders WHERE note COLLATE NOCASE > 'a' AND note = agent"),
     ("mirror_comparison", "SELECT id FROM orders WHERE id = shop = agent"),
+    ("mirror_comparison", "SELECT id FROM orders WHERE total > ALL(ARRAY[1, 2])", "postgres"),
+    ("if_to_case", "SELECT ZEROIFNULL(total) AS n, DIV0(total, id) AS m FROM orders", "snowflake"),
     ("reorder_conditions", "SELECT id FROM orders WHERE total <> 0 AND 10 / total > 1", "postgres"),
     ("use_flag_directly", "SELECT id FROM shops WHERE open = TRUE"),
     ("sum_to_count", "SELECT SUM(CASE WHEN total > 1 THEN 1 ELSE 0 END) AS n FROM orders"),
@@ -185,6 +188,11 @@ def test_the_bundled_references_keep_their_meaning_and_house_rules(case):
 def test_a_draft_that_differs_or_breaks_a_house_rule_is_refused(weekly):
     assert not is_faithful(weekly, weekly.reference.replace("-8", "-9"), lint)
     assert not is_faithful(weekly, weekly.reference.replace("NULLIF(COUNT(*), 0)", "COUNT(*)"), lint)
+
+
+def test_a_fault_that_the_reference_has_too_is_not_new(weekly):
+    case = replace(weekly, reference="SELECT t.ID FROM TASKS t JOIN WORKERS w ON t.ID = w.ID")
+    assert is_faithful(case, case.reference.replace("t.ID = w.ID", "w.ID = t.ID"), lint)
 
 
 def test_the_coders_query_depends_on_the_seed_and_the_iteration(weekly, sandbox):

@@ -57,10 +57,10 @@ def alias_lone_table(source: Source, select: exp.Select) -> Iterator[Change]:
     if len(tables) != 1 or tables[0].alias or len(list(source.tree.find_all(exp.Query))) > 1:
         return
     columns, place = columns_in(source, select), table_span(source, tables[0])
-    aliases = {shown.alias.lower() for shown in select.expressions}
     own = [column for column in columns if home(source, column)]
+    hidden = {shown.alias.lower() for shown in select.expressions} & {column.name.lower() for column in own}
     known = all(field_of(source, column) for column in columns) and not select.is_star
-    unqualified = not any(column.table or column.name.lower() in aliases for column in own)
+    unqualified = not hidden and not any(column.table for column in select.find_all(exp.Column))
     if place and own and known and unqualified and is_free(source, name := _initials(tables[0].name)):
         qualified = (source.replace(column, f"{name}.{source.written(column)}") for column in own)
         yield change("names the table", source.replace(place, f"{source.written(place)} {name}"), *qualified)
@@ -88,6 +88,12 @@ def is_free(source: Source, name: str) -> bool:
     read = filter(None, map(source.catalog.resolve, source.tree.find_all(exp.Table)))
     hidden = name in in_query or source.catalog.table(name) or any(table.column(name) for table in read)
     return bool(re.fullmatch(r"[a-z][a-z0-9_]*", name)) and not hidden and not _is_keyword(source, name)
+
+
+def can_refer_to(source: Source, alias: exp.Expr) -> bool:
+    """`AS 'total'` and `AS user` name a column, but mean something else anywhere but after AS."""
+    written = source.written(alias)
+    return not written.startswith("'") and not _is_keyword(source, written.lower())
 
 
 def _is_keyword(source: Source, name: str) -> bool:

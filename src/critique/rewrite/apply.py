@@ -47,7 +47,9 @@ def is_faithful(case: Case, sql: str, lint: Lint) -> bool:
     """Whether the oracle finds no difference from the reference, and lint no new fault."""
     if standing(case.schema, sql, case.reference) != "matches":
         return False
-    return set(lint(case.schema, sql)) <= set(lint(case.schema, case.reference))
+    # By their words: a fault names a join's columns in the order in which they are written.
+    new, old = ({frozenset(fault.split()) for fault in lint(case.schema, q)} for q in (sql, case.reference))
+    return new <= old
 
 
 def _headings(source: Source) -> list[str]:

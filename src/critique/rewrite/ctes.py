@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from sqlglot import exp
 
 from critique.records import Edit
-from critique.rewrite.aliases import is_free
+from critique.rewrite.aliases import can_refer_to, is_free
 from critique.rewrite.guards import has_collations, has_only, is_closed
 from critique.rewrite.layout import all_tokens, bracketed, margin
 from critique.sql.changes import Change, change
@@ -45,13 +45,13 @@ def subquery_to_cte(source: Source, subquery: exp.Subquery) -> Iterator[Change]:
         column = f"{shown.key}_{shown.this.name}".lower()
         cut = source.span(shown).end - source.span(select).start
         text = f"{text[:cut]} {source.keyword('AS')} {column}{text[cut:]}"
-        if not is_free(source, column):
-            return
+        usable = is_free(source, column)
     elif isinstance(shown, exp.Column | exp.Alias) and isinstance(subquery.parent, exp.In):
-        column = source.written(shown.args.get("alias") or shown.this)
+        named = shown.args.get("alias") or shown.this
+        column, usable = source.written(named), can_refer_to(source, named)
     else:
         return
-    if name := _name_for(source, select):
+    if usable and (name := _name_for(source, select)):
         use = source.keyword("(SELECT {} FROM {})").format(column, name)
         yield change(
             "uses a CTE", _define(source, name, select, text), source.replace(_brackets(source, select), use)

@@ -53,10 +53,10 @@ def spell_out_case(source: Source, case: exp.Case) -> Iterator[Change]:
 
 def respell_coalesce(source: Source, call: exp.Coalesce) -> Iterator[Change]:
     """COALESCE of two values, IFNULL and NVL become one another, or a CASE."""
-    if len(call.expressions) != 1:
+    written, names = source.tokens(call)[0], _COALESCE[source.schema.dialect]
+    if len(call.expressions) != 1 or written.text.upper() not in names:
         return
-    written = source.tokens(call)[0]
-    for name in _COALESCE[source.schema.dialect]:
+    for name in names:
         if name != written.text.upper():
             yield change(f"uses {name}", source.replace(token_span(written), source.keyword(name)))
     if field_of(source, call.this):

@@ -67,6 +67,8 @@ def is_term(node: exp.Expr) -> bool:
         return is_term(node.left) and is_term(node.right)
     if isinstance(node, exp.Neg):
         return is_term(node.this)
+    if isinstance(node, exp.Anonymous):
+        return node.name.upper() not in ("ALL", "ANY", "SOME")  # as in Postgres's `x > ALL(ARRAY[1, 2])`
     return isinstance(node, _ATOMS) or (
         isinstance(node, exp.Func) and not isinstance(node, exp.Binary | exp.Predicate)
     )

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from sqlglot import exp
 from sqlglot.tokenizer_core import TokenType
 
+from critique.rewrite.aliases import can_refer_to
 from critique.rewrite.guards import columns_in, has_only, knows_every_name
 from critique.rewrite.layout import all_tokens
 from critique.sql.changes import Change, change
@@ -69,9 +70,10 @@ def _spellings(source: Source, select: exp.Select, key: exp.Expr) -> dict[str, s
     if key == value and not repeatable:
         return {}
     spellings = {"ordinal": str(position + 1)}
-    if projection.alias and projection.alias.lower() not in unclear:
-        spellings["alias"] = source.written(projection.args["alias"])
-    aliases = {other.alias.lower() for other in select.expressions if other is not projection} | unclear
+    alias = projection.args.get("alias")
+    if alias and alias.name.lower() not in unclear and can_refer_to(source, alias):
+        spellings["alias"] = source.written(alias)
+    aliases = {shown.alias.lower() for shown in select.expressions}
     if repeatable and not value.find(*_NOT_TO_REPEAT) and not _uses(value, aliases):
         text = source.written(value)
         if len(text) <= _LONGEST_KEY and "\n" not in text:
