@@ -84,6 +84,7 @@ TABLES = {
         ("count_for_sum", "SELECT «COUNTIF»(paid) FROM orders", ["COUNT"]),
         ("wrong_letter_case", WHERE + 'status = "«open»"', ["Open"]),
         ("equals_null", WHERE + "cost «IS» NULL", []),
+        ("wrong_text", WHERE + "status = '''«still open»'''", []),
         (
             "fan_out_join",
             "SELECT o.id FROM `my-project.shop.orders` AS o«»",
@@ -138,6 +139,13 @@ TABLES = {
             ["7", "5"],
         ),
         ("ambiguous_column", "SELECT «o.id» FROM orders o JOIN items i USING (id)", []),
+        (
+            "shift_boundary",
+            "WITH r AS (SELECT 1 n UNION SELECT n + 1 FROM r WHERE n «<» 5) SELECT n FROM r",
+            [],
+        ),
+        ("wrong_number", WHERE + f"cost > «{10**40}»", []),
+        ("left_join", "SELECT 1 FROM users u«,» LATERAL (SELECT u.id) x", []),
         # A comment must not give the edit away, nor swallow the code after it.
         ("wrong_date_length", SINCE + "DATEADD('day', -«7», sent_at) -- the last 7 days", []),
         ("wrong_date_length", SINCE + "DATEADD('day', -«1», sent_at) -- recent", ["2"]),

@@ -36,12 +36,8 @@ def wrong_output_column(source: Source, column: exp.Column) -> Iterator[Change]:
     repeats = [column]
     if select.args.get("distinct") or select.args.get("group"):
         field = source.names.field(column)
-        keys = [
-            key
-            for key in own_columns(select)
-            if key.find_ancestor(exp.Group, exp.Order, exp.Select) is not select
-        ]
-        repeats += [key for key in keys if source.names.field(key) is field and not context_of(key)]
+        repeats = [other for other in own_columns(select) if source.names.field(other) is field]
+        repeats = [other for other in repeats if not context_of(other)] or [column]
     any_type = projection is column and select is source.tree and type_of(source, column) is not None
     for other in siblings(source, column, any_type):
         if other not in shown:
@@ -69,7 +65,8 @@ def wrong_aggregate_column(source: Source, column: exp.Column) -> Iterator[Chang
     counts = isinstance(aggregate, exp.Count)
     used = [source.names.field(other) for other in aggregate.find_all(exp.Column)]
     select = column.parent_select
-    twins = [other.this for other in select.find_all(type(aggregate))] if select else []
+    shown = [projection.unalias() for projection in select.expressions] if select else []
+    twins = [other.this for other in shown if type(other) is type(aggregate)]
     used += [source.names.field(twin) for twin in twins if isinstance(twin, exp.Column)]
     for other in siblings(source, column, any_type=counts and isinstance(column.parent, exp.Distinct)):
         # A plain COUNT sees only whether a value is NULL.

@@ -31,8 +31,9 @@ def swap_join_key(source: Source, condition: exp.Expr) -> Iterator[Change]:
 
 def left_join(source: Source, join: exp.Join) -> Iterator[Change]:
     """Keep the rows that have no match: JOIN becomes LEFT JOIN."""
-    inner = not join.side and join.kind in ("", "INNER") and (join.args.get("using") or join.find(exp.Column))
-    if inner and not _needs_a_match(source, join):
+    on = join.args.get("on")
+    matches = join.args.get("using") or (on and on.find(exp.Column))  # SQLite's bare JOIN reads as ON TRUE
+    if not join.side and join.kind in ("", "INNER") and matches and not _needs_a_match(source, join):
         edit = source.replace(_join_words(source, join), source.keyword("LEFT JOIN"))
         yield change(f"keeps rows with no match in {_joined(join)}: LEFT JOIN for an inner join", edit)
 
@@ -86,6 +87,8 @@ def wrong_table(source: Source, mention: exp.Table) -> Iterator[Change]:
     select, table = mention.parent_select, source.catalog.resolve(mention)
     if not (select and table and _is_reading(source, mention)) or has_telling_alias(mention):
         return
+    if select.is_star and select is not source.tree:
+        return  # the outer query needs this table's columns
     fields = [source.names.field(column) for column in select.find_all(exp.Column)]
     used = [field.column for field in fields if field and field.column and field.reading is mention]
 

@@ -1,6 +1,5 @@
 """An operator: a rule whose changes are meant as bugs."""
 
-import re
 from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -32,8 +31,10 @@ class Operator(Rule):
         """
         quiet: list[Iterator[Change]] = []
         blunt: list[Iterator[Change]] = []
+        endless = _recursions(source)
         for node in source.tree.find_all(*self.at, bfs=False):
-            (blunt if tests_soft_delete(source, node) else quiet).append(self._changes_at(source, node))
+            if id(node) not in endless:
+                (blunt if tests_soft_delete(source, node) else quiet).append(self._changes_at(source, node))
         seen = set()
         for change in chain(_in_turn(quiet), _in_turn(blunt)):
             if change.edits not in seen and not any(_belied(source, edit) for edit in change.edits):
@@ -56,26 +57,39 @@ def _in_turn(streams: Iterable[Iterator[Change]]) -> Iterator[Change]:
             waiting.append(stream)
 
 
+def _recursions(source: Source) -> set[int]:
+    """The nodes of recursive CTEs. An edit there may never end, and costs the whole time limit."""
+    ctes = (cte for cte in source.tree.find_all(exp.CTE) if isinstance(cte.this, exp.SetOperation))
+    return {
+        id(node)
+        for cte in ctes
+        if any(table.name.lower() == cte.alias.lower() for table in cte.find_all(exp.Table))
+        for node in cte.walk()
+    }
+
+
 def _belied(source: Source, edit: Edit) -> bool:
     """Whether a comment beside the edit would give it away, by speaking of what is no longer there."""
-    if not source.comments:
-        return False
-    gone = _terms(edit.before) - _terms(edit.after)
     code = Span(edit.end - len(edit.before.lstrip()), edit.start + len(edit.before.rstrip()))
-    starts_line = not source.text[: code.start].rpartition("\n")[2].strip()
+    beside = [source.written(comment) for comment in _comments_beside(source, code)]
+    orphaned = not edit.after and (_starts_line(source, code.start) or "\n" in edit.before)
+    gone = _terms(edit.before) - _terms(edit.after)
+    return any(orphaned or gone & _terms(comment) for comment in beside)
+
+
+def _comments_beside(source: Source, code: Span) -> Iterator[Span]:
+    """Any comment that has the line above the code to itself, and any that ends the code's last line."""
+    text = source.text
+    line = text.rfind("\n", 0, code.start)
+    above, end = text.rfind("\n", 0, max(line, 0)), (text + "\n").index("\n", code.end)
     for comment in source.comments:
-        trailing = comment.start >= code.end and "\n" not in source.text[code.end : comment.start]
-        if trailing or _introduces(source, comment, code):
-            orphaned = not edit.after and (starts_line or "\n" in edit.before)
-            if orphaned or gone & _terms(source.written(comment)):
-                return True
-    return False
+        heads = above < comment.end <= line and _starts_line(source, max(comment.start, above + 1))
+        if heads or code.end <= comment.start < end:
+            yield comment
 
 
-def _introduces(source: Source, comment: Span, code: Span) -> bool:
-    """Whether the comment has the line above the code to itself."""
-    alone = re.search(r"(^|\n)[ \t]*(--|/\*|//|#)[^\n]*\Z|\n[^\n]*\*/\Z", source.text[: comment.end])
-    return bool(alone) and comment.end <= code.start and source.text.count("\n", comment.end, code.start) <= 1
+def _starts_line(source: Source, position: int) -> bool:
+    return not source.text[source.text.rfind("\n", 0, position) + 1 : position].strip()
 
 
 def _terms(text: str) -> set[str]:

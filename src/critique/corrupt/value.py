@@ -12,11 +12,11 @@ from critique.sql.conditions import comparison_of, is_condition, is_text
 from critique.sql.dates import ISO_DATE, PARTS
 from critique.sql.editing import expect, remove_item, reword, toggle_not
 from critique.sql.source import Source
-from critique.sql.spans import Span
+from critique.sql.spans import Span, UnlocatableError
 from critique.sql.spelling import in_case_of
 
 _MOST = 3
-_DECIMAL = re.compile(r"\d+(\.\d+)?")
+_DECIMAL = re.compile(r"\d{1,15}(\.\d{1,10})?")
 _LAST_NUMBER = re.compile(r"\d{1,18}(?=\D*$)")
 _PAIRS = (("f", "m"), ("female", "male"), ("y", "n"), ("yes", "no"), ("true", "false"), ("+", "-"))
 _OPPOSITES = {a: b for pair in _PAIRS for a, b in (pair, pair[::-1])}
@@ -102,6 +102,8 @@ def _inside(source: Source, text: exp.Expr) -> Span:
     """A string without its quotes."""
     start, end = source.span(text)
     quote = source.text[end - 1]
+    if quote not in "'\"" or source.text.startswith(quote * 3, source.text.index(quote, start)):
+        raise UnlocatableError("the string is not in plain quotes")
     return Span(source.text.index(quote, start) + 1, end - 1)
 
 

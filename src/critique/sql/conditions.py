@@ -7,6 +7,8 @@ from critique.sql.dates import reads_as_date
 from critique.sql.source import Source
 
 _WRAPPERS = (exp.Paren, exp.Neg, exp.Lower, exp.Upper, exp.Trim)
+_LONGEST_LIST = 50
+"""A longer IN list was pasted, not written, and no reader could check its values."""
 
 
 def is_condition(node: exp.Expr) -> bool:
@@ -34,10 +36,9 @@ def compares_dates(source: Source, test: exp.Expr) -> bool:
 
 def tests_soft_delete(source: Source, node: exp.Expr) -> bool:
     """Whether the house rules' soft-delete flag is the only column in it."""
-    flag = source.schema.rules.soft_delete
-    return flag is not None and {column.name.lower() for column in node.find_all(exp.Column)} == {
-        flag.lower()
-    }
+    if not (flag := source.schema.rules.soft_delete) or not node.find(exp.Column):
+        return False
+    return all(column.name.lower() == flag.lower() for column in node.find_all(exp.Column))
 
 
 def is_text(source: Source, node: exp.Expr) -> bool:
@@ -52,7 +53,9 @@ def comparison_of(value: exp.Expr) -> exp.Expr | None:
     while isinstance(value.parent, _WRAPPERS):
         value = value.parent
     test = value.parent
-    return test if isinstance(test, exp.Predicate) and not is_constant(test) else None
+    if not isinstance(test, exp.Predicate) or len(test.expressions) > _LONGEST_LIST:
+        return None
+    return None if is_constant(test) else test
 
 
 def negation_of(test: exp.Expr) -> exp.Not | None:
