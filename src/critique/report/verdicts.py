@@ -102,7 +102,7 @@ def natural_bugs(summary: Summary) -> Section:
         yield from by_critic("", summary.critics, rows)
         if known := summary.published:
             yield Text(
-                f"Published LLM average on all of {known.dataset}: {known.accuracy:.2%} ({known.source}).",
+                f"Published average LLM accuracy on {known.dataset}: {known.accuracy:.2%} ({known.source}).",
                 "dim",
             )
 

@@ -79,7 +79,7 @@ class Schedule:
             try:
                 sql = await anext(rewrites)
             except (StopAsyncIteration, LimitError, SandboxError) as error:
-                reason = str(error) or "the rules gave no other spelling"
+                reason = str(error) or "no other spelling was found"
                 self.record(Shortfall(testcase=case.name, found=found, reason=reason))
                 return
             self._put_to_critics(case, rewrite_item(case, found + 1, sql), tasks)
