@@ -41,6 +41,7 @@ _DEFINITIONS = ("TABLE", "VIEW", "INDEX", "TYPE", "DOMAIN", "SCHEMA", "FUNCTION"
 _OBJECTS = {*_DEFINITIONS, *_OTHER_OBJECTS}
 _WITH_BODIES = {"TRIGGER", "FUNCTION", "PROCEDURE", "TASK", "RULE"}
 
+_DEEPEST_COMMENT = 3
 _OPENING_WORDS = re.compile(r"(?:\w+\s*){1,8}")
 _CLIENT_COMMAND = re.compile(r"[\\.][^\n]*")
 _COPIES_DATA = re.compile(r"\bFROM\s+STDIN\b", re.IGNORECASE)
@@ -78,8 +79,10 @@ class Statement(NamedTuple):
 
 def comment_pattern(dialect: str) -> str:
     line = {"snowflake": "--|//", "bigquery": "--|#"}.get(dialect, "--")
-    block = r"/\*(?:/\*.*?\*/|[^*]|\*(?!/))*+\*/|/\*.*?\*/" if dialect == "postgres" else r"/\*.*?\*/"
-    return rf"(?:{line})[^\n]*+|{block}"
+    nested = "(?!)"
+    for _ in range(_DEEPEST_COMMENT if dialect in ("postgres", "duckdb") else 0):
+        nested = rf"/\*(?:[^*/]++|\*(?!/)|/(?!\*)|{nested})*+\*/"
+    return rf"(?:{line})[^\n]*+|{nested}|/\*.*?\*/"
 
 
 def quoted_name_pattern(dialect: str) -> str:

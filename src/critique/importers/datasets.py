@@ -12,7 +12,7 @@ from critique.records import LabelledQuery
 DATASETS = ("spider", "bird", "nl2sql-bugs")
 LABELLED = "nl2sql-bugs"
 
-_LABELS = {"true": True, "1": True, "false": False, "0": False}
+_LABELS = {"true": True, "1": True, "1.0": True, "false": False, "0": False, "0.0": False}
 
 
 @dataclass
@@ -54,7 +54,7 @@ def read_questions(
             question = Question([], database, text, _text(fields, "evidence", optional=True))
             if dataset == LABELLED:
                 query = _labelled(fields, number)
-                question = questions.setdefault((database, question.task), question)
+                question = questions.setdefault((database.lower(), question.task), question)
                 if any(other.id == query.id for other in question.queries):
                     query = query.model_copy(update={"id": f"{query.id} (row {number})"})
                 question.queries.append(query)

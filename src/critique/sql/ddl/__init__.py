@@ -5,6 +5,9 @@ gives up on a whole table for one vendor's clause, and a constraint that went un
 prove a bug on an impossible database.
 """
 
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 
 from critique.errors import InputError
@@ -21,11 +24,13 @@ __all__ = ["catalog_of"]
 def catalog_of(schema: Schema) -> Catalog:
     """Never forgotten: tables and columns are told apart by identity, and other caches hold them."""
     try:
-        draft = read_script(schema.ddl, schema.dialect)
-        catalog = build_catalog(draft)
+        with _collector_paused():
+            draft = read_script(schema.ddl, schema.dialect)
+            catalog = build_catalog(draft)
     except InputError as error:
         is_file = schema.name.lower().endswith((".sql", ".ddl", ".txt"))
-        raise InputError(f"{schema.name}{'' if is_file else '/schema.sql'}: {error}") from error
+        file = schema.name if is_file else f"{schema.name}/schema.sql"
+        raise InputError(f"{file}: {error} (read as {schema.dialect})") from error
     try:
         for name, condition in schema.checks:
             if not (table := catalog.table(name)):
@@ -34,3 +39,15 @@ def catalog_of(schema: Schema) -> Catalog:
     except InputError as error:
         raise InputError(f"{schema.name}/schema.toml: field 'checks': {error}") from error
     return catalog
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Searching the tokens for garbage, in vain, takes a third of the time for a large schema."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()

@@ -27,7 +27,7 @@ def build_catalog(draft: Draft) -> Catalog:
                 with blaming(reference.place):
                     add_reference(reference, table, tables[parent], draft.dialect)
     views = {name.lower(): view for name, view in relations if isinstance(view, ViewDraft)}
-    return Catalog(list(tables.values()), Views(views, draft))
+    return Catalog(list(tables.values()), Views(views, draft.only_types()))
 
 
 def _table(name: str, source: TableDraft, draft: Draft) -> Table:

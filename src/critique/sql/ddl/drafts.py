@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import Generic, TypeVar
 
 from critique.sql.ddl.tokens import Cursor, Path
 
 T = TypeVar("T")
 
-_DEFAULT_NAMESPACE = {"snowflake": "PUBLIC", "postgres": "public", "duckdb": "main", "sqlite": "main"}
+_DEFAULT_NAMESPACE = {"snowflake": "PUBLIC", "postgres": "public"}
 
 
 @dataclass
@@ -81,40 +82,48 @@ class Namespaces(Generic[T]):
 
     def __init__(self, dialect: str) -> None:
         self.current: Path = ()
-        self._default = (_DEFAULT_NAMESPACE[dialect],) if dialect in _DEFAULT_NAMESPACE else ()
-        self._entries: dict[str, list[_Entry[T]]] = {}
+        self._default = (_DEFAULT_NAMESPACE.get(dialect, "main"),)
+        self._entries: dict[str, dict[str, list[_Entry[T]]]] = {}
+        """By name, then by innermost namespace."""
 
     def qualified(self, path: Path) -> Path:
         return path if len(path) > 1 else (*(self.current or self._default), *path)
 
     def add(self, path: Path, thing: T) -> None:
-        entry = _Entry(self.qualified(path), len(path) > 1 or bool(self.current), thing)
-        self._entries.setdefault(path[-1].lower(), []).append(entry)
+        """In the place of any other of that name."""
+        self.remove(path)
+        full = self.qualified(path)
+        entry = _Entry(full, len(path) > 1 or bool(self.current), thing)
+        self._entries.setdefault(full[-1].lower(), {}).setdefault(full[-2].lower(), []).append(entry)
 
     def remove(self, path: Path) -> None:
-        if exact := self.exactly(path):
-            entries = self._entries[path[-1].lower()]
-            entries[:] = [entry for entry in entries if entry.thing is not exact]
+        full = self.qualified(path)
+        entries = self._alike(full)
+        entries[:] = [entry for entry in entries if not _agree(entry.path, full)]
 
     def exactly(self, path: Path) -> T | None:
-        entries = self._entries.get(path[-1].lower(), [])
-        return next((entry.thing for entry in entries if _agree(entry.path, self.qualified(path))), None)
+        full = self.qualified(path)
+        return next((entry.thing for entry in self._alike(full) if _agree(entry.path, full)), None)
 
     def find(self, path: Path, beside: Path = ()) -> T | None:
         """What a mention means, in the definition of the thing named `beside`."""
-        nearby = (*beside[: -len(path)], *path)
-        entries = self._entries.get(path[-1].lower(), [])
-        loose = [entry.thing for entry in entries if len(path) == 1 or not entry.placed]
-        return self.exactly(nearby) or self.exactly(path) or (loose[0] if len(loose) == 1 else None)
+        if not (namespaces := self._entries.get(path[-1].lower())):
+            return None
+        if exact := self.exactly((*beside[: -len(path)], *path)) or self.exactly(path):
+            return exact
+        loose = [entry.thing for entry in chain(*namespaces.values()) if len(path) == 1 or not entry.placed]
+        return loose[0] if len(loose) == 1 else None
 
     def named(self) -> Iterator[tuple[str, T]]:
         """Each thing, under a name that is qualified just enough to be its own."""
-        for entries in self._entries.values():
+        for namespaces in self._entries.values():
+            entries = list(chain(*namespaces.values()))
             for entry in entries:
-                others = [other.path for other in entries if other is not entry]
-                endings = (entry.path[-size:] for size in range(1, len(entry.path)))
-                own = (path for path in endings if not any(_agree(path, other) for other in others))
-                yield ".".join(next(own, entry.path)), entry.thing
+                parts = 1 if len(entries) == 1 else 2 if len(self._alike(entry.path)) == 1 else 3
+                yield ".".join(entry.path[-parts:]), entry.thing
+
+    def _alike(self, path: Path) -> list[_Entry[T]]:
+        return self._entries.get(path[-1].lower(), {}).get(path[-2].lower(), [])
 
 
 def _agree(a: Path, b: Path) -> bool:
@@ -127,3 +136,9 @@ class Draft:
         self.dialect = dialect
         self.relations: Namespaces[TableDraft | ViewDraft] = Namespaces(dialect)
         self.types: Namespaces[TableDraft] = Namespaces(dialect)
+
+    def only_types(self) -> "Draft":
+        """For keeping, without the tokens of every table."""
+        kept = Draft(self.dialect)
+        kept.types = self.types
+        return kept

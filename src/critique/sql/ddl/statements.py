@@ -51,7 +51,6 @@ def _create_type(cursor: Cursor, draft: Draft) -> None:
     type_ = TableDraft(cursor, path)
     type_.columns["value"] = value = ColumnDraft("VALUE", False, read_type(cursor))
     read_clauses(cursor, type_, value)
-    draft.types.remove(path)
     draft.types.add(path, type_)
 
 

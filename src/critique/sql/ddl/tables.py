@@ -11,7 +11,7 @@ from critique.sql.ddl.tokens import Cursor, Path
 _NOT_OPTIONS = {"CHECK", "CONSTRAINT", "UNIQUE", "FOREIGN", "REFERENCES", "CREATE", "ALTER"}
 # fmt: off
 _HARMLESS_ACTIONS = (
-    "OWNER", "ENABLE", "DISABLE", "FORCE", "NO", "CLUSTER", "REPLICA", "VALIDATE", "SUSPEND", "RESUME",
+    "OWNER TO", "ENABLE", "DISABLE", "FORCE", "NO", "CLUSTER", "REPLICA", "VALIDATE", "SUSPEND", "RESUME",
     "RESET", "UNSET", "OPTIONS", "ALTER CONSTRAINT", "RENAME CONSTRAINT", "DROP CONSTRAINT",
     "DROP PRIMARY KEY", "DROP CLUSTERING", "ADD ROW ACCESS", "ADD SEARCH OPTIMIZATION", "ADD DATA METRIC",
     "SET",
@@ -38,7 +38,6 @@ def create_relation(cursor: Cursor, draft: Draft) -> None:
     if "EXTERNAL" in modifiers and isinstance(relation, TableDraft):
         for column in relation.columns.values():
             column.generated = None  # from a file, not from other columns
-    draft.relations.remove(path)
     draft.relations.add(path, relation)
 
 
@@ -74,9 +73,12 @@ def existing_table(path: Path, draft: Draft) -> TableDraft | None:
 
 def _view(cursor: Cursor) -> ViewDraft | None:
     """A view, or a table that only a query defines."""
-    columns = cursor.brackets().split() if cursor.peek() == "(" else []
-    typed = any(len(column.tokens) > 1 and column.peek(1) not in ("COMMENT", "WITH") for column in columns)
-    if (typed and cursor.statement.subject == "TABLE") or not cursor.seek("AS"):
+    listed = cursor.brackets() if cursor.peek() == "(" else cursor.over([])
+    if not cursor.seek("AS"):
+        return None
+    columns = listed.split()
+    typed = any(column.peek(1) not in ("", "COMMENT", "WITH") for column in columns)
+    if typed and cursor.statement.subject == "TABLE":
         return None
     query = cursor.left
     for ending in ("WITH DATA", "WITH NO DATA", "WITH CHECK OPTION", "WITH _ CHECK OPTION"):

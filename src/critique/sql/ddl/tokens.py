@@ -25,7 +25,7 @@ class Token:
     inside: list["Token"] = field(default_factory=list)
 
 
-@dataclass
+@dataclass(slots=True)
 class Cursor:
     """Some of a statement's tokens, and how far they have been read."""
 
@@ -59,7 +59,7 @@ class Cursor:
 
     def accept(self, *phrases: str) -> bool:
         """Pass the first of the phrases that comes next. In a phrase, `_` is any token."""
-        for words in map(str.split, phrases):
+        for words in _by_first_word(phrases).get(self.peek(), ()):
             if all((key := self.peek(i)) == word or (key and word == "_") for i, word in enumerate(words)):
                 self.position += len(words)
                 return True
@@ -72,10 +72,12 @@ class Cursor:
         return self.over([self.tokens[self.position - 1]])
 
     def until(self, keys: Container[str]) -> "Cursor":
-        start = self.position
-        while self and self.peek() not in keys:
-            self.position += 1
-        return self.over(self.tokens[start : self.position])
+        tokens, start = self.tokens, self.position
+        stop = start
+        while stop < len(tokens) and tokens[stop].key not in keys:
+            stop += 1
+        self.position = stop
+        return self.over(tokens[start:stop])
 
     def seek(self, phrase: str) -> bool:
         """Pass the phrase, however far ahead it is. If it is nowhere, stay."""
@@ -96,13 +98,15 @@ class Cursor:
         parts = []
         while self:
             parts.append(self.until({","}))
-            self.accept(",")
+            self.position += 1
         return [part for part in parts if part]
 
     def path(self) -> Path:
         if not self or self.tokens[self.position].kind not in ("name", "string"):
             raise self.unreadable()
-        parts = [unquoted(part) for part in _patterns(self.dialect)[1].findall(self.take().text)]
+        if (text := self.take().text).isidentifier():
+            return (text,)
+        parts = [unquoted(part) for part in _patterns(self.dialect)[1].findall(text)]
         # In BigQuery one pair of backticks can hold a whole path.
         return tuple(".".join(parts).split(".") if self.dialect == "bigquery" else parts)
 
@@ -152,6 +156,14 @@ def tokenize(statement: Statement, dialect: str) -> Cursor:
     return whole
 
 
+@cache
+def _by_first_word(phrases: tuple[str, ...]) -> dict[str, list[list[str]]]:
+    index: dict[str, list[list[str]]] = {}
+    for words in map(str.split, phrases):
+        index.setdefault(words[0], []).append(words)
+    return index
+
+
 def _takes_types(before: list[Token], dialect: str) -> bool:
     return dialect == "bigquery" and bool(before) and before[-1].key in ("ARRAY", "STRUCT", "RANGE")
 
@@ -162,6 +174,6 @@ def _patterns(dialect: str) -> tuple[re.Pattern[str], re.Pattern[str]]:
     part = rf"{quoted_name_pattern(dialect)}|{word}"
     token = (
         rf"(?P<comment>{comment_pattern(dialect)}|\ufeff)|(?P<string>{STRINGS[dialect]})"
-        rf"|(?P<name>(?:{part})(?:\s*+\.++\s*+(?:{part}))*+)|\S"
+        rf"|(?P<name>(?:{part})(?:\s*+\.++\s*+(?:{part}))*+)|(?P<symbol>\S)"
     )
-    return re.compile(token, re.DOTALL), re.compile(rf"'(?:[^']|'')*'|{part}")
+    return re.compile(rf"(?=\S)(?:{token})", re.DOTALL), re.compile(rf"'(?:[^']|'')*'|{part}")

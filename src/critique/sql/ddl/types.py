@@ -1,10 +1,11 @@
 """Each vendor's types, as types that DuckDB has without an extension."""
 
 import re
+from contextlib import suppress
 from functools import lru_cache
 from typing import NamedTuple
 
-from sqlglot import exp
+from sqlglot import exp, parse_one
 from sqlglot.errors import SqlglotError
 
 from critique.errors import InputError, first_line
@@ -33,8 +34,10 @@ _WIDENED = {
 }
 _PLAIN_DECIMAL = {"snowflake": (38, 0), "duckdb": (18, 3)}
 _MOST_DIGITS = 38
-_VENDOR_TYPE = re.compile(r'(?:[\w$.]|"[^"]*")+(?:\s+varying)?\s*(?:\(.*\)|<.*>)?', re.IGNORECASE | re.DOTALL)
-_INTERVAL = re.compile(r"interval\b[^\[]*", re.IGNORECASE)
+_ALIASES = {"": "text", "serial2": "smallserial", "serial4": "serial", "serial8": "bigserial"}
+_VENDOR_TYPE = re.compile(r'(?is)(?P<name>(?:[\w$.]|"[^"]*")++)(?:\s+varying)?\s*(?:\(.*\)|<.*>)?')
+_ARRAY = re.compile(r"(?is)(?P<element>[^\[]*[^\[\s])(?P<dimensions>\s+ARRAY|(?:\s*\[\d*\]){1,9})")
+_INTERVAL = re.compile(r"(?i)interval\b(?:[\s\d()]|year|month|day|hour|minute|second|to)*$")
 
 # SQLite's rules of affinity, in their order, with the names under which people keep dates, flags and text.
 _AFFINITIES: tuple[tuple[str, exp.DType], ...] = (
@@ -61,7 +64,9 @@ class ColumnType(NamedTuple):
 def column_type(text: str, dialect: str) -> ColumnType:
     if dialect == "sqlite":
         kind = next(kind for pattern, kind in _AFFINITIES if re.search(pattern, text.upper()))
-        return ColumnType(exp.DataType(this=kind), family_of(exp.DataType(this=kind)))
+        type_ = exp.DataType(this=kind)
+        # A column with no type holds anything, as text does: words, numbers and dates.
+        return ColumnType(type_, "text" if text.upper() in ("", "ANY") else family_of(type_))
     written = _parse(text, dialect)
     type_ = portable(written, dialect)
     if type_.is_type(_T.DECIMAL):
@@ -85,18 +90,20 @@ def portable(type_: exp.DataType, dialect: str) -> exp.DataType:
 
 
 def _parse(text: str, dialect: str) -> exp.DataType:
-    text = _INTERVAL.sub("interval", text) if _INTERVAL.match(text) else text
-    try:
-        return exp.DataType.build(text or "text", dialect=dialect)
-    except (SqlglotError, ValueError, RecursionError) as error:
-        if text.endswith("]"):
-            element = _parse(text[: text.index("[")].strip(), dialect)
-            return exp.DataType(this=_T.ARRAY, expressions=[element], nested=True)
-        if _VENDOR_TYPE.fullmatch(text):
-            return exp.DataType(this=_T.USERDEFINED)
-        raise InputError(
-            f"cannot read the type '{first_line(' '.join(text.split()), 40)}'; is a comma missing?"
-        ) from error
+    if array := _ARRAY.fullmatch(text):
+        element = _parse(array["element"], dialect)
+        for _ in range(array["dimensions"].count("[") or 1):
+            element = exp.DataType(this=_T.ARRAY, expressions=[element], nested=True)
+        return element
+    text = "interval" if _INTERVAL.match(text) else _ALIASES.get(text.lower(), text)
+    vendors = _VENDOR_TYPE.fullmatch(text)
+    # DataType.build would pass over whatever follows a type, such as the next column.
+    for spelling in (text, vendors["name"]) if vendors else (text,):
+        with suppress(SqlglotError, ValueError, RecursionError):
+            return parse_one(spelling, dialect=dialect, into=exp.DataType)
+    if vendors:
+        return exp.DataType(this=_T.USERDEFINED)
+    raise InputError(f"cannot read the type '{first_line(' '.join(text.split()), 40)}'; is a comma missing?")
 
 
 def _numbers(type_: exp.DataType) -> list[int]:
