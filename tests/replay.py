@@ -15,13 +15,16 @@ def replays(original, mutant, corruption, dialect="snowflake"):
     """Whether the witness shows the effect that the corruption, as JSON, claims."""
     witness = corruption["witness"]
     failed = witness["rows_b"] is None
-    return failed == (corruption["effect"] == "error") and shows_difference(original, mutant, witness, dialect)
+    return failed == (corruption["effect"] == "error") and shows_difference(
+        original, mutant, witness, dialect
+    )
 
 
 def shows_difference(a, b, witness, dialect="snowflake"):
     """The two return what the witness says, and differ, also with the rows inserted backwards."""
     forwards, backwards = (
-        _outcomes(setup, (a, b), witness, dialect) for setup in (witness["setup"], _backwards(witness["setup"]))
+        _outcomes(setup, (a, b), witness, dialect)
+        for setup in (witness["setup"], _backwards(witness["setup"]))
     )
     as_recorded = list(map(_bag, forwards)) == [_bag(witness["rows_a"]), _bag(witness["rows_b"])]
     ordered = "ORDER BY" in " ".join(a.upper().split())

@@ -1,7 +1,7 @@
 """When two results are the same."""
 
 import math
-from collections import Counter, defaultdict
+from collections import Counter, defaultdict, deque
 from collections.abc import Hashable, Sequence
 from datetime import UTC, date, datetime, time
 from decimal import Decimal
@@ -23,7 +23,7 @@ def same_bag(a: Sequence[Row], b: Sequence[Row]) -> bool:
     >>> same_bag([(1,), (1,), (2,)], [(1,), (2,), (2,)])
     False
     """
-    return len(a) == len(b) and (a == b or _paired(a, b) == len(a))
+    return len(a) == len(b) and (a == b or not _unpaired(a, b)[0])
 
 
 def same_sequence(a: Sequence[Row], b: Sequence[Row]) -> bool:
@@ -36,15 +36,11 @@ def likenesses(expected: Sequence[Row], actual: Sequence[Row]) -> set[str | int]
     >>> likenesses([("a", 2)], [(2, "b", "extra")]) == {"length", 1}
     True
     """
-    if len(expected) != len(actual):
-        return set()
     wanted, offered = (
         [[(value,) for value in column] for column in zip(*rows, strict=True)] for rows in (expected, actual)
     )
-    return {
-        "length",
-        *(i for i, column in enumerate(wanted) if any(same_bag(column, other) for other in offered)),
-    }
+    held = {i for i, column in enumerate(wanted) if any(not _unpaired(column, other)[0] for other in offered)}
+    return {*held, "length"} if len(expected) == len(actual) else {*held}
 
 
 def changed_share(a: Sequence[Row], b: Sequence[Row]) -> float:
@@ -54,39 +50,63 @@ def changed_share(a: Sequence[Row], b: Sequence[Row]) -> float:
     (0.25, 1.0)
     """
     moved = sum(not same_sequence([x], [y]) for x, y in zip(a, b, strict=False))
-    return (max(len(a), len(b)) - _paired(a, b) or moved) / max(len(a), len(b), 1)
+    return (max(map(len, _unpaired(a, b))) or moved) / max(len(a), len(b), 1)
 
 
-def tie_groups(ties_ascending: Sequence[Row], ties_descending: Sequence[Row]) -> list[slice]:
+def tie_groups(ties_ascending: Sequence[Row], ties_descending: Sequence[Row]) -> list[Sequence[Row]]:
     """The stretches of an ordered result within which rows may swap.
 
     Given the result with its ties broken both ways, a stretch ends wherever both have passed the same rows.
 
     >>> tie_groups([("a",), ("b",), ("c",)], [("b",), ("a",), ("c",)])
-    [slice(0, 2, None), slice(2, 3, None)]
+    [[('a',), ('b',)], [('c',)]]
     """
     groups, start = [], 0
-    for stop in range(1, len(ties_ascending) + 1):
-        if same_bag(ties_ascending[start:stop], ties_descending[start:stop]):
-            groups.append(slice(start, stop))
+    unmatched: Counter[Hashable] = Counter()
+    for stop, (up, down) in enumerate(zip(ties_ascending, ties_descending, strict=False), 1):
+        for row, step in ((_shape(_canonical(up)), 1), (_shape(_canonical(down)), -1)):
+            unmatched[row] += step
+            if not unmatched[row]:
+                del unmatched[row]
+        if not unmatched and same_bag(ties_ascending[start:stop], ties_descending[start:stop]):
+            groups.append(ties_ascending[start:stop])
             start = stop
-    return groups
+    return groups + [ties_ascending[start:]] * (start < len(ties_ascending))
 
 
-def _paired(a: Sequence[Row], b: Sequence[Row]) -> int:
-    """How many rows of one have a partner of their own in the other."""
-    left, right = Counter(map(_canonical, a)), Counter(map(_canonical, b))
-    paired = (left & right).total()
-    unpaired = defaultdict(list)
+def may_line_up(a: Sequence[Sequence[Row]], b: Sequence[Sequence[Row]]) -> bool:
+    """Whether two results, each as its stretches of tied rows, can come out in the same order.
+
+    >>> x, y, z = ("x",), ("y",), ("z",)
+    >>> may_line_up([[x, y], [z]], [[y], [z, x]]), may_line_up([[x, y], [z]], [[z, x], [y]])
+    (True, False)
+    """
+    left, right = deque(a), deque(b)
+    while left and right:
+        if len(left[0]) > len(right[0]):
+            left, right = right, left
+        missing, rest = _unpaired(left.popleft(), right.popleft())
+        if missing:
+            return False
+        right.extendleft([rest] if rest else [])
+    return not left and not right
+
+
+def _unpaired(a: Sequence[Row], b: Sequence[Row]) -> tuple[list[Row], list[Row]]:
+    """The rows of each that are left when every row that can has taken a partner from the other."""
+    left, right = (Counter(tuple(map(_canonical, row)) for row in rows) for rows in (a, b))
+    offered = defaultdict(list)
     for row in (right - left).elements():
-        unpaired[_shape(row)].append(row)
+        offered[_shape(row)].append(row)
+    alone = []
     for row in (left - right).elements():
-        candidates = unpaired[_shape(row)]
+        candidates = offered[_shape(row)]
         partner = next((i for i, other in enumerate(candidates) if _close(row, other)), None)
-        if partner is not None:
+        if partner is None:
+            alone.append(row)
+        else:
             del candidates[partner]
-            paired += 1
-    return paired
+    return alone, [row for rows in offered.values() for row in rows]
 
 
 def _canonical(value: Value) -> Hashable:

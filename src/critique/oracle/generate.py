@@ -24,7 +24,7 @@ class Shape(NamedTuple):
     size: int
     """The most rows in a table."""
     focus: float
-    """How often a value is one that passes the filters. It is high, since one near miss is what tells."""
+    """The share of rows that pass every filter. Most others fail just one: a near miss is what tells."""
 
 
 def generate(aims: Aims, shape: Shape) -> Database:
@@ -64,7 +64,7 @@ class _Generator:
     def _fill(self, table: Table, rows: int) -> None:
         targets = [target for target in self._targets if next(iter(target)).table == table.name] or [{}]
         columns = [column for column in table.columns if column in self._aims.pools]
-        drafts = [self._row(table, columns, self._rng.choice(targets)) for _ in range(rows)]
+        drafts = [self._row(table, columns, self._aim(self._rng.choice(targets), n)) for n in range(rows)]
         referring = {column for key in table.foreign_keys for column in key.columns}
         referred = [
             key.targets for keys in self._aims.keys.values() for key in keys if key.parent == table.name
@@ -73,6 +73,15 @@ class _Generator:
             if not others and first in columns and first not in referring:
                 self._make_distinct(first, drafts)
         self._drafts[table.name] = drafts
+
+    def _aim(self, target: Target, position: int) -> Target:
+        """What one row is to meet: a column that is left with no values is free to miss."""
+        rng = self._rng
+        while target and (position or self._shape.number % 4 == 3) and rng.random() > self._shape.focus:
+            target = target | {rng.choice(list(target)): ()}
+            if rng.random() < 0.6:
+                break
+        return target
 
     def _row(self, table: Table, columns: list[Column], target: Target) -> Draft:
         draft = {column: self._value(column, target) for column in columns}
@@ -88,8 +97,12 @@ class _Generator:
         pool, rng = self._aims.pools[column], self._rng
         if column not in self._aims.varied:
             return next(iter(pool.values), None)
-        if target.get(column) and rng.random() < self._shape.focus:
-            return rng.choice(self._palette(column, target[column]))
+        edges = pool.edges and rng.random() < 0.3
+        if passing := target.get(column):
+            at_edge = [value for value in pool.edges if value in passing] if edges else ()
+            return rng.choice(at_edge or self._palette(column, passing))
+        if edges or (pool.edges and column in target and rng.random() < 0.4):
+            return rng.choice(pool.edges)
         if column.nullable and rng.random() < self._nulls and None in pool.values:
             return None
         if pool.passing and column not in target and rng.random() < 0.6:
@@ -107,7 +120,10 @@ class _Generator:
         return palette
 
     def _set_gap(self, draft: Draft, first: Column, second: Column, gap: Value) -> None:
-        anchor, moved = self._rng.sample((first, second), 2)
+        # A value that has been moved must be checked again, which takes a query.
+        moved, anchor = sorted(
+            self._rng.sample((first, second), 2), key=lambda c: self._aims.pools[c].checked
+        )
         if draft[anchor] is not None and draft[moved] is not None:
             with suppress(OverflowError):
                 draft[moved] = fitted(moved, [draft[anchor] + self._rng.choice((1, -1)) * gap])[0]
@@ -117,7 +133,7 @@ class _Generator:
         if all(c.nullable for c in key.columns) and (not parents or self._rng.random() < self._nulls):
             draft.update(dict.fromkeys(key.columns))
             return
-        if column in target and self._rng.random() < self._shape.focus:
+        if target.get(column):
             parents = [parent for parent in parents if parent[source] in target[column]] or parents
         parent = self._rng.choice(parents or [draft])
         draft.update(

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import pairwise
 
 from sqlglot import exp
 
@@ -22,7 +23,8 @@ from critique.sql.ddl import catalog_of
 Values = tuple[Value, ...]
 
 _SPREAD = range(5, 45)
-_MOST_EDGES = 400
+_MOST_NEAR = 400
+_UNORDERED = ("boolean", "text", "other")
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,8 @@ class Pool:
     spread: Values
     """Many distinct values, for a database in which few rows should tie."""
     passing: dict[str, Values]
+    edges: Values
+    """The values on either side of where a test starts or stops passing."""
     checked: bool
     """Whether a CHECK constrains the column."""
 
@@ -44,7 +48,7 @@ class Pool:
 @lru_cache(maxsize=2048)
 def pool_of(column: Column, constants: Values, tests: tuple[str, ...], schema: Schema) -> Pool:
     checks, suggested = _checks_on(column, schema)
-    edges = near(column, constants, schema.as_of)[:_MOST_EDGES]
+    edges = near(column, constants, schema.as_of)[:_MOST_NEAR]
     values = fitted(column, [*everyday(column, schema.as_of), *edges]) + list(suggested)
     values = list(dict.fromkeys(values + [None] * column.nullable))
     spread = [serial(column, n, schema.as_of) for n in _SPREAD if not tests and not constants]
@@ -54,6 +58,7 @@ def pool_of(column: Column, constants: Values, tests: tuple[str, ...], schema: S
         values=tuple(value for value, _ in allowed),
         spread=tuple(value for value in spread if value in outcomes),
         passing={test: tuple(v for v, passed in allowed if passed[i]) for i, test in enumerate(tests)},
+        edges=_edges([pair for pair in allowed if pair[0] is not None and column.family not in _UNORDERED]),
         checked=bool(checks),
     )
 
@@ -62,6 +67,11 @@ def admitted(column: Column, values: Values, test: str, schema: Schema) -> Value
     """The values that the column's type accepts and that pass the test."""
     outcomes = _outcomes(column, list(values), (), (test,), schema)
     return tuple(value for value, (passed,) in outcomes.items() if passed)
+
+
+def _edges(outcomes: list[tuple[Value, Values]]) -> Values:
+    neighbours = pairwise(sorted(outcomes, key=lambda pair: pair[0]))
+    return tuple(dict.fromkeys(value for (a, x), (b, y) in neighbours if x != y for value in (a, b)))
 
 
 def _outcomes(

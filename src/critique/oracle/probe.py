@@ -1,13 +1,13 @@
 """A query that is ready to run."""
 
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from sqlglot import exp
 
 from critique.oracle.engines import engine_for
 from critique.oracle.portable import portable, without_views
-from critique.oracle.ties import is_ordered, skipped_rows, with_ties_broken
+from critique.oracle.ties import fewest_rows_chosen, is_ordered, open_choices, skipped_rows, with_ties_broken
 from critique.oracle.translate import to_engine
 from critique.records import Schema
 from critique.sql.source import source_of
@@ -26,22 +26,29 @@ class Variants(NamedTuple):
 
 class Probe:
     def __init__(self, text: str, schema: Schema) -> None:
-        self.written = source_of(text, schema)
-        plain = without_views(self.written)
+        plain = without_views(source_of(text, schema))
         self.source = portable(plain)
         tree = self.source.tree
         native = schema.dialect == "sqlite"
         self.sql = plain.text.rstrip("; \t\r\n") if native else to_engine(tree, schema, faithful=True)
         self.ordered = is_ordered(tree)
-        self.left_to_chance = any(map(_is_chance, tree.walk()))
+        self.left_to_chance = any(map(_is_chance, tree.find_all(*_CHANCE, exp.Anonymous)))
         # Unoptimised, DuckDB would build the whole product of `FROM a, b, c` before it filtered.
         self.shortcuts = native or sum(map(_is_product, tree.find_all(exp.Join))) < 2
         self._variants: Variants | None = None
 
+    @cached_property
+    def _choices(self) -> list[exp.Expr]:
+        return open_choices(self.source)
+
+    def may_choose(self, rows: int) -> bool:
+        """Whether a tie may have decided which rows are in a result of this length, or what they hold."""
+        return rows >= fewest_rows_chosen(self.source, self._choices)
+
     def variants(self, width: int) -> Variants:
         if self._variants is None:
-            schema = self.source.schema
-            trees = [tree for way in (False, True) if (tree := with_ties_broken(self.source, width, way))]
+            schema, ways = self.source.schema, (False, True) if self._choices else ()
+            trees = [with_ties_broken(self.source, self._choices, width, way) for way in ways]
             skipped = filter(None, map(skipped_rows, trees))
             self._variants = Variants(
                 *(tuple(to_engine(t, schema) for t in pair) for pair in (trees, skipped))

@@ -1,7 +1,7 @@
 """Prove that a mutant is a bug."""
 
-from collections.abc import Iterable
-from itertools import islice
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
 from statistics import fmean
 from typing import NamedTuple
 
@@ -13,6 +13,7 @@ from critique.oracle.trial import Trial
 from critique.oracle.witness import witness_of
 from critique.records import Schema, Witness
 
+_BRIEF = 14
 _MOST_SHRUNK = 6
 """A difference that rests on a tie in this many databases is taken to rest on one in all."""
 
@@ -35,16 +36,19 @@ def prove_wrong_result(
     except QueryError:
         return None
 
+    def shows(trial: Trial) -> bool:
+        return trial.seem_to_differ(before, after)
+
     def seems_to_hold(trial: Trial) -> bool:
-        return trial.seem_to_differ(before, after) and trial.strays(right, before, after)
+        return shows(trial) and trial.strays(right, before, after)
 
     def holds(trial: Trial) -> bool:
         return seems_to_hold(trial) and all(trial.must_differ(probe, after) for probe in (before, right))
 
     usual = search_for(before, right, also_for=after)
-    if after.left_to_chance or (quick and not any(holding(seems_to_hold, usual.survey()))):
+    if after.left_to_chance or (quick and not any(holding(shows, usual.survey()))):
         return None
-    trials = usual.trials() if quick else search_for(after, before, right).trials()
+    trials = _briefly(usual, shows) if quick else search_for(after, before, right).trials()
     found = first_witness(trials, seems_to_hold, holds, before, after)
     return Proof(found, _impact(usual, before, after)) if found else None
 
@@ -81,6 +85,11 @@ def first_witness(
         if (small := shrunk(trial, seems_to_hold, holds)) and small.differ_in_replay(a, b):
             return witness_of(small, a, b)
     return None
+
+
+def _briefly(search: Search, shows: Property) -> Iterator[Trial]:
+    """The first few of the smaller databases, or of the survey's, on which the mutant shows."""
+    return islice(holding(shows, chain(islice(search.trials(), _BRIEF), search.survey())), 4)
 
 
 def _impact(search: Search, before: Probe, after: Probe) -> float:

@@ -1,5 +1,6 @@
 """The databases on which queries are compared, in the order in which they are tried."""
 
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache, reduce
 from operator import or_
@@ -20,8 +21,8 @@ Property = Callable[[Trial], bool]
 
 _ROUND = (2, 3, 3, 4, 3, 4, 4, 6, 6, 6, *(10,) * 10, *(16,) * 10, *(24,) * 10, *(48,) * 8)
 """The most rows in a table, for each database in turn. Small ones are cheap to shrink, so they go first."""
-_FOCUS = (0.9, 0.75, 0.97, 0.85)
-_SURVEY = (Shape(-1, 40, 0.85), Shape(-2, 40, 0.93), Shape(-3, 24, 0.8))
+_FOCUS = (0.7, 0.5, 0.9, 0.6, 0.8)
+_SURVEY = (Shape(-2, 40, 0.65), Shape(-3, 40, 0.8), Shape(-4, 24, 0.5))
 
 
 class Search:
@@ -50,7 +51,7 @@ class Search:
     def _counted(self, turn: int) -> tuple[Shape, ...]:
         """Databases with enough rows to pass a LIMIT 100 or a COUNT(*) > 20."""
         size = 2 * self._aims.count + 24
-        return tuple(Shape(-10 - 6 * turn - n, size, 0.97) for n in range(6 if self._aims.count > 9 else 0))
+        return tuple(Shape(-10 - 6 * turn - n, size, 0.95) for n in range(6 if self._aims.count > 9 else 0))
 
     def _trial(self, shape: Shape) -> Trial:
         if shape not in self._trials:
@@ -101,6 +102,8 @@ def shrunk(trial: Trial, seems_to_hold: Property, holds: Property) -> Trial | No
 
 def _shrink(database: Database, still_holds: Callable[[Database], bool]) -> None:
     """Drop ever smaller runs of each table's rows, children's first, wherever the property survives."""
+    # Part of a database that was too little is not worth a trial.
+    too_little: deque[set[int]] = deque(maxlen=8)
     for table in reversed(list(database)):
         run = (len(database[table]) + 1) // 2
         while run:
@@ -108,9 +111,11 @@ def _shrink(database: Database, still_holds: Callable[[Database], bool]) -> None
             while start < len(database[table]):
                 rows = database[table]
                 smaller = without_orphans(database | {table: rows[:start] + rows[start + run :]})
-                if size_of(smaller) and still_holds(smaller):
+                kept = {id(row) for rows in smaller.values() for row in rows}
+                if kept and not any(kept <= other for other in too_little) and still_holds(smaller):
                     database = smaller
                 else:
+                    too_little.append(kept)
                     start += run
             run = 0 if run == 1 else max(1, min(run, len(database[table]) + 1) // 2)
 

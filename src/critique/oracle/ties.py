@@ -5,6 +5,8 @@ that are not a function of the data. An engine tends to settle them the same way
 query twice would not show it. Comparing the two variants does.
 """
 
+import math
+
 from sqlglot import exp
 
 from critique.sql.clauses import group_keys
@@ -18,24 +20,44 @@ def is_ordered(tree: exp.Expr) -> bool:
     return bool(tree.args.get("order")) or (isinstance(tree, exp.Subquery) and is_ordered(tree.this))
 
 
-def with_ties_broken(source: Source, width: int, descending: bool) -> exp.Expr | None:
-    """The query, which has `width` columns, with every tie settled. None if it leaves none open."""
-    variant = source.tree.copy()
+def open_choices(source: Source) -> list[exp.Expr]:
+    """The queries, windows and values in which the engine may have a choice."""
     sqlite = source.schema.dialect == "sqlite"
-    bare = {id(column) for column in _bare_columns(source)} if sqlite else set()
-    changed = False
-    for node, copied in list(zip(source.tree.walk(), variant.walk(), strict=True)):
-        if isinstance(node, exp.Query) and (_order_shows(source, node) or (sqlite and _is_scalar(node))):
+    return [
+        node
+        for node in source.tree.find_all(exp.Query, exp.Window, exp.AnyValue)
+        if (isinstance(node, exp.Query) and (_order_shows(source, node) or (sqlite and _is_scalar(node))))
+        or (isinstance(node, exp.Window) and _depends_on_position(node))
+        or isinstance(node, exp.AnyValue)
+    ] + (_bare_columns(source) if sqlite else [])
+
+
+def fewest_rows_chosen(source: Source, choices: list[exp.Expr]) -> float:
+    """A result of fewer rows than this holds the same ones, however the choices are made."""
+    tree = source.tree
+    if any(choice is not tree for choice in choices) or tree.args.get("offset") or _is_distinct_on(tree):
+        return 0
+    limit = tree.args.get("limit")
+    if limit is None:
+        return math.inf
+    return int(limit.expression.to_py()) if isinstance(limit, exp.Limit) and limit.expression.is_int else 0
+
+
+def with_ties_broken(source: Source, choices: list[exp.Expr], width: int, descending: bool) -> exp.Expr:
+    """The query, which has `width` columns, with each of the choices made."""
+    variant = source.tree.copy()
+    chosen = set(map(id, choices))
+    for node, copied in [
+        pair for pair in zip(source.tree.walk(), variant.walk(), strict=True) if id(pair[0]) in chosen
+    ]:
+        if isinstance(node, exp.Query):
             count = width if _is_outermost(source, node) else len(source.names.outputs(node))
             _extend_order(copied, [exp.Literal.number(i + 1) for i in range(count)], descending)
-        elif isinstance(node, exp.Window) and _depends_on_position(node):
+        elif isinstance(node, exp.Window):
             _extend_order(copied, _row_identity(source, node), descending)
-        elif isinstance(node, exp.AnyValue) or id(node) in bare:
-            _replace_with_extreme(copied, descending)
         else:
-            continue
-        changed = True
-    return variant if changed else None
+            _replace_with_extreme(copied, descending)
+    return variant
 
 
 def skipped_rows(variant: exp.Expr) -> exp.Expr | None:
@@ -57,10 +79,13 @@ def _is_outermost(source: Source, query: exp.Expr) -> bool:
 
 
 def _order_shows(source: Source, query: exp.Query) -> bool:
-    distinct = query.args.get("distinct")
-    distinct_on = isinstance(distinct, exp.Distinct) and distinct.args.get("on")
-    cut = query.args.get("limit") or query.args.get("offset") or distinct_on
+    cut = query.args.get("limit") or query.args.get("offset") or _is_distinct_on(query)
     return bool(cut or (query.args.get("order") and _is_outermost(source, query)))
+
+
+def _is_distinct_on(query: exp.Expr) -> bool:
+    distinct = query.args.get("distinct")
+    return isinstance(distinct, exp.Distinct) and bool(distinct.args.get("on"))
 
 
 def _is_scalar(query: exp.Query) -> bool:
@@ -71,9 +96,9 @@ def _is_scalar(query: exp.Query) -> bool:
     return brackets.arg_key != "query" and not isinstance(brackets.parent, _HOLDS_ROWS)
 
 
-def _bare_columns(source: Source) -> list[exp.Column]:
+def _bare_columns(source: Source) -> list[exp.Expr]:
     """The columns that stand beside an aggregate and are no key: SQLite takes them from any row."""
-    bare = []
+    bare: list[exp.Expr] = []
     for select in source.tree.find_all(exp.Select):
         clauses = filter(None, [*select.expressions, select.args.get("having"), select.args.get("order")])
         keys = group_keys(source, select)

@@ -1,10 +1,17 @@
 """What queries return on one database, and whether they differ there."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 from critique.errors import QueryError
-from critique.oracle.compare import changed_share, likenesses, same_bag, same_sequence, tie_groups
+from critique.oracle.compare import (
+    changed_share,
+    likenesses,
+    may_line_up,
+    same_bag,
+    same_sequence,
+    tie_groups,
+)
 from critique.oracle.database import Database, Row
 from critique.oracle.engines import Engine, Result
 from critique.oracle.probe import Probe
@@ -51,8 +58,9 @@ class Trial:
         return (
             all(self._conflicts(a, outcome) for outcome in self._every_way(b))
             and self.is_settled(a)
-            # Between the two ends of a tie there may be the very row that `a` returns.
+            # Between the two ends of a tie there may be the very row, or the very order, that `a` returns.
             and (self.is_settled(b) or self.differ_in_shape(a, b))
+            and not (b.ordered and _same(self.outcome(a), self.outcome(b)) and self._may_line_up(a, b))
         )
 
     def differ_in_shape(self, a: Probe, b: Probe) -> bool:
@@ -71,11 +79,13 @@ class Trial:
         first = self.outcome(probe)
         if not (isinstance(first, Result) and all(_same(first, way) for way in self._every_way(probe))):
             return False
+        if not probe.may_choose(len(first.rows)):
+            return True
         skipped = [self._run(sql, probe.shortcuts) for sql in probe.variants(len(first.columns)).skipped]
         return not skipped or _same(*skipped)
 
     def strays(self, a: Probe, before: Probe, after: Probe) -> bool:
-        """Whether `after` gets something wrong, by `a`, that `before` got right.
+        """Whether `after` gets something wrong, by `a`, that `before` got right, and puts nothing right.
 
         A query with an extra column differs from `a` whatever is done to it, even if that is a repair.
         """
@@ -84,7 +94,7 @@ class Trial:
             return False
         if not self._conflicts(a, old):
             return self._conflicts(a, new)
-        return bool(likenesses(expected.rows, old.rows) - likenesses(expected.rows, new.rows))
+        return likenesses(expected.rows, new.rows) < likenesses(expected.rows, old.rows)
 
     def impact(self, a: Probe, b: Probe) -> float:
         """The share of the result's rows that `b` changes."""
@@ -92,7 +102,8 @@ class Trial:
 
     def _every_way(self, probe: Probe) -> Iterator[Outcome]:
         yield self.outcome(probe)
-        yield from self._with_ties_broken(probe)
+        if probe.may_choose(len(self.rows(probe))):
+            yield from self._with_ties_broken(probe)
         yield from (trial.outcome(probe) for trial in self._reordered)
 
     def _with_ties_broken(self, probe: Probe) -> Iterator[Outcome]:
@@ -110,17 +121,24 @@ class Trial:
         )
 
     def _out_of_order(self, a: Probe, rows: list[Row]) -> bool:
-        match list(self._with_ties_broken(a)):
-            case [Result(rows=ascending), Result(rows=descending)]:
-                return any(
-                    not same_bag(ascending[part], rows[part]) for part in tie_groups(ascending, descending)
-                )
+        return not may_line_up(self._tie_groups(a), [[row] for row in rows])
+
+    def _may_line_up(self, a: Probe, b: Probe) -> bool:
+        return may_line_up(self._tie_groups(a), self._tie_groups(b))
+
+    def _tie_groups(self, probe: Probe) -> list[Sequence[Row]]:
+        rows = self.rows(probe)
+        match list(self._with_ties_broken(probe)):
+            case [Result(rows=ascending), Result(rows=descending)] if same_bag(ascending, rows):
+                return tie_groups(ascending, descending)
             case _:
-                return False
+                return [rows]
 
     @cached_property
     def _reordered(self) -> list["Trial"]:
         rng, tables = stream("shuffle"), self.database.items()
+        if all(len(rows) < 2 for _, rows in tables):
+            return []
         orders = [{table: rows[::-1] if len(rows) > 1 else rows for table, rows in tables}]
         orders += [
             {table: tuple(rng.sample(rows, len(rows))) for table, rows in tables}

@@ -5,6 +5,8 @@ from datetime import datetime, time, timedelta
 from decimal import Decimal
 from uuid import UUID
 
+from sqlglot import exp
+
 from critique.oracle.database import Value
 from critique.sql.catalog import TEMPORAL, Column
 
@@ -61,7 +63,7 @@ def serial(column: Column, n: int, as_of: datetime) -> Value:
         return fitted(column, [as_of - timedelta(days=n)])[0]
     if column.family == "boolean":
         return n % 2 == 0
-    return str(UUID(int=n)) if column.type.is_type("uuid") else n
+    return str(UUID(int=n)) if column.type.this is exp.DType.UUID else n
 
 
 def fitted(column: Column, values: list[Value]) -> list[Value]:

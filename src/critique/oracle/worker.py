@@ -1,5 +1,6 @@
 """A sandbox's worker process: read a call from stdin, make it, write its outcome to stdout."""
 
+import gc
 import logging
 import os
 import pickle
@@ -17,6 +18,7 @@ def serve() -> None:
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # a stray print must not corrupt the stream
     logging.disable()
     sys.setrecursionlimit(3000)  # sqlglot's parser takes some thirty frames for each bracket
+    gc.set_threshold(20_000)  # trees are many small objects, and the default looks at them too often
     cap_memory()
     pickle.dump(None, outcomes)  # ready
     outcomes.flush()

@@ -158,7 +158,7 @@ class DuckEngine(Engine):
     def _refill(self, table: Table, rows: tuple[Row, ...]) -> Iterator[str]:
         self._inserted[table] = self._inserted.get(table, 0) + len(rows)
         if self._loaded.get(table):
-            yield f"DELETE FROM {quote(table.name)}"
+            yield f"EXECUTE {self._prepare(f'DELETE FROM {quote(table.name)}')}"
         cells = ", ".join(f"r[{n}]::{column_type(column)}" for n, column in enumerate(table.columns, 1))
         unpacked = "SELECT unnest(from_json($1::VARCHAR, '[[\"VARCHAR\"]]')) AS r"
         for start in range(0, len(rows), _ROWS_A_LOAD):

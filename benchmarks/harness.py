@@ -1,0 +1,59 @@
+"""What the benchmarks share: they drive the installed command, and print Markdown tables."""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any, NamedTuple
+
+sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
+
+
+class Finished(NamedTuple):
+    out: str
+    seconds: float
+    peak_megabytes: float
+    """Of the largest process, workers included. Linux only."""
+
+    @property
+    def lines(self) -> list[Any]:
+        return [json.loads(line) for line in self.out.splitlines()]
+
+
+def critique(*arguments: object, cores: int | None = None) -> Finished:
+    def confine() -> None:
+        if cores:
+            os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:cores])
+
+    command = [sys.executable, "-m", "critique", *map(str, arguments)]
+    with tempfile.TemporaryFile("w+", encoding="utf-8") as out:
+        started = time.perf_counter()
+        process = subprocess.Popen(command, stdout=out, preexec_fn=confine)
+        _, status, usage = os.wait4(process.pid, 0)
+        seconds = time.perf_counter() - started
+        process.returncode = os.waitstatus_to_exitcode(status)
+        if process.returncode:
+            raise subprocess.CalledProcessError(process.returncode, command)
+        out.seek(0)
+        return Finished(out.read(), seconds, usage.ru_maxrss / 1024)
+
+
+def write_lines(path: Path, lines: Iterable[object]) -> Path:
+    path.write_text("".join(json.dumps(line) + "\n" for line in lines), encoding="utf-8")
+    return path
+
+
+def heading(*columns: str) -> None:
+    print(f"\n| {' | '.join(columns)} |\n{'|---' * len(columns)}|")
+
+
+def row(*cells: object) -> None:
+    print(f"| {' | '.join(map(str, cells))} |", flush=True)
+
+
+def share(hits: int, total: int) -> str:
+    return f"{hits:,} of {total:,} ({hits / total:.1%})"
