@@ -27,7 +27,7 @@ SOURCES = {
     "nl2sql-bugs": ("bird/nl2sql-bugs.json", "bird/schemas"),
 }
 RUNAWAYS = {
-    "An endless recursion": "WITH RECURSIVE r(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM r) SELECT MAX(n) FROM r",
+    "An endless recursion": "WITH RECURSIVE r AS (SELECT 1 UNION ALL SELECT 1 FROM r) SELECT COUNT(*) FROM r",
     "A huge `repeat()`": {
         "duckdb": "SELECT repeat('x', 4000000000)",
         "sqlite": "SELECT hex(zeroblob(900000000))",

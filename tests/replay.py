@@ -1,4 +1,4 @@
-"""Check a witness as a sceptical reader would: with sqlglot and the engines, and none of critique's code."""
+"""Check a witness as a sceptical reader would: with the engines, and none of critique's code."""
 
 import json
 import re

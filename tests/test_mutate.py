@@ -3,11 +3,14 @@ import os
 import re
 import subprocess
 import sys
+from collections import Counter
 from dataclasses import replace
 
 import pytest
 
 from critique.corrupt.mutate import mutations
+from critique.corrupt.recipe import recipe_for
+from critique.errors import InputError
 from critique.oracle.proof import prove_wrong_result
 
 from replay import replays, untouched_outside
@@ -94,3 +97,55 @@ def test_a_query_with_no_provable_mutant_says_why(weekly, sql, reason):
     mutation = mutate(weekly, sql, "random", 1)
     assert (mutation.mutant, mutation.corruption) == (None, None)
     assert reason in mutation.skipped
+
+
+def test_each_gives_one_quiet_mutant_for_each_operator_that_applies(weekly):
+    found = mutations(weekly, weekly.reference, "each", None, 1)
+    corruptions = [mutation.corruption.model_dump(mode="json") for mutation in found]
+    assert len({c["operator"] for c in corruptions}) == len({m.mutant for m in found}) == len(found) >= 20
+    assert all(c["effect"] == "wrong_result" and 0 <= c["impact"] <= 1 for c in corruptions)
+    assert all(replays(weekly.reference, m.mutant, c) for m, c in zip(found, corruptions, strict=True))
+
+
+@pytest.mark.parametrize(
+    ("mode", "kinds"),
+    [("Filter, left_join,flip-order", {"filter", "order"}), ("random", {"join", "group", "date"})],
+)
+def test_the_draw_is_among_the_kinds_asked_for(weekly, mode, kinds):
+    assert {mutate(weekly, weekly.reference, mode, seed).corruption.kind for seed in range(12)} == kinds
+
+
+def test_any_draws_evenly_among_kinds_not_operators(weekly):
+    drawn = Counter(mutate(weekly, weekly.reference, "any", seed).corruption.kind for seed in range(40))
+    assert len(drawn) >= 8
+    assert max(drawn.values()) <= 10
+
+
+@pytest.mark.parametrize("mode", ["any", "random", "all", "invent_join_key"])
+def test_effect_error_gives_a_mutant_that_fails(weekly, mode):
+    mutation = mutate(weekly, weekly.reference, mode, 1, effect="error")
+    corruption = mutation.corruption.model_dump(mode="json")
+    assert (corruption["effect"], corruption["impact"]) == ("error", None)
+    assert replays(weekly.reference, mutation.mutant, corruption)
+
+
+def test_impact_tells_a_blunt_bug_from_a_quiet_one(weekly):
+    sql = "SELECT ID FROM TASKS WHERE EXECUTOR_ID > 0 AND COMPLETE_BEFORE >= '2025-01-01'"
+    quiet, blunt = (
+        prove_wrong_result(weekly.schema, sql, sql.replace(">=", sign), sql).impact for sign in (">", "<")
+    )
+    assert 0 < quiet < 0.5 < blunt
+
+
+@pytest.mark.parametrize(
+    ("mode", "effect", "cause"),
+    [
+        ("fliter", None, "did you mean 'filter'"),
+        ("join,random", None, "cannot be part"),
+        (" ,", None, "unknown corruption"),
+        ("any", "loud", "unknown effect"),
+    ],
+)
+def test_an_unknown_request_is_refused(mode, effect, cause):
+    with pytest.raises(InputError, match=cause):
+        recipe_for(mode, effect)

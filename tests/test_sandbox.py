@@ -5,8 +5,10 @@ import pytest
 
 from critique.critics.dryrun import dry_run
 from critique.errors import LimitError, QueryError, SandboxError
+from critique.oracle import limits
 from critique.oracle.engines import engine_for
 from critique.oracle.sandbox import Sandbox
+from critique.records import Schema
 
 
 @pytest.mark.parametrize(
@@ -74,3 +76,33 @@ def test_workers_are_not_given_keys(monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", "secret")
     with Sandbox() as sandbox:
         assert sandbox.submit(os.getenv, "OPENAI_API_KEY").result() is None
+
+
+@pytest.mark.parametrize(
+    ("sql", "error"),
+    [
+        ("WITH RECURSIVE r AS (SELECT 1 UNION ALL SELECT 1 FROM r) SELECT COUNT(*) FROM r", LimitError),
+        ("SELECT hex(zeroblob(900000000))", LimitError),
+        ("ATTACH '{path}' AS other", QueryError),
+        ("VACUUM INTO '{path}'", QueryError),
+        ("DELETE FROM t", QueryError),
+        ("PRAGMA writable_schema = 1", QueryError),
+        ("SELECT load_extension('{path}')", QueryError),
+        ("SELECT 1; DROP TABLE t", QueryError),
+    ],
+)
+def test_sqlite_itself_refuses_all_but_a_bounded_read(monkeypatch, schema, tmp_path, sql, error):
+    monkeypatch.setattr(limits, "SOFT_SECONDS", 0.2)
+    engine = engine_for(
+        Schema(name="s", dialect="sqlite", notes="", ddl="CREATE TABLE t (x)", as_of=schema.as_of)
+    )
+    with pytest.raises(error):
+        engine.run(sql.format(path=tmp_path / "other.db"))
+    assert engine.run("SELECT COUNT(*), (SELECT SUM(value) FROM json_each('[1, 2]')) FROM t").rows == [(0, 3)]
+    assert list(tmp_path.iterdir()) == []
+
+
+@pytest.mark.parametrize("length", [10**8, 4 * 10**9])
+def test_a_huge_value_is_an_error(sandbox, schema, length):
+    with pytest.raises(LimitError):
+        sandbox.submit(dry_run, schema, f"SELECT REPEAT('x', {length})").result()

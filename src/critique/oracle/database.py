@@ -41,8 +41,7 @@ def _with_parents(table: Table, key: ForeignKey, parent: Table, database: Databa
     rows = database[table]
     parents, values = pick(parent, key.targets, database[parent]), pick(table, key.columns, rows)
     known: set[object] = set(parents)
-    if any(column.family != target.family for column, target in zip(key.columns, key.targets, strict=True)):
-        known |= {tuple(map(str, value)) for value in parents}  # SQLite lets the text '1' refer to the number
+    known |= {tuple(map(str, value)) for value in parents}  # SQLite lets the text '1' refer to the number
     return tuple(
         row
         for row, value in zip(rows, values, strict=True)

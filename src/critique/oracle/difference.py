@@ -1,5 +1,6 @@
 """Look for a database on which two queries differ."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from critique.errors import LimitError, QueryError
@@ -12,7 +13,7 @@ from critique.oracle.trial import Trial
 from critique.oracle.witness import witness_of
 from critique.records import Schema, Witness
 
-_MOST_SHRUNK = 24
+_MOST_SHRUNK = 3
 
 
 @dataclass(frozen=True)
@@ -38,22 +39,30 @@ def compare_queries(schema: Schema, a: str, b: str) -> Comparison:
         return trial.must_differ(first, second)
 
     def differ_in_shape(trial: Trial) -> bool:
-        return trial.differ_in_shape(first, second)
+        return seem_to_differ(trial) and trial.differ_in_shape(first, second)
 
-    # Best is a database with no tie to settle. Failing that, one on which no tie explains the difference.
-    for holds in (differ, differ_in_shape):
-        proven = holding(holds, holding(seem_to_differ, search.trials(thorough=True)))
-        if witness := first_witness(proven, holds, holds, first, second):
-            return Comparison(witness)
-    suspects = search.trials(thorough=True)
-    witness = first_witness(suspects, seem_to_differ, differ, first, second, _MOST_SHRUNK)
-    ran = list(holding(lambda trial: trial.runs(first) and trial.runs(second), search.trials(thorough=True)))
-    if witness := witness or _one_fails(list(search.trials(thorough=True)), first, second):
+    def both_run(trial: Trial) -> bool:
+        return trial.runs(first) and trial.runs(second)
+
+    suspects, ran = [], []
+    for trial in holding(both_run, search.trials(thorough=True)):
+        ran.append(trial)
+        if seem_to_differ(trial):
+            suspects.append(trial)
+            if differ(trial) and (witness := first_witness([trial], seem_to_differ, differ, first, second)):
+                return Comparison(witness)
+    # Failing a database with no tie to settle: one that shrinks to such, or one where no tie explains it.
+    witness = (
+        first_witness(suspects[-_MOST_SHRUNK:], seem_to_differ, differ, first, second)
+        or first_witness(suspects, differ_in_shape, differ_in_shape, first, second)
+        or _one_fails(search.trials(thorough=True), first, second)
+    )
+    if witness:
         return Comparison(witness)
     if not ran:
         raise QueryError(f"both queries fail: {next(search.trials()).outcome(first)}")
-    with_rows = [trial for trial in ran if trial.rows(first) or trial.rows(second)]
-    return Comparison(None, len(ran), len(with_rows), sum(map(seem_to_differ, with_rows)))
+    with_rows = sum(bool(trial.rows(first) or trial.rows(second)) for trial in ran)
+    return Comparison(None, len(ran), with_rows, len(suspects))
 
 
 def _usable(schema: Schema, side: str, sql: str) -> Probe:
@@ -64,7 +73,7 @@ def _usable(schema: Schema, side: str, sql: str) -> Probe:
     return probe_of(sql, schema)
 
 
-def _one_fails(trials: list[Trial], a: Probe, b: Probe) -> Witness | None:
+def _one_fails(trials: Iterable[Trial], a: Probe, b: Probe) -> Witness | None:
     def only_one_runs(trial: Trial) -> bool:
         return trial.runs(a) != trial.runs(b)
 

@@ -125,7 +125,7 @@ class _Generator:
             self._rng.sample((first, second), 2), key=lambda c: self._aims.pools[c].checked
         )
         if draft[anchor] is not None and draft[moved] is not None:
-            with suppress(OverflowError):
+            with suppress(OverflowError, TypeError):
                 draft[moved] = fitted(moved, [draft[anchor] + self._rng.choice((1, -1)) * gap])[0]
 
     def _link(self, draft: Draft, key: ForeignKey, parents: list[Draft], target: Target) -> None:

@@ -15,7 +15,7 @@ from critique.oracle.engines import engine_for
 from critique.oracle.engines.base import SUBJECT
 from critique.oracle.sample import sample_values
 from critique.oracle.translate import to_engine
-from critique.oracle.values import SHAPED_TEXTS, everyday, fitted, serial
+from critique.oracle.values import SHAPED_TEXTS, as_number, everyday, fitted, serial
 from critique.records import Schema
 from critique.sql.catalog import Column
 from critique.sql.ddl import catalog_of
@@ -50,7 +50,8 @@ def pool_of(column: Column, constants: Values, tests: tuple[str, ...], schema: S
     checks, suggested = _checks_on(column, schema)
     edges = near(column, constants, schema.as_of)[:_MOST_NEAR]
     values = fitted(column, [*everyday(column, schema.as_of), *edges]) + list(suggested)
-    values = list(dict.fromkeys(values + [None] * column.nullable))
+    values += _as_written(column, constants, schema) + [None] * column.nullable
+    values = list(dict.fromkeys(values))
     spread = [serial(column, n, schema.as_of) for n in _SPREAD if not tests and not constants]
     outcomes = _outcomes(column, values + spread, checks, tests, schema)
     allowed = [(value, outcomes[value]) for value in values if value in outcomes]
@@ -58,7 +59,7 @@ def pool_of(column: Column, constants: Values, tests: tuple[str, ...], schema: S
         values=tuple(value for value, _ in allowed),
         spread=tuple(value for value in spread if value in outcomes),
         passing={test: tuple(v for v, passed in allowed if passed[i]) for i, test in enumerate(tests)},
-        edges=_edges([pair for pair in allowed if pair[0] is not None and column.family not in _UNORDERED]),
+        edges=_edges(allowed) if column.family not in _UNORDERED else (),
         checked=bool(checks),
     )
 
@@ -69,8 +70,18 @@ def admitted(column: Column, values: Values, test: str, schema: Schema) -> Value
     return tuple(value for value, (passed,) in outcomes.items() if passed)
 
 
+def _as_written(column: Column, constants: Values, schema: Schema) -> list[Value]:
+    """A SQLite column holds any text, so its dates may well read '1992-6-12' if a query spells them so."""
+    is_row_id = column.family == "integer" and catalog_of(schema)[column.table].primary_key == (column,)
+    if schema.dialect != "sqlite" or is_row_id:
+        return []
+    texts = (text for text in constants if isinstance(text, str) and as_number(text) is None)
+    return [text for text in texts if "%" not in text and "\0" not in text]
+
+
 def _edges(outcomes: list[tuple[Value, Values]]) -> Values:
-    neighbours = pairwise(sorted(outcomes, key=lambda pair: pair[0]))
+    ordered = [pair for pair in outcomes if not isinstance(pair[0], str | None)]
+    neighbours = pairwise(sorted(ordered, key=lambda pair: pair[0]))
     return tuple(dict.fromkeys(value for (a, x), (b, y) in neighbours if x != y for value in (a, b)))
 
 

@@ -73,15 +73,10 @@ def prove_error(
 
 
 def first_witness(
-    trials: Iterable[Trial],
-    seems_to_hold: Property,
-    holds: Property,
-    a: Probe,
-    b: Probe,
-    tries: int = _MOST_SHRUNK,
+    trials: Iterable[Trial], seems_to_hold: Property, holds: Property, a: Probe, b: Probe
 ) -> Witness | None:
     """The first of the trials on which the results differ for good, shrunk."""
-    for trial in islice(holding(seems_to_hold, trials), tries):
+    for trial in islice(holding(seems_to_hold, trials), _MOST_SHRUNK):
         if (small := shrunk(trial, seems_to_hold, holds)) and small.differ_in_replay(a, b):
             return witness_of(small, a, b)
     return None

@@ -65,8 +65,12 @@ class Trial:
 
     def differ_in_shape(self, a: Probe, b: Probe) -> bool:
         """Whether the results have different numbers of rows or columns, however their ties fall."""
-        (first, *more), (second, *others) = ({_shape(way) for way in self._every_way(p)} for p in (a, b))
-        return bool(first and second and not more and not others and first != second and first[0] + second[0])
+        first, second = _shape(self.outcome(a)), _shape(self.outcome(b))
+        return (
+            bool(first and second and first != second and first[0] + second[0])
+            and all(_shape(way) == first for way in self._every_way(a))
+            and all(_shape(way) == second for way in self._every_way(b))
+        )
 
     def differ_in_replay(self, a: Probe, b: Probe) -> bool:
         """Whether the difference is there for someone who runs the witness's script."""

@@ -119,9 +119,8 @@ def _read_parquet(path: Path, catalog: Catalog) -> Iterator[_Sheet]:
 
 
 def _read_duckdb(path: Path, catalog: Catalog) -> Iterator[_Sheet]:
-    with duckdb.connect(
-        path, read_only=True, config=SAFE_START | {"enable_external_access": False}
-    ) as connection:
+    with duckdb.connect(path, read_only=True, config=SAFE_START) as connection:
+        connection.execute("SET enable_external_access = false")
         names = connection.execute(
             "SELECT schema_name, table_name FROM duckdb_tables() ORDER BY ALL"
         ).fetchall()
