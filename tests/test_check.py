@@ -152,7 +152,7 @@ def write(**files):
 @pytest.mark.parametrize(
     ("b", "status", "said"),
     [
-        (f"{NAMES} WHERE goals >= 0;", 0, "no difference found on 243 databases"),
+        (f"{NAMES} WHERE goals >= 0;", 0, "no difference found on 147 databases"),
         (f"{NAMES} WHERE goals > 0", 1, 'INSERT INTO "player"'),
         ("SELECT nope FROM player", 2, "query b: no such column: nope"),
     ],

@@ -14,6 +14,7 @@ from critique.corrupt import (
     null,
     order,
     subquery,
+    table,
     value,
     window,
 )
@@ -33,11 +34,7 @@ OPERATORS: dict[str, tuple[Operator, ...]] = {
         Operator(join.left_join, at=(exp.Join,)),
         Operator(join.inner_join, at=(exp.Join,)),
         Operator(join.fan_out_join, at=(exp.Select,)),
-        Operator(join.needless_join, at=(exp.Select,)),
-        Operator(join.drop_join, at=(exp.Join,)),
-        Operator(join.wrong_table, at=(exp.Table,)),
         Operator(join.invent_join_key, at=(exp.Column,), effect="error"),
-        Operator(join.invent_table, at=(exp.Table,), effect="error"),
     ),
     "group": (
         Operator(group.drop_group_key, at=(exp.Select,)),
@@ -56,6 +53,12 @@ OPERATORS: dict[str, tuple[Operator, ...]] = {
         Operator(date.swap_datediff_arguments, at=(*DIFFERENCES, exp.Sub)),
         Operator(date.wrong_clock, at=(exp.CurrentDate, exp.CurrentTimestamp)),
         Operator(date.invent_date_column, at=(exp.Column,), effect="error"),
+    ),
+    "table": (
+        Operator(table.wrong_table, at=(exp.Table,)),
+        Operator(table.needless_join, at=(exp.Select,)),
+        Operator(table.drop_join, at=(exp.Join,)),
+        Operator(table.invent_table, at=(exp.Table,), effect="error"),
     ),
     "filter": (
         Operator(filter.drop_filter, at=(exp.Condition,)),

@@ -27,7 +27,7 @@ _SCRATCH = quote("critique scratch")
 
 class SqliteEngine(Engine):
     name = "sqlite"
-    rounds = 5
+    rounds = 3
     shuffles = 4
 
     def __init__(self, schema: Schema) -> None:

@@ -128,3 +128,13 @@ def _path(source: Source, mention: exp.Table) -> Span:
     if mention.name not in source.written(path):
         raise UnlocatableError("the table's name is escaped")
     return path
+
+
+def tables_of(source: Source, select: exp.Select) -> list[tuple[exp.Table, Table]]:
+    """The schema's tables in the FROM clause."""
+    mentions = (mention for mention in source.names.readings() if mention.parent_select is select)
+    return [(mention, table) for mention in mentions if (table := source.catalog.resolve(mention))]
+
+
+def joined_name(join: exp.Join) -> str:
+    return str(join.this.name or join.this.alias or "the subquery")
