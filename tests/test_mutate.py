@@ -42,13 +42,16 @@ def test_a_mutant_is_quiet_proven_and_otherwise_untouched(suite, name, mode):
 
 def test_seeded_mutants_are_pinned(weekly):
     """A change here changes what a published seed means."""
-    mutations = [mutate(weekly, weekly.reference, "random", seed) for seed in range(5)]
-    assert [(m.corruption.operator, m.corruption.edits[0].after) for m in mutations] == [
-        ("group_by_raw_time", "t.COMPLETION_DETAILS_TIME"),
-        ("swap_join_key", "COMPLETING_WORKER_ID"),
-        ("group_by_raw_time", "t.COMPLETION_DETAILS_TIME"),
-        ("wrong_date_unit", "day"),
+    drawn = [mutate(weekly, weekly.reference, "random", seed) for seed in range(5)]
+    assert [(m.corruption.operator, m.corruption.edits[0].after) for m in drawn] == [
         ("swap_join_key", "ID"),
+        ("flip_date_direction", "8"),
+        ("swap_join_key", "COMPLETING_WORKER_ID"),
+        ("add_group_key", "week_start, t.COMPLETION_DETAILS_FAILURE_REASON"),
+        (
+            "fan_out_join",
+            "\nJOIN WORKERS w\n    ON o.ID = w.ORGANIZATION_ID\n    AND w._FIVETRAN_DELETED = FALSE",
+        ),
     ]
 
 

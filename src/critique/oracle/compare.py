@@ -30,17 +30,20 @@ def same_sequence(a: Sequence[Row], b: Sequence[Row]) -> bool:
     return len(a) == len(b) and all(map(_close, map(_canonical, a), map(_canonical, b)))
 
 
-def likenesses(expected: Sequence[Row], actual: Sequence[Row]) -> set[str | int]:
-    """What a result has in common with the expected one: its length, and which of the expected columns.
+def likenesses(expected: Sequence[Row], actual: Sequence[Row], ordered: bool) -> set[str | int]:
+    """What a result has in common with the expected one: its length, which columns, and their order.
 
-    >>> likenesses([("a", 2)], [(2, "b", "extra")]) == {"length", 1}
+    >>> likenesses([("a", 2)], [(2, "b", "extra")], ordered=False) == {"length", 1}
     True
     """
     wanted, offered = (
         [[(value,) for value in column] for column in zip(*rows, strict=True)] for rows in (expected, actual)
     )
     held = {i for i, column in enumerate(wanted) if any(not _unpaired(column, other)[0] for other in offered)}
-    return {*held, "length"} if len(expected) == len(actual) else {*held}
+    in_order = (
+        ordered and held and all(any(same_sequence(wanted[i], other) for other in offered) for i in held)
+    )
+    return {*held, *["length"] * (len(expected) == len(actual)), *["order"] * bool(in_order)}
 
 
 def changed_share(a: Sequence[Row], b: Sequence[Row]) -> float:

@@ -25,6 +25,8 @@ class Shape(NamedTuple):
     """The most rows in a table."""
     focus: float
     """The share of rows that pass every filter. Most others fail just one: a near miss is what tells."""
+    children: int | None = None
+    """Rows for each row of a parent table. By default it is drawn for each."""
 
 
 def generate(aims: Aims, shape: Shape) -> Database:
@@ -49,7 +51,8 @@ class _Generator:
             key.parent for table, keys in aims.keys.items() for key in keys if key.parent != table.name
         }
         for table in aims.tables:
-            rows = max(size // rng.choice((1, 2, 4, 8, 24)), rng.choice((1, 2, 2, 3)))
+            children = self._shape.children or rng.choice((1, 2, 4, 8, 24))
+            rows = max(size // children, min(size - 1, rng.choice((1, 2, 2, 3))))
             self._fill(table, rows if table.name in parents else size)
         for a, b in aims.joins:
             self._join(a, b)

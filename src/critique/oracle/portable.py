@@ -3,6 +3,8 @@
 These need to know columns' types, which sqlglot's translation does not. Critics never see the outcome.
 """
 
+from collections.abc import Callable
+
 from sqlglot import exp
 
 from critique.errors import LimitError
@@ -13,13 +15,18 @@ from critique.sql.source import Source, source_of
 _TO_TIMESTAMP = ("TO_TIMESTAMP", "TO_TIMESTAMP_NTZ", "TO_TIMESTAMP_LTZ", "TO_TIMESTAMP_TZ")
 _DEEPEST_VIEW = 20
 
+_Fix = Callable[[exp.Expr], object]
+"""A change to a copy of the node. Most queries need none, and so are not copied."""
+
 
 def without_views(source: Source) -> Source:
     """The query with each view's own query in its place."""
     catalog = source.catalog
+    if not catalog.views:
+        return source
     for _ in range(_DEEPEST_VIEW):
         ctes = {cte.alias.lower() for cte in source.tree.find_all(exp.CTE)}
-        tree = source.tree.copy() if catalog.views else source.tree
+        tree = source.tree.copy()
         views = [
             (mention, view)
             for mention in tree.find_all(exp.Table)
@@ -37,54 +44,54 @@ def without_views(source: Source) -> Source:
 
 
 def portable(source: Source) -> Source:
-    if source.schema.dialect == "duckdb":
+    dialect = source.schema.dialect
+    respell = _read_quoted_text if dialect == "sqlite" else _respell
+    suspects = () if dialect == "duckdb" else source.tree.walk()
+    fixes = {id(node): fix for node in suspects if (fix := respell(source, node))}
+    if not fixes:
         return source
-    respell = _read_quoted_text if source.schema.dialect == "sqlite" else _respell
     tree = source.tree.copy()
-    pairs = reversed(list(zip(source.tree.walk(), tree.walk(), strict=True)))
-    changed = [respell(source, node, copied) for node, copied in pairs]
-    return source_of(tree.sql(source.schema.dialect), source.schema) if any(changed) else source
+    for node, copied in reversed(list(zip(source.tree.walk(), tree.walk(), strict=True))):
+        if id(node) in fixes:
+            fixes[id(node)](copied)
+    return source_of(tree.sql(dialect), source.schema)
 
 
-def _read_quoted_text(source: Source, node: exp.Expr, copied: exp.Expr) -> bool:
+def _read_quoted_text(source: Source, node: exp.Expr) -> _Fix | None:
     """To SQLite, "Kyle" is a text if no column has that name."""
-    if not (isinstance(node, exp.Column) and not node.table and "start" in node.this.meta):
-        return False
-    if (
-        source.text[node.this.meta["start"]] != '"'
-        or source.names.field(node)
-        or node.find_ancestor(exp.Order)
-    ):
-        return False
-    copied.replace(exp.Literal.string(node.name))
-    return True
+    start = node.this.meta.get("start") if isinstance(node, exp.Column) and not node.table else None
+    if start is None or source.text[start] != '"' or node.find_ancestor(exp.Order):
+        return None
+    is_text = isinstance(node, exp.Column) and not source.names.field(node)
+    return (lambda copy: copy.replace(exp.Literal.string(node.name))) if is_text else None
 
 
-def _respell(source: Source, node: exp.Expr, copied: exp.Expr) -> bool:
+def _respell(source: Source, node: exp.Expr) -> _Fix | None:
     match node:
         case exp.ToChar() if node.args.get("format") and is_temporal(source, node.this):
             # The format is translated only when the argument is visibly a timestamp.
-            copied.set("this", exp.cast(copied.this, "timestamp"))
-        case exp.Anonymous(expressions=[moment]) if node.name.upper() in _TO_TIMESTAMP and is_temporal(
-            source, moment
-        ):
-            copied.replace(exp.cast(copied.expressions[0], "timestamp"))
+            return lambda copy: copy.set("this", exp.cast(copy.this, "timestamp"))
+        case exp.Anonymous(expressions=[x]) if node.name.upper() in _TO_TIMESTAMP and is_temporal(source, x):
+            return lambda copy: copy.replace(exp.cast(copy.expressions[0], "timestamp"))
         case exp.Add() | exp.Sub() if node.right.is_int and is_temporal(source, node.left):
             # DuckDB's DATEADD and DATE_TRUNC return a timestamp, to which a number cannot be added.
-            copied.set("this", exp.cast(copied.this, "date"))
+            return lambda copy: copy.set("this", exp.cast(copy.this, "date"))
         case exp.Div() if source.schema.dialect == "postgres" and _is_duration(source, node.left):
             # Postgres's division becomes DuckDB's //, which takes no interval.
-            inverse = exp.Div(this=exp.Literal.number("1.0"), expression=copied.expression)
-            copied.replace(exp.Mul(this=copied.this, expression=exp.Paren(this=inverse)))
+            return lambda copy: copy.replace(
+                copy.this * exp.paren(exp.Literal.number("1.0") / copy.expression)
+            )
         case exp.Select() if ordinals := _ordinals_for_all(source, node):
             # DuckDB's GROUP BY ALL does not go with QUALIFY, nor with a window over an aggregate's alias.
-            copied.set("group", exp.Group(expressions=[exp.Literal.number(n) for n in ordinals]))
+            return lambda copy: copy.set(
+                "group", exp.Group(expressions=list(map(exp.Literal.number, ordinals)))
+            )
         case exp.Values() if not node.alias_column_names and node.expressions:
             names = [exp.to_identifier(f"column{n + 1}") for n in range(len(node.expressions[0].expressions))]
-            copied.set("alias", exp.TableAlias(this=exp.to_identifier(node.alias or "_"), columns=names))
+            alias = exp.TableAlias(this=exp.to_identifier(node.alias or "_"), columns=names)
+            return lambda copy: copy.set("alias", alias)
         case _:
-            return False
-    return True
+            return None
 
 
 def _ordinals_for_all(source: Source, select: exp.Select) -> list[int]:

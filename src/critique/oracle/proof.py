@@ -1,6 +1,6 @@
 """Prove that a mutant is a bug."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from itertools import chain, islice
 from statistics import fmean
 from typing import NamedTuple
@@ -13,7 +13,9 @@ from critique.oracle.trial import Trial
 from critique.oracle.witness import witness_of
 from critique.records import Schema, Witness
 
-_BRIEF = 14
+_QUICK_TRIALS = 14
+_FEW_ENOUGH = 5
+"""Rows in a witness. Shrinking it further would take a fifth of a proof's time."""
 _MOST_SHRUNK = 6
 """A difference that rests on a tie in this many databases is taken to rest on one in all."""
 
@@ -43,13 +45,20 @@ def prove_wrong_result(
         return shows(trial) and trial.strays(right, before, after)
 
     def holds(trial: Trial) -> bool:
-        return seems_to_hold(trial) and all(trial.must_differ(probe, after) for probe in (before, right))
+        if not seems_to_hold(trial):
+            return False
+        trial.run_reordered(after, before, right)
+        return all(trial.must_differ(probe, after) for probe in (before, right))
 
     usual = search_for(before, right, also_for=after)
     if after.left_to_chance or (quick and not any(holding(shows, usual.survey()))):
         return None
-    trials = _briefly(usual, shows) if quick else search_for(after, before, right).trials()
-    found = first_witness(trials, seems_to_hold, holds, before, after)
+    if quick:
+        showing = islice(holding(shows, chain(islice(usual.trials(), _QUICK_TRIALS), usual.survey())), 4)
+    else:
+        showing = islice(holding(shows, search_for(after, before, right).trials()), 12)
+    # A change that has shown on that many databases and never strayed is a repair, or beside the task.
+    found = first_witness(showing, seems_to_hold, holds, before, after, _FEW_ENOUGH)
     return Proof(found, _impact(usual, before, after)) if found else None
 
 
@@ -73,20 +82,15 @@ def prove_error(
 
 
 def first_witness(
-    trials: Iterable[Trial], seems_to_hold: Property, holds: Property, a: Probe, b: Probe
+    trials: Iterable[Trial], seems_to_hold: Property, holds: Property, a: Probe, b: Probe, enough: int = 0
 ) -> Witness | None:
     """The first of the trials on which the results differ for good, shrunk."""
     for trial in islice(holding(seems_to_hold, trials), _MOST_SHRUNK):
-        if (small := shrunk(trial, seems_to_hold, holds)) and small.differ_in_replay(a, b):
+        if (small := shrunk(trial, seems_to_hold, holds, enough)) and small.differ_in_replay(a, b):
             return witness_of(small, a, b)
     return None
 
 
-def _briefly(search: Search, shows: Property) -> Iterator[Trial]:
-    """The first few of the smaller databases, or of the survey's, on which the mutant shows."""
-    return islice(holding(shows, chain(islice(search.trials(), _BRIEF), search.survey())), 4)
-
-
 def _impact(search: Search, before: Probe, after: Probe) -> float:
     shown = holding(lambda trial: bool(trial.rows(before) or trial.rows(after)), search.survey())
-    return round(fmean([trial.impact(before, after) for trial in shown] or [0]), 4)
+    return round(fmean([trial.impact(before, after) for trial in islice(shown, 2)] or [0]), 4)

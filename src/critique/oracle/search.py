@@ -22,7 +22,7 @@ Property = Callable[[Trial], bool]
 _ROUND = (2, 3, 3, 4, 3, 4, 4, 6, 6, 6, *(10,) * 10, *(16,) * 10, *(24,) * 10, *(48,) * 8)
 """The most rows in a table, for each database in turn. Small ones are cheap to shrink, so they go first."""
 _FOCUS = (0.7, 0.5, 0.9, 0.6, 0.8)
-_SURVEY = (Shape(-2, 40, 0.65), Shape(-3, 40, 0.8), Shape(-4, 24, 0.5))
+_SURVEY = (Shape(-2, 40, 0.7, 4), Shape(-3, 32, 0.8, 4), Shape(-4, 24, 0.5, 2))
 
 
 class Search:
@@ -79,8 +79,11 @@ def holding(holds: Property, trials: Iterable[Trial]) -> Iterator[Trial]:
                 raise
 
 
-def shrunk(trial: Trial, seems_to_hold: Property, holds: Property) -> Trial | None:
-    """The few rows that matter, if the property holds. `seems_to_hold` is a cheaper, weaker form of it."""
+def shrunk(trial: Trial, seems_to_hold: Property, holds: Property, enough: int = 0) -> Trial | None:
+    """The rows that matter, if the property holds. `seems_to_hold` is a cheaper, weaker form of it.
+
+    A database of `enough` rows is small enough, whether they all matter or not.
+    """
     engine = engine_for(trial.engine.schema)
 
     def smallest(test: Property) -> Trial:
@@ -92,7 +95,7 @@ def shrunk(trial: Trial, seems_to_hold: Property, holds: Property) -> Trial | No
             kept = found or kept
             return found is not None
 
-        _shrink(trial.database, still_holds)
+        _shrink(trial.database, still_holds, enough)
         return kept
 
     if holds(small := smallest(seems_to_hold)):
@@ -100,7 +103,7 @@ def shrunk(trial: Trial, seems_to_hold: Property, holds: Property) -> Trial | No
     return smallest(holds) if holds(trial) else None
 
 
-def _shrink(database: Database, still_holds: Callable[[Database], bool]) -> None:
+def _shrink(database: Database, still_holds: Callable[[Database], bool], enough: int) -> None:
     """Drop ever smaller runs of each table's rows, children's first, wherever the property survives."""
     # Part of a database that was too little is not worth a trial.
     too_little: deque[set[int]] = deque(maxlen=8)
@@ -108,7 +111,7 @@ def _shrink(database: Database, still_holds: Callable[[Database], bool]) -> None
         run = (len(database[table]) + 1) // 2
         while run:
             start = 0
-            while start < len(database[table]):
+            while start < len(database[table]) and size_of(database) > enough:
                 rows = database[table]
                 smaller = without_orphans(database | {table: rows[:start] + rows[start + run :]})
                 kept = {id(row) for rows in smaller.values() for row in rows}

@@ -45,9 +45,10 @@ def _clock(call: exp.Expr, type_: str, schema: Schema) -> exp.Expr:
     if isinstance(call, exp.CurrentDate | exp.CurrentDatetime) and call.this and call.this.is_string:
         moment = exp.cast(exp.Literal.string(f"{schema.as_of}+00"), "timestamptz")
         return exp.cast(exp.AtTimeZone(this=moment, zone=call.this), type_)
-    zoned = type_ == "timestamp" and isinstance(call, exp.CurrentTimestamp) and schema.dialect != "snowflake"
     text = schema.as_of.strftime(_CLOCK_FORMATS[type_])
-    return exp.cast(exp.Literal.string(text + "+00" * zoned), "timestamptz" if zoned else type_)
+    if type_ == "timestamp" and isinstance(call, exp.CurrentTimestamp) and schema.dialect != "snowflake":
+        text, type_ = f"{text}+00", "timestamptz"
+    return exp.Cast(this=exp.Literal.string(text), to=exp.DataType(this=exp.DType[type_.upper()]))
 
 
 def _name_table(mention: exp.Table, schema: Schema) -> None:

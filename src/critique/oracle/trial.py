@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from itertools import product
 
 from critique.errors import QueryError
 from critique.oracle.compare import (
@@ -78,6 +79,11 @@ class Trial:
         as_seen = _same(self.outcome(a), expected) or self.differ_in_shape(a, b)
         return as_seen and isinstance(expected, Result) and self._conflicts(a, self.replayed(b))
 
+    def run_reordered(self, *probes: Probe) -> None:
+        """Run the queries on each other order of the rows now, so that each is loaded once."""
+        for trial, probe in product(self._reordered, probes):
+            trial.outcome(probe)
+
     def is_settled(self, probe: Probe) -> bool:
         """Whether the rows that the query returns are a function of the data."""
         first = self.outcome(probe)
@@ -98,7 +104,7 @@ class Trial:
             return False
         if not self._conflicts(a, old):
             return self._conflicts(a, new)
-        return likenesses(expected.rows, new.rows) < likenesses(expected.rows, old.rows)
+        return likenesses(expected.rows, new.rows, a.ordered) < likenesses(expected.rows, old.rows, a.ordered)
 
     def impact(self, a: Probe, b: Probe) -> float:
         """The share of the result's rows that `b` changes."""

@@ -41,7 +41,6 @@ _LOCK_DOWN = f"""
     SET allowed_configs = ['enable_optimizer'];
     SET lock_configuration = true;
 """
-_PLAIN_TYPES = ("boolean", "smallint", "int", "bigint")
 _MOST_PREPARED = 64
 _MOST_ROWS_UNOPTIMISED = 300
 _MOST_DELETED_ROWS = 4000
@@ -62,7 +61,7 @@ class DuckEngine(Engine):
 
     def compile(self, sql: str) -> None:
         with self._errors():
-            self._prepare_query(sql)
+            self._prepare(sql)
 
     def run(self, sql: str, database: Database | None = None, shortcuts: bool = True) -> Result:
         if database is not None:
@@ -70,12 +69,13 @@ class DuckEngine(Engine):
         if shortcuts and size_of(self._loaded) <= _MOST_ROWS_UNOPTIMISED:
             # The optimiser may spare a row on which an expression fails, so it has the last word on errors.
             with suppress(QueryError), self._errors():
-                return self._read(f"EXECUTE {self._prepare_query(sql)}")
+                return self._read(f"EXECUTE {self._prepare(sql)}")
         with self._errors():
-            statement = self._only_query(sql)
+            statement = self._only(sql)
             self._connection.execute("SET enable_optimizer = true")
             try:
-                return self._read(statement)
+                with self._errors():  # a failed transaction takes no setting
+                    return self._read(statement)
             finally:
                 self._connection.execute("SET enable_optimizer = false")
 
@@ -85,7 +85,7 @@ class DuckEngine(Engine):
         typed = f"SELECT raw, TRY_CAST(raw AS {column_type(column)}) AS {SUBJECT} FROM ({raw})"
         outcomes = [f"raw IS NULL OR {SUBJECT} IS NOT NULL", *map(self.or_null, tests)]
         with self._errors():
-            return self._read(self._only_query(f"SELECT {', '.join(outcomes)} FROM ({typed})")).rows
+            return self._read(self._only(f"SELECT {', '.join(outcomes)} FROM ({typed})")).rows
 
     def or_null(self, expression: str) -> str:
         return f"TRY({expression})"
@@ -100,12 +100,16 @@ class DuckEngine(Engine):
 
     def _rows(self, table: Table) -> list[Row]:
         # Text is what every type reads back exactly.
-        cells = (quote(c.name) + ("" if c.type.is_type(*_PLAIN_TYPES) else "::TEXT") for c in table.columns)
+        cells = (
+            quote(c.name) + ("" if c.family in ("boolean", "integer") and c.size is None else "::TEXT")
+            for c in table.columns
+        )
         with self._errors():
             return self._connection.execute(f"SELECT {', '.join(cells)} FROM {quote(table.name)}").fetchall()
 
     def _connect(self) -> None:
         self._loaded, self._prepared, self._inserted = {}, {}, {}
+        self._reading = False
         self._connection = duckdb.connect(config=SAFE_START)
         # Dividing by zero gives infinity in DuckDB's own dialect, and is an error in the others.
         self._connection.execute(_LOCK_DOWN.format(ieee=self.schema.dialect == "duckdb"))
@@ -114,16 +118,11 @@ class DuckEngine(Engine):
         except QueryError as error:
             raise InputError(f"{self.schema.name}/schema.sql: {error}") from error
 
-    def _only_query(self, sql: str) -> duckdb.Statement:
+    def _only(self, sql: str, type_: duckdb.StatementType = duckdb.StatementType.SELECT) -> duckdb.Statement:
         statements = self._connection.extract_statements(sql)
-        if [statement.type for statement in statements] != [duckdb.StatementType.SELECT]:
+        if [statement.type for statement in statements] != [type_]:
             raise QueryError("not a read-only query")
         return statements[0]
-
-    def _prepare_query(self, sql: str) -> str:
-        if sql not in self._prepared:
-            self._only_query(sql)
-        return self._prepare(sql)
 
     def _prepare(self, sql: str) -> str:
         """The statement's name. The one that was used longest ago makes room for a new one."""
@@ -131,18 +130,22 @@ class DuckEngine(Engine):
         if name is None:
             full = len(self._prepared) >= _MOST_PREPARED
             name = self._prepared.pop(next(iter(self._prepared))) if full else next(self._names)
-            self._connection.execute(f"PREPARE {name} AS {sql}")
+            self._connection.execute(self._only(f"PREPARE {name} AS {sql}", duckdb.StatementType.PREPARE))
         self._prepared[sql] = name
         return name
 
     def _read(self, statement: str | duckdb.Statement) -> Result:
-        self._connection.execute("BEGIN TRANSACTION READ ONLY")
-        try:
-            cursor = self._connection.execute(statement)
-            return Result([column[0] for column in cursor.description], self._fetch(cursor.fetchmany))
-        finally:
-            with suppress(duckdb.TransactionException):
-                self._connection.rollback()
+        """In a read-only transaction, which lasts until the next write or error."""
+        if not self._reading:
+            self._connection.execute("BEGIN TRANSACTION READ ONLY")
+            self._reading = True
+        cursor = self._connection.execute(statement)
+        return Result([column[0] for column in cursor.description], self._fetch(cursor.fetchmany))
+
+    def _end_transaction(self) -> None:
+        self._reading = False
+        with suppress(duckdb.TransactionException):
+            self._connection.rollback()
 
     def _load(self, database: Database) -> None:
         changes = self._changes(database)
@@ -179,24 +182,22 @@ class DuckEngine(Engine):
     def _write(self, statements: list[str]) -> None:
         if statements:
             with self._errors():
-                try:
-                    self._connection.execute(f"BEGIN; {';'.join(statements)}; COMMIT")
-                except duckdb.Error:
-                    with suppress(duckdb.TransactionException):
-                        self._connection.rollback()
-                    raise
+                ending = ["ROLLBACK"] * self._reading
+                self._reading = False
+                self._connection.execute(";".join([*ending, "BEGIN", *statements, "COMMIT"]))
 
     @contextmanager
     def _errors(self) -> Iterator[None]:
         limits.heartbeat()
         try:
             yield
-        except duckdb.InterruptException as error:
-            raise LimitError(limits.TOO_SLOW) from error
-        except duckdb.OutOfMemoryException as error:
-            raise LimitError(limits.TOO_BIG) from error
         except (duckdb.FatalException, duckdb.InternalException) as error:
             self._connect()  # the database refuses all further work
             raise LimitError(f"DuckDB could not run the query: {first_line(error)}") from error
         except duckdb.Error as error:
+            self._end_transaction()
+            if isinstance(error, duckdb.InterruptException):
+                raise LimitError(limits.TOO_SLOW) from error
+            if isinstance(error, duckdb.OutOfMemoryException):
+                raise LimitError(limits.TOO_BIG) from error
             raise QueryError(first_line(error)) from error
