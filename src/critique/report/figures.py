@@ -1,13 +1,15 @@
-"""How one figure reads in a table's cell."""
-
-from rich.text import Text
+"""How one cell reads, in every format that is for people."""
 
 from critique.analysis.grades import Grade
 from critique.analysis.rates import Rate
 from critique.analysis.summary import Similarity
+from critique.report.document import Cell, Number, Tone, Versus
 
 NO_DATA = "-"
-_COLOURS = {"GOOD": "green", "CLEAN": "green", "WEAK": "yellow", "NOISY": "red", "POOR": "red"}
+_GRADES: dict[str, Tone] = {"GOOD": "good", "CLEAN": "good", "WEAK": "warning", "NOISY": "bad", "POOR": "bad"}
+
+Words = list[tuple[str, Tone]]
+"""A figure is `strong`, and its interval is `quiet`."""
 
 
 def percent(share: float) -> str:
@@ -20,24 +22,53 @@ def percent(share: float) -> str:
     return {"0": "<1", "100": ">99"}.get(whole, whole) if 0 < share < 1 else whole
 
 
-def rate_cell(rate: Rate) -> Text:
-    if rate.rate is None or rate.interval is None:
-        return Text(NO_DATA, "dim")
-    low, high = map(percent, rate.interval)
-    count = f" {rate.hits}/{rate.total} "
-    return Text.assemble((f"{percent(rate.rate):>3}%", "bold"), count, (f"[{low}-{high}]", "dim"))
+def reading(cell: Cell) -> str:
+    """
+    >>> reading(1200), reading(None), reading(Number(-0.05, "points", (-0.2, 0.001)))
+    ('1,200', '-', '-5 [-20, +0.1]')
+    """
+    return " ".join(text for text, _ in words(cell))
 
 
-def similarity_cell(similarity: Similarity) -> Text:
-    if similarity.mean is None or similarity.range is None:
-        return Text(NO_DATA, "dim")
-    low, high = map(percent, similarity.range)
-    return Text.assemble(
-        (f"{percent(similarity.mean):>3}%", "bold"), (f" n={similarity.pairs} ({low}-{high})", "dim")
-    )
+def words(cell: Cell) -> Words:
+    match cell:
+        case str():
+            return [(cell, "plain")]
+        case int():
+            return [(f"{cell:,}", "plain")]
+        case Versus(critic, other):
+            return [(f"{critic} vs {other}", "plain")]
+        case Grade(name=name, tentative=tentative):
+            return [(name, _GRADES[name]), ("(tentative)", "plain")][: 1 + tentative]
+        case Rate(rate=float(share), interval=(low, high)):
+            count = f"{cell.hits}/{cell.total}"
+            return [(f"{percent(share)}%", "strong"), (count, "plain"), (f"[{_span(low, high)}]", "quiet")]
+        case Similarity(mean=float(mean), range=(low, high)):
+            return [(f"{percent(mean)}%", "strong"), (f"n={cell.pairs} ({_span(low, high)})", "quiet")]
+        case Number(value, unit, interval) if value is not None:
+            if interval is None:
+                return [(_number(value, unit), "plain")]
+            ends = _span(*interval) if unit == "percent" else ", ".join(_number(n, unit) for n in interval)
+            return [(_number(value, unit), "strong"), (f"[{ends}]", "quiet")]
+    return [(NO_DATA, "quiet")]
 
 
-def grade_cell(grade: Grade | None) -> Text:
-    if grade is None:
-        return Text(NO_DATA, "dim")
-    return Text.assemble((grade.name, _COLOURS[grade.name]), " (tentative)" if grade.tentative else "")
+def _span(low: float, high: float) -> str:
+    return f"{percent(low)}-{percent(high)}"
+
+
+def _number(value: float, unit: str) -> str:
+    match unit:
+        case "percent":
+            return f"{percent(value)}%"
+        case "points":  # whether an interval holds 0 must not be lost in rounding
+            return f"{value * 100:+z.{int(abs(value) < 0.01)}f}" if value else "0"
+        case "dollars":
+            return "<$0.01" if 0 < value < 0.005 else f"${value:,.2f}"
+        case "seconds":
+            return "<0.1s" if value < 0.05 else f"{value:,.1f}s"
+        case "p":
+            return "<0.001" if value < 0.001 else f"{value:.3f}"
+        case "decimal":
+            return f"{value:z.2f}"
+    return f"{value:,.0f}"

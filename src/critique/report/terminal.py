@@ -1,127 +1,80 @@
-"""A run's summary as terminal tables."""
+"""A document for the terminal."""
 
-from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 
-from rich.console import Group, RenderableType
+from rich.console import Console, ConsoleOptions, Group, RenderableType, RenderResult
 from rich.text import Text
 
 from critique.analysis.summary import Summary
-from critique.report import verdicts
-from critique.report.figures import NO_DATA, rate_cell, similarity_cell
-from critique.report.sections import Section, notes, title
+from critique.report.document import Block, Cell, Document, Notes, Sentence, Table, Title, Tone
+from critique.report.figures import words
+from critique.report.fitting import side_by_side
+from critique.report.sections import summary_document
 from critique.report.text import counted, plain, table
 
-_CRITICS_ACROSS = 3
+_MOST_NOTES = 6
+_STYLES: dict[Tone, str] = {
+    "plain": "",
+    "strong": "bold",
+    "quiet": "dim",
+    "good": "green",
+    "warning": "yellow",
+    "bad": "red",
+}
 
 
 def render_summary(summary: Summary) -> RenderableType:
-    sections = (
-        _heading,
-        _disagreement,
-        _coder_inconsistency,
-        _critic_inconsistency,
-        verdicts.proven_bugs,
-        verdicts.twins,
-        verdicts.natural_bugs,
-        verdicts.false_positives,
-        verdicts.own_queries,
-        _final_table,
-        _left_out,
+    return render_terminal(summary_document(summary))
+
+
+def render_terminal(document: Document) -> RenderableType:
+    return Group(*_parts(document))
+
+
+def _parts(document: Document) -> Iterator[RenderableType]:
+    previous: Block | None = None
+    for block in document:
+        if previous and not isinstance(previous, Title) and isinstance(block, Table):
+            yield Text()
+        match block:
+            case Title(text, note):
+                yield Text.assemble(
+                    "\n" if previous else "", plain(text, "bold cyan"), plain(note and f": {note}", "dim")
+                )
+            case Sentence(text, tone):
+                yield plain(text, _STYLES[tone])
+            case Notes(lines, noun):
+                yield from map(plain, lines[:_MOST_NOTES])
+                yield from _rest(len(lines) - _MOST_NOTES, f"other {noun}")
+            case Table(rows=rows, most_rows=most):
+                yield _Fitted(replace(block, rows=rows[:most]))
+                yield from _rest(len(rows[most:]) if most else 0, "more row")
+        previous = block
+
+
+def _rest(number: int, noun: str) -> Iterator[Text]:
+    if number > 0:
+        yield Text(f"and {counted(number, noun)}; `critique report --format markdown` has them all", "dim")
+
+
+@dataclass(frozen=True)
+class _Fitted:
+    """A table that is split once the terminal's width is known, so that no figure is folded."""
+
+    whole: Table
+
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
+        for n, part in enumerate(
+            side_by_side(self.whole, options.max_width, lambda cell: _cell(cell).cell_len)
+        ):
+            if n:
+                yield Text()
+            yield table([column.header for column in part.columns], (map(_cell, row) for row in part.rows))
+
+
+def _cell(cell: Cell) -> Text:
+    # Padding lines the percent signs up.
+    return Text(" ").join(
+        plain(text.rjust(4) if tone == "strong" else text, _STYLES[tone]) for text, tone in words(cell)
     )
-    return Group(*(part for section in sections for part in section(summary)))
-
-
-def _heading(summary: Summary) -> Section:
-    names, items, proven = summary.testcases, summary.items, summary.items_by_source["witness"]
-    cases = ", ".join(names) if len(names) < 3 else counted(len(names), "case")
-    counts = {
-        "with a proven bug": proven,
-        "labelled wrong": items["buggy"] - proven,
-        "taken as correct": items["correct"],
-        "as twins": summary.twin_items,
-        "unlabelled": items["unknown"] - summary.twin_items,
-    }
-    yield plain(f"{cases}: {counted(summary.reviews, 'review')}", "bold")
-    yield Text(f"Items: {', '.join(f'{n:,} {what}' for what, n in counts.items() if n) or 'none'}.")
-    yield Text("Each rate reads: share, hits/total, [95% interval].", "dim")
-
-
-def _disagreement(summary: Summary) -> Section:
-    yield title("Disagreement matrix", "share of verdicts that are SATISFACTORY")
-    accept = {(pair.coder, pair.critic): pair.accept for pair in summary.pairs}
-    coders = list(dict.fromkeys(pair.coder for pair in summary.pairs))
-    critics = [critic.critic for critic in summary.critics]
-    for start in range(0, len(critics), _CRITICS_ACROSS):
-        shown = critics[start : start + _CRITICS_ACROSS]
-        rows = ([coder, *(rate_cell(accept[coder, critic]) for critic in shown)] for coder in coders)
-        yield table(["coder \\ critic", *shown], rows)
-    if summary.disagreement:
-        yield Text()
-        yield table(
-            ["coder", "critics", "differ on one item"],
-            ([row.coder, " vs ".join(row.critics), rate_cell(row.disagree)] for row in summary.disagreement),
-        )
-
-
-def _coder_inconsistency(summary: Summary) -> Section:
-    if summary.iterations > 1 and summary.coders:
-        yield title("Coder inconsistency", "over pairs of iterations")
-        yield table(
-            ["coder", "similarity (range)", "results agree", "match the reference"],
-            (
-                [
-                    c.coder,
-                    similarity_cell(c.similarity),
-                    rate_cell(c.results_agree),
-                    rate_cell(c.matches_reference),
-                ]
-                for c in summary.coders
-            ),
-        )
-
-
-def _critic_inconsistency(summary: Summary) -> Section:
-    if summary.critic_n > 1:
-        yield title("Critic inconsistency", "items on which repeated reviews differ")
-        yield table(
-            ["critic", "flip rate"], ([critic.critic, rate_cell(critic.flip)] for critic in summary.critics)
-        )
-
-
-def _final_table(summary: Summary) -> Section:
-    stability = {coder.coder: similarity_cell(coder.similarity) for coder in summary.coders}
-    yield title("Final summary", "agreement with other critics, similarity, items with no flip")
-    yield table(
-        ["coder", "critic", "agreement", "code stability", "critic reliability"],
-        (
-            [
-                p.coder,
-                p.critic,
-                rate_cell(p.agreement),
-                stability.get(p.coder, NO_DATA),
-                rate_cell(p.reliability),
-            ]
-            for p in summary.pairs
-        ),
-    )
-
-
-def _left_out(summary: Summary) -> Section:
-    if summary.skipped:
-        yield title("Not corrupted", "reviewed as written, and left out of the catch rate")
-        reasons = Counter((skipped.coder, skipped.reason) for skipped in summary.skipped)
-        yield from notes(
-            [f"{count} of {coder}: {reason}" for (coder, reason), count in reasons.most_common()]
-        )
-    if summary.problems:
-        yield title("No answer", "left out of every rate")
-        yield table(
-            ["name", "role", "failed", "unparsed"],
-            [[c.coder, "coder", str(c.failed), NO_DATA] for c in summary.coders if c.failed]
-            + [
-                [c.critic, "critic", str(c.failed), str(c.unparsed)]
-                for c in summary.critics
-                if c.failed + c.unparsed
-            ],
-        )
-        yield from notes([f"{p.count} of {p.role} {p.name}: {p.error}" for p in summary.problems])

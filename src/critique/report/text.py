@@ -12,8 +12,8 @@ from rich.text import Text
 BROKEN_PIPE = 141
 """The exit status of any program whose reader has gone."""
 
-# Control characters but for tab and line feed, and the marks that reorder a line.
-_UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+# Control characters but for tab and line feed, the marks that reorder a line, and what UTF-8 cannot hold.
+_UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 class _Console(Console):
@@ -34,8 +34,16 @@ def plain(text: str, style: str = "") -> Text:
     >>> print(plain("[/x] \x1b[2J").plain)
     [/x] \x1b[2J
     """
-    visible = _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text.replace("\r\n", "\n"))
-    return Text(visible, style)
+    return Text(_visible(text), style)
+
+
+def one_line(text: str) -> str:
+    """For a file, which may well be shown in a terminal too."""
+    return " ".join(_visible(text).split())
+
+
+def _visible(text: str) -> str:
+    return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text.replace("\r\n", "\n"))
 
 
 def table(headers: Iterable[str], rows: Iterable[Iterable[object]]) -> Table:

@@ -1,14 +1,11 @@
-"""The terminal report's sections on how often critics are right: one for each sort of item."""
-
-from rich.text import Text
+"""The sections on how often critics are right: one for each sort of item."""
 
 from critique.analysis.impact import BANDS
 from critique.analysis.rates import Rate
 from critique.analysis.summary import CriticSummary, Summary
 from critique.records import GROUND_TRUTH, LABELLED
-from critique.report.figures import grade_cell, rate_cell
-from critique.report.sections import Section, by_critic, labelled, notes, title
-from critique.report.text import plain, table
+from critique.report.document import Cell, Column, Notes, Section, Sentence, Table, Title
+from critique.report.sections.breakdown import by_critic, labelled
 
 _MOST_MISSED = 3
 _EFFECTS = {"wrong_result": "bug runs, wrong rows", "error": "bug fails to run"}
@@ -36,26 +33,36 @@ _SOURCES = {
 def proven_bugs(summary: Summary) -> Section:
     if not summary.items_by_source["witness"]:
         if summary.corruption_type and summary.coders:
-            yield title("Critic quality on corrupted code", "no item has a proven bug")
+            yield Title("Critic quality on corrupted code", "no item has a proven bug")
         return
-    yield title("Critic quality on corrupted code", "accepted up to 20% is GOOD, 50% WEAK")
+    yield Title("Critic quality on corrupted code", "accepted up to 20% is GOOD, 50% WEAK")
     written = [pair for pair in summary.pairs if pair.coder not in (GROUND_TRUTH, LABELLED)]
-    rows: list[list[str | Text]] = []
+    rows: list[list[Cell]] = []
     for critic in summary.critics:
         pairs = [(pair.coder, pair) for pair in written if pair.critic == critic.critic]
         for coder, figures in [*pairs, *[("all", critic)] * (len(pairs) > 1)]:
-            cells = rate_cell(figures.catch), rate_cell(figures.miss), grade_cell(figures.quality)
-            rows.append([critic.critic, coder, *cells])
-    yield table(["critic", "coder", "caught", "accepted", "grade"], rows)
-    yield Text()
-    yield from by_critic("caught where", summary.critics, _circumstances)
-    yield Text()
-    yield from by_critic("caught by kind", summary.critics, lambda critic: critic.catch_by_kind)
+            rows.append([critic.critic, coder, figures.catch, figures.miss, figures.quality])
+    measures = Column("caught", "catch"), Column("accepted", "miss"), "grade"
+    yield Table("catch", ["critic", "coder"], measures, rows)
+    yield by_critic(
+        "catch_by_circumstance",
+        Column("caught where", "group"),
+        "catch",
+        {critic.critic: _circumstances(critic) for critic in summary.critics},
+        "Proven bugs caught, by their effect and by the original query",
+    )
+    yield by_critic(
+        "catch_by_kind",
+        Column("caught by kind", "group"),
+        "catch",
+        {critic.critic: critic.catch_by_kind for critic in summary.critics},
+        "Proven bugs caught, by kind",
+    )
     for critic in summary.critics:
         if len(critic.catch_by_operator) > 1 and (missed := _most_missed(critic)):
-            yield plain(f"{critic.critic} missed most: {missed}", "dim")
+            yield Sentence(f"{critic.critic} missed most: {missed}", "quiet")
     if summary.at_ceiling:
-        yield Text("Every critic is at the ceiling: these bugs are too easy to rank them.", "yellow")
+        yield Sentence("Every critic is at the ceiling: these bugs are too easy to rank them.", "warning")
 
 
 def _circumstances(critic: CriticSummary) -> dict[str, Rate]:
@@ -83,10 +90,10 @@ def twins(summary: Summary) -> Section:
         return pairs | ({"all": critic.tells_apart} if len(pairs) > 1 else {})
 
     if any(critic.tells_apart.total for critic in summary.critics):
-        yield title("Twins", "accepted a matching original and rejected its mutant")
-        yield from by_critic("coder", summary.critics, rows)
+        yield Title("Twins", "accepted a matching original and rejected its mutant")
+        yield by_critic("twins", "coder", "tells_apart", {c.critic: rows(c) for c in summary.critics})
     elif summary.twin_items:
-        yield title("Twins", "no matching original and its mutant both have a verdict")
+        yield Title("Twins", "no matching original and its mutant both have a verdict")
 
 
 def natural_bugs(summary: Summary) -> Section:
@@ -98,12 +105,14 @@ def natural_bugs(summary: Summary) -> Section:
         }
 
     if summary.items_by_source["dataset"]:
-        yield title("Natural bugs", "queries that came labelled right or wrong, with no witness")
-        yield from by_critic("", summary.critics, rows)
+        yield Title("Natural bugs", "queries that came labelled right or wrong, with no witness")
+        yield by_critic(
+            "natural_bugs", Column("", "group"), "rate", {c.critic: rows(c) for c in summary.critics}
+        )
         if known := summary.published:
-            yield Text(
+            yield Sentence(
                 f"Published average LLM accuracy on {known.dataset}: {known.accuracy:.2%} ({known.source}).",
-                "dim",
+                "quiet",
             )
 
 
@@ -112,20 +121,22 @@ def false_positives(summary: Summary) -> Section:
         return
     sources = labelled(summary.critics[0].false_positive_by_source, _SOURCES)
     subject = next(iter(sources)) if len(sources) == 1 else "correct queries"
-    yield title("Ground-truth false positives", f"{subject}, reviewed uncorrupted")
-    yield table(
-        ["critic", "rejected", "grade"],
-        (
-            [c.critic, rate_cell(c.false_positive), grade_cell(c.false_positive_grade)]
-            for c in summary.critics
-        ),
+    yield Title("Ground-truth false positives", f"{subject}, reviewed uncorrupted")
+    yield Table(
+        "false_positives",
+        ["critic"],
+        [Column("rejected", "false_positive"), "grade"],
+        [[c.critic, c.false_positive, c.false_positive_grade] for c in summary.critics],
     )
     if len(sources) > 1:
-        yield Text()
-        yield from by_critic(
-            "rejected", summary.critics, lambda c: labelled(c.false_positive_by_source, _SOURCES)
+        yield by_critic(
+            "false_positives_by_source",
+            Column("rejected", "group"),
+            "false_positive",
+            {c.critic: labelled(c.false_positive_by_source, _SOURCES) for c in summary.critics},
+            "False positives, by the source of the correct query",
         )
-    yield from notes(
+    yield Notes(
         [
             f"{s.testcase} has {s.found} of {summary.rewrites} rewrites: {s.reason}"
             for s in summary.fewer_rewrites
@@ -136,5 +147,6 @@ def false_positives(summary: Summary) -> Section:
 
 def own_queries(summary: Summary) -> Section:
     if summary.items["unknown"]:
-        yield title("Coders' own queries", "share rejected; differing is not a proven bug")
-        yield from by_critic("the query", summary.critics, lambda critic: labelled(critic.reject_own, _OWN))
+        yield Title("Coders' own queries", "share rejected; differing is not a proven bug")
+        rates = {critic.critic: labelled(critic.reject_own, _OWN) for critic in summary.critics}
+        yield by_critic("own_queries", Column("the query", "group"), "reject_own", rates)

@@ -1,0 +1,91 @@
+"""A report before it has a format: titles, sentences and tables.
+
+Text here is only ever text. Each renderer escapes all of it, so no section need know what came from a user.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from critique.analysis.grades import Grade
+from critique.analysis.rates import Rate
+from critique.analysis.summary import Similarity
+
+Tone = Literal["plain", "strong", "quiet", "good", "warning", "bad"]
+
+
+@dataclass(frozen=True)
+class Number:
+    """A figure that is not a count of hits. `percent` and `points` (a signed difference) take a share."""
+
+    value: float | None
+    unit: Literal["count", "decimal", "percent", "points", "dollars", "seconds", "p"]
+    interval: tuple[float, float] | None = None
+
+
+@dataclass(frozen=True)
+class Versus:
+    """The key of a row that compares two critics."""
+
+    critic: str
+    other: str
+
+
+Cell = str | int | Number | Rate | Similarity | Grade | Versus | None
+
+
+@dataclass(frozen=True)
+class Column:
+    header: str
+    name: str
+    """What the CSV calls it: a key such as `critic`, or a measure such as `catch`."""
+    keys: tuple[tuple[str, str], ...] = ()
+    """What all its cells are about, where there is a column for each critic, say."""
+
+
+@dataclass(frozen=True)
+class Title:
+    text: str
+    note: str = ""
+
+
+@dataclass(frozen=True)
+class Sentence:
+    text: str
+    tone: Tone = "plain"
+
+
+@dataclass(frozen=True)
+class Notes:
+    """A list, of which a terminal shows only the start."""
+
+    lines: Sequence[str]
+    noun: str = "cause"
+
+
+@dataclass(frozen=True)
+class Table:
+    """Each row holds its `keys`, which say what it is about, and then its `measures`.
+
+    A column that is given as a string has that for both its header and its name.
+    """
+
+    name: str
+    """Unique in its document: the CSV's `table`, and the LaTeX label."""
+    keys: Sequence[Column | str]
+    measures: Sequence[Column | str]
+    rows: Sequence[Sequence[Cell]]
+    caption: str = ""
+    """For a format in which a table stands alone. By default, the title above it."""
+    most_rows: int | None = None
+    """How many a terminal shows."""
+
+    @property
+    def columns(self) -> list[Column]:
+        given = (*self.keys, *self.measures)
+        return [Column(c, c.replace(" ", "_")) if isinstance(c, str) else c for c in given]
+
+
+Block = Title | Sentence | Notes | Table
+Document = Iterable[Block]
+Section = Iterator[Block]

@@ -1,0 +1,49 @@
+"""A document as GitHub's Markdown."""
+
+import re
+
+from critique.report.document import Block, Cell, Document, Notes, Sentence, Table, Title
+from critique.report.figures import words
+from critique.report.text import one_line
+
+_WORD = re.compile(r"[^ |`\\]+|[|`\\]")
+# GitHub finds mentions, references, links, emoji and maths after it has undone escapes, but never in code.
+_LIVE = re.compile(r"@|#\d|\bgh-\d|://|www\.|:[\w+-]+:|\$(?![\d.,]+$)", re.IGNORECASE)
+_MARKUP = re.compile(r"[\\`*\[\]<>|~&#$]|(?<![^\W_])_|_(?![^\W_])")
+_LIST_MARKER = re.compile(r"^(\d*)((?<=\d)[.)](?= |$)|(?<!\d)[-+])")
+
+
+def render_markdown(document: Document) -> str:
+    return "\n\n".join(filter(None, map(_block, document))) + "\n"
+
+
+def escape(text: str) -> str:
+    r"""
+    >>> print(escape("gt_weekly | <b>*x*</b> @octocat"))
+    gt_weekly \| \<b\>\*x\*\</b\> `@octocat`
+    """
+    return _WORD.sub(
+        lambda word: f"`{word[0]}`" if _LIVE.search(word[0]) else _MARKUP.sub(r"\\\g<0>", word[0]),
+        one_line(text),
+    )
+
+
+def _block(block: Block) -> str:
+    match block:
+        case Title(text, note):
+            return f"### {escape(text)}" + (note and f"\n\n{_paragraph(note[0].upper() + note[1:])}.")
+        case Sentence(text, tone):
+            return f"**{escape(text)}**" if tone in ("strong", "warning", "bad") else _paragraph(text)
+        case Notes(lines):
+            return "\n".join(f"- {_paragraph(line)}" for line in lines)
+        case Table(columns=columns, rows=rows):
+            head = [[escape(column.header) for column in columns], ["---"] * len(columns)]
+            return "\n".join(f"| {' | '.join(row)} |" for row in (*head, *(map(_cell, row) for row in rows)))
+
+
+def _paragraph(text: str) -> str:
+    return _LIST_MARKER.sub(r"\1\\\2", escape(text))
+
+
+def _cell(cell: Cell) -> str:
+    return " ".join(f"**{escape(text)}**" if tone == "strong" else escape(text) for text, tone in words(cell))

@@ -1,0 +1,23 @@
+"""A summary as a document. Each section yields its blocks, or none if it has nothing to say."""
+
+from critique.analysis.summary import Summary
+from critique.report.document import Block
+from critique.report.sections import consistency, overview, verdicts
+
+_SECTIONS = (
+    overview.heading,
+    consistency.disagreement,
+    consistency.coder_inconsistency,
+    consistency.critic_inconsistency,
+    verdicts.proven_bugs,
+    verdicts.twins,
+    verdicts.natural_bugs,
+    verdicts.false_positives,
+    verdicts.own_queries,
+    consistency.final_table,
+    overview.left_out,
+)
+
+
+def summary_document(summary: Summary) -> list[Block]:
+    return [block for section in _SECTIONS for block in section(summary)]

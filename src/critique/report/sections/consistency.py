@@ -1,0 +1,56 @@
+"""The sections on how far coders and critics agree, with one another and with themselves."""
+
+from critique.analysis.summary import Summary
+from critique.report.document import Column, Section, Table, Title, Versus
+from critique.report.sections.breakdown import by_critic
+
+
+def disagreement(summary: Summary) -> Section:
+    yield Title("Disagreement matrix", "share of verdicts that are SATISFACTORY")
+    accept = {
+        critic.critic: {pair.coder: pair.accept for pair in summary.pairs if pair.critic == critic.critic}
+        for critic in summary.critics
+    }
+    yield by_critic("accept", Column("coder \\ critic", "coder"), "accept", accept)
+    if summary.disagreement:
+        yield Table(
+            "disagreement",
+            ["coder", "critics"],
+            [Column("differ on one item", "disagree")],
+            [[row.coder, Versus(*row.critics), row.disagree] for row in summary.disagreement],
+            "How often two critics differ on one item",
+        )
+
+
+def coder_inconsistency(summary: Summary) -> Section:
+    if summary.iterations > 1 and summary.coders:
+        yield Title("Coder inconsistency", "over pairs of iterations")
+        yield Table(
+            "coder_stability",
+            ["coder"],
+            [
+                Column("similarity (range)", "similarity"),
+                "results agree",
+                Column("match the reference", "matches_reference"),
+            ],
+            [[c.coder, c.similarity, c.results_agree, c.matches_reference] for c in summary.coders],
+        )
+
+
+def critic_inconsistency(summary: Summary) -> Section:
+    if summary.critic_n > 1:
+        yield Title("Critic inconsistency", "items on which repeated reviews differ")
+        yield Table(
+            "flips", ["critic"], [Column("flip rate", "flip")], [[c.critic, c.flip] for c in summary.critics]
+        )
+
+
+def final_table(summary: Summary) -> Section:
+    stability = {coder.coder: coder.similarity for coder in summary.coders}
+    yield Title("Final summary", "agreement with other critics, similarity, items with no flip")
+    yield Table(
+        "final_summary",
+        ["coder", "critic"],
+        ["agreement", Column("code stability", "similarity"), Column("critic reliability", "reliability")],
+        [[p.coder, p.critic, p.agreement, stability.get(p.coder), p.reliability] for p in summary.pairs],
+    )

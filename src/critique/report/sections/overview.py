@@ -1,0 +1,35 @@
+"""The sections on the run itself: what it held, and what it left out."""
+
+from collections import Counter
+
+from critique.analysis.summary import Summary
+from critique.report.document import Cell, Notes, Section, Sentence, Table, Title
+from critique.report.text import counted
+
+
+def heading(summary: Summary) -> Section:
+    names, items, proven = summary.testcases, summary.items, summary.items_by_source["witness"]
+    cases = ", ".join(names) if len(names) < 3 else counted(len(names), "case")
+    counts = {
+        "with a proven bug": proven,
+        "labelled wrong": items["buggy"] - proven,
+        "taken as correct": items["correct"],
+        "as twins": summary.twin_items,
+        "unlabelled": items["unknown"] - summary.twin_items,
+    }
+    yield Sentence(f"{cases}: {counted(summary.reviews, 'review')}", "strong")
+    yield Sentence(f"Items: {', '.join(f'{n:,} {what}' for what, n in counts.items() if n) or 'none'}.")
+    yield Sentence("Each rate reads: share, hits/total, [95% interval].", "quiet")
+
+
+def left_out(summary: Summary) -> Section:
+    if summary.skipped:
+        yield Title("Not corrupted", "reviewed as written, and left out of the catch rate")
+        reasons = Counter((skipped.coder, skipped.reason) for skipped in summary.skipped)
+        yield Notes([f"{count} of {coder}: {reason}" for (coder, reason), count in reasons.most_common()])
+    if summary.problems:
+        yield Title("No answer", "left out of every rate")
+        rows: list[list[Cell]] = [[c.coder, "coder", c.failed, None] for c in summary.coders if c.failed]
+        rows += [[c.critic, "critic", c.failed, c.unparsed] for c in summary.critics if c.failed + c.unparsed]
+        yield Table("no_answer", ["name", "role"], ["failed", "unparsed"], rows)
+        yield Notes([f"{p.count} of {p.role} {p.name}: {p.error}" for p in summary.problems])
