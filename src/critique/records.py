@@ -19,7 +19,8 @@ Verdict = Literal["SATISFACTORY", "UNSATISFACTORY"]
 Effect = Literal["wrong_result", "error"]
 Standing = Literal["matches", "differs", "fails", "unchecked"]
 """How a query compares with its case's reference."""
-LabelSource = Literal["witness", "reference", "gold", "rewrite", "dataset"]
+LabelSource = Literal["witness", "reference", "gold", "rewrite", "dataset", "unproven"]
+"""`unproven`: another tool edited the query, and no witness shows that the edit is a bug."""
 Failure = Literal["error", "refused", "cut_off", "rejected"]
 """Why a reply is not an answer. `rejected`: the provider does not accept the key or the model's name."""
 
@@ -241,6 +242,23 @@ class Item(Frozen):
     errors: tuple[str, ...] = ()
     """A labelled query's id, and the types of error in its label."""
 
+    @property
+    def seeded(self) -> bool:
+        """A bug was put into it, so its reviews enter `catch`."""
+        return self.corruption is not None or self.label_source == "unproven"
+
+    @property
+    def own(self) -> bool:
+        """It is known to be a coder's query as written, so its reviews enter `reject_own`."""
+        return self.label == "unknown" and bool(self.sql)
+
+
+class RecordedItem(Item):
+    """An item in an output tree of Critique Evals. Text that the tree does not establish is empty."""
+
+    change: Literal["changed", "unchanged", "unverifiable"] | None
+    """What the files show of a query that the tool marked as corrupted."""
+
 
 class Review(Frozen):
     """One critic's answer on one item. `verdict` is None, and `error` says why, when it gave none."""
@@ -283,8 +301,17 @@ Entry = Header | Query | Item | Review | ResultGroups | Shortfall | End
 
 
 @dataclass(frozen=True)
+class Recording:
+    """What is particular to a run that was read from an output tree of Critique Evals."""
+
+    seed: int | None
+    missing_files: tuple[str, ...]
+    """A name for each file that is not there."""
+
+
+@dataclass(frozen=True)
 class Run:
-    """A journal's contents."""
+    """A journal's contents, or those of several runs pooled."""
 
     header: Header
     queries: list[Query]
@@ -293,3 +320,10 @@ class Run:
     result_groups: list[ResultGroups]
     shortfalls: list[Shortfall] = field(default_factory=list)
     finished: bool = False
+    parts: tuple["Run", ...] = ()
+    """The runs of a pool. Their headers, and not the pool's, say what the settings were."""
+    recording: Recording | None = None
+
+    @property
+    def runs(self) -> tuple["Run", ...]:
+        return self.parts or (self,)

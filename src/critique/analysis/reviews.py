@@ -24,11 +24,11 @@ class Reviews:
                 )
 
     def figures(self, critic: str, items: list[Item]) -> ReviewFigures:
-        catch = self.rejection(critic, [item for item in items if item.corruption])
+        catch = self.rejection(critic, [item for item in items if item.seeded])
         false_positive = self.rejection(critic, [item for item in items if item.label == "correct"])
         # Twins would move the figures over all items, which then could not be compared between runs.
         ordinary = [item for item in items if not item.twin]
-        own = ((item.original_standing, item) for item in items if item.label == "unknown")
+        own = ((item.original_standing, item) for item in items if item.own)
         flip = self._rate(ordinary, lambda item: self._flipped(critic, item))
         others = [other for other in self._critics if other != critic]
         silent = [review for item in items for review in self._reviews[critic, item.id] if not review.verdict]

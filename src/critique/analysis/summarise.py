@@ -7,6 +7,8 @@ from typing import get_args
 from critique.analysis.clusters import clusters
 from critique.analysis.coders import coder_summary
 from critique.analysis.critics import critic_summary
+from critique.analysis.provenance import provenance, shared
+from critique.analysis.recorded import recorded_figures
 from critique.analysis.reviews import Reviews
 from critique.analysis.summary import (
     Disagreement,
@@ -38,17 +40,18 @@ def summarise(run: Run) -> Summary:
     labels = Counter(item.label for item in run.items)
     sources = Counter(item.label_source for item in run.items)
     answered = all(query.sql is not None for query in run.queries) and not any(c.failed for c in critics)
+    runs = tuple(map(provenance, run.runs))
     return Summary(
         run_id=header.run_id,
         started=header.started,
         testcases=[case.name for case in header.cases],
-        corruption_type=header.corrupt,
-        corruption_effect=header.effect,
-        rewrites=header.rewrites,
-        twins=header.twins,
-        seed=header.seed,
-        iterations=header.iterations,
-        critic_n=header.critic_n,
+        corruption_type=shared(part.corruption_type for part in runs),
+        corruption_effect=shared(part.corruption_effect for part in runs),
+        rewrites=shared(part.rewrites for part in runs),
+        twins=shared(part.twins for part in runs),
+        seed=shared(part.seed for part in runs),
+        iterations=shared(part.iterations for part in runs),
+        critic_n=shared(part.critic_n for part in runs),
         complete=run.finished and answered,
         items={label: labels[label] for label in ("buggy", "correct", "unknown")},
         items_by_source={source: sources[source] for source in get_args(LabelSource)},
@@ -74,6 +77,8 @@ def summarise(run: Run) -> Summary:
         ],
         published=_published(header),
         problems=_problems(run),
+        runs=runs,
+        recorded=recorded_figures(run, item_clusters),
     )
 
 

@@ -4,7 +4,9 @@ from datetime import datetime
 from typing import Literal
 
 from critique.analysis.grades import Grade
+from critique.analysis.provenance import Provenance
 from critique.analysis.rates import Rate
+from critique.analysis.recorded import Recorded
 from critique.records import FORMAT_VERSION, Failure, Frozen
 
 
@@ -113,12 +115,13 @@ class Summary(Frozen):
     started: datetime
     testcases: list[str]
     corruption_type: str | None
+    """Like each setting below, null in a pool whose runs differ in it. `runs` has them all."""
     corruption_effect: str | None
-    rewrites: int
-    twins: bool
-    seed: int
-    iterations: int
-    critic_n: int
+    rewrites: int | None
+    twins: bool | None
+    seed: int | None
+    iterations: int | None
+    critic_n: int | None
     complete: bool
     """The run reached its end, every coder wrote a query, and no review failed."""
     items: dict[str, int]
@@ -136,3 +139,6 @@ class Summary(Frozen):
     fewer_rewrites: list[FewerRewrites]
     published: Published | None
     problems: list[Problem]
+    runs: tuple[Provenance, ...] = ()
+    recorded: Recorded | None = None
+    """Present for output trees of Critique Evals, whose bugs carry no witness."""

@@ -3,6 +3,7 @@
 import asyncio
 import platform
 import secrets
+import sqlite3
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
@@ -89,7 +90,11 @@ def _header(settings: Settings, cases: Sequence[Case], cast: Cast) -> Header:
     return Header(
         run_id=f"{started:%Y%m%d_%H%M%S}_{secrets.token_hex(4)}",
         started=started,
-        versions={"critique": __version__, "python": platform.python_version()}
+        versions={
+            "critique": __version__,
+            "python": platform.python_version(),
+            "sqlite": sqlite3.sqlite_version,
+        }
         | {library: version(library) for library in _LIBRARIES},
         coders=tuple(coder.participant for coder in cast.coders),
         critics=tuple(critic.participant for critic in cast.critics),

@@ -23,7 +23,7 @@ def disagreement(summary: Summary) -> Section:
 
 
 def coder_inconsistency(summary: Summary) -> Section:
-    if summary.iterations > 1 and summary.coders:
+    if summary.coders and (summary.iterations != 1 or any(c.similarity.pairs for c in summary.coders)):
         yield Title("Coder inconsistency", "over pairs of iterations")
         yield Table(
             "coder_stability",
@@ -38,7 +38,7 @@ def coder_inconsistency(summary: Summary) -> Section:
 
 
 def critic_inconsistency(summary: Summary) -> Section:
-    if summary.critic_n > 1:
+    if summary.critic_n != 1 or any(critic.flip.total for critic in summary.critics):
         yield Title("Critic inconsistency", "items on which repeated reviews differ")
         yield Table(
             "flips", ["critic"], [Column("flip rate", "flip")], [[c.critic, c.flip] for c in summary.critics]

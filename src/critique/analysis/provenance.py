@@ -1,0 +1,103 @@
+"""Where a summary's figures come from: each run's settings, versions, models and prompts."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from datetime import datetime
+from typing import TypeVar
+
+from critique.records import Frozen, Header, Participant, Reply, Run
+from critique.seeds import digest
+
+_Setting = TypeVar("_Setting")
+
+
+class Caller(Frozen):
+    """A coder or a critic, as one run called it."""
+
+    name: str
+    model: str | None
+    returned_models: list[str]
+    """The names that the API gave in its replies, which may be more exact than the one asked for."""
+    style: str | None
+    prompt: dict[str, str] | None
+
+
+class Provenance(Frozen):
+    """A setting is null if the run does not record it."""
+
+    run_id: str
+    started: datetime
+    finished: bool
+    versions: dict[str, str]
+    seed: int | None
+    corruption_type: str | None
+    corruption_effect: str | None
+    rewrites: int
+    twins: bool
+    iterations: int
+    critic_n: int
+    coders: list[Caller]
+    critics: list[Caller]
+    cases: dict[str, str | None]
+    """A digest of each case's contents and schema. The journal holds them in full."""
+
+
+def provenance(run: Run) -> Provenance:
+    header = run.header
+    return Provenance(
+        run_id=header.run_id,
+        started=header.started,
+        finished=run.finished,
+        versions=header.versions,
+        seed=run.recording.seed if run.recording else header.seed,
+        corruption_type=header.corrupt,
+        corruption_effect=header.effect,
+        rewrites=header.rewrites,
+        twins=header.twins,
+        iterations=header.iterations,
+        critic_n=header.critic_n,
+        coders=_callers(header.coders, ((query.coder, query.reply) for query in run.queries)),
+        critics=_callers(header.critics, ((review.critic, review.reply) for review in run.reviews)),
+        cases={case.name: None for case in header.cases} if run.recording else {**case_digests(header)},
+    )
+
+
+def shared(settings: Iterable[_Setting]) -> _Setting | None:
+    """The value that every run had, if there is one.
+
+    >>> shared([42, 42]), shared([42, 7])
+    (42, None)
+    """
+    values = set(settings)
+    return values.pop() if len(values) == 1 else None
+
+
+def case_digests(header: Header) -> dict[str, str]:
+    """Of all that bears on a review. A case's description, and where its rows are kept, do not."""
+    schemas = {
+        schema.name: digest(schema.model_dump_json(exclude={"rows_files": {"__all__": {"path"}}}))
+        for schema in header.schemas
+    }
+    return {
+        case.name: digest(case.model_dump_json(exclude={"description"}), schemas.get(case.schema_name, ""))[
+            :16
+        ]
+        for case in header.cases
+    }
+
+
+def _callers(participants: Iterable[Participant], replies: Iterable[tuple[str, Reply]]) -> list[Caller]:
+    returned = defaultdict(set)
+    for name, reply in replies:
+        if reply.model:
+            returned[name].add(reply.model)
+    return [
+        Caller(
+            name=p.name,
+            model=p.model,
+            returned_models=sorted(returned[p.name]),
+            style=p.style,
+            prompt=p.prompt,
+        )
+        for p in participants
+    ]
