@@ -1,6 +1,7 @@
 """Read text files the way people's editors and shells save them."""
 
 import codecs
+import gzip
 import io
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -44,6 +45,15 @@ def read_lines(path: Path) -> Iterator[str]:
             yield _within_limit(line, f"{path} has a line")
 
 
+def as_text(raw: io.BufferedReader | gzip.GzipFile) -> io.TextIOWrapper:
+    """A stream of any length, with its line endings as they are."""
+    return io.TextIOWrapper(raw, *_codec(raw.peek(2)[:2]), newline="")
+
+
+def decode(data: bytes) -> str:
+    return data.decode(*_codec(data[:2]))
+
+
 def _within_limit(text: str, subject: str) -> str:
     if len(text) > MAX_BYTES:
         raise InputError(f"{subject} larger than {MAX_BYTES // 2**20} MiB")
@@ -54,11 +64,15 @@ def _within_limit(text: str, subject: str) -> str:
 def _opened(path: Path) -> Iterator[io.TextIOWrapper]:
     try:
         with path.open("rb") as raw:
-            encoding = _encoding(raw.peek(2)[:2])
-            errors = _AS_WINDOWS_1252 if encoding == "utf-8-sig" else "replace"
-            yield io.TextIOWrapper(raw, encoding=encoding, errors=errors, newline="")
+            yield as_text(raw)
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from error
+
+
+def _codec(start: bytes) -> tuple[str, str]:
+    """The encoding, and what to do with a byte that does not fit it."""
+    encoding = _encoding(start)
+    return encoding, _AS_WINDOWS_1252 if encoding == "utf-8-sig" else "replace"
 
 
 def _encoding(start: bytes) -> str:

@@ -1,13 +1,20 @@
 """A run's journal: JSON Lines, appended to as things happen. Everything else is derived from it."""
 
+import gzip
+import json
+import zlib
+from collections.abc import Generator, Iterator
+from contextlib import closing
 from pathlib import Path
 from typing import Annotated
 
 from pydantic import Field, TypeAdapter, ValidationError
 
-from critique.errors import InputError
+from critique.errors import InputError, first_line
 from critique.records import (
     FORMAT_VERSION,
+    GROUND_TRUTH,
+    LABELLED,
     End,
     Entry,
     Header,
@@ -18,8 +25,13 @@ from critique.records import (
     Run,
     Shortfall,
 )
+from critique.textfile import as_text
 
+MAX_LINE = 2**27
+_GZIP_MAGIC = b"\x1f\x8b"
 _ENTRY: TypeAdapter[Entry] = TypeAdapter(Annotated[Entry, Field(discriminator="type")])
+
+_Lines = Iterator[tuple[int, str]]
 
 
 class Journal:
@@ -36,30 +48,139 @@ class Journal:
         self._file.close()
 
 
+def read_header(path: Path) -> Header:
+    with closing(_lines(path)) as lines:
+        return _header(path, lines)
+
+
 def read_journal(path: Path) -> Run:
-    with path.open("rb") as file:
-        # A last line with no line break was cut short as it was written.
-        entries = [_entry(path, number, line) for number, line in enumerate(file, 1) if line.endswith(b"\n")]
-    if not entries or not isinstance(entries[0], Header):
-        raise InputError(f"{path} is not a run's journal")
-    header = entries[0]
-    if header.format_version > FORMAT_VERSION:
-        raise InputError(f"{path} has format version {header.format_version}, which needs a newer critique")
-    reviews = [entry for entry in entries if isinstance(entry, Review)]
-    all_there = len(reviews) == header.planned_items() * header.reviews_per_item
-    return Run(
-        header=header,
-        queries=[entry for entry in entries if isinstance(entry, Query)],
-        items=[entry for entry in entries if isinstance(entry, Item)],
-        reviews=reviews,
-        result_groups=[entry for entry in entries if isinstance(entry, ResultGroups)],
-        shortfalls=[entry for entry in entries if isinstance(entry, Shortfall)],
-        finished=isinstance(entries[-1], End) if header.marks_end else all_there,
-    )
+    """The file may be gzipped. If its last line was cut short, the run is taken as unfinished."""
+    with closing(_lines(path)) as lines:
+        contents = _Contents(_header(path, lines))
+        for number, line in lines:
+            try:
+                fault = contents.add(_ENTRY.validate_json(line))
+            except ValidationError as error:
+                if _cut_short(line, error) and next(lines, None) is None:
+                    return contents.run(torn=True)
+                fault = fault_in(error)
+            if fault:
+                raise InputError(f"{path}: line {number} is damaged: {fault}")
+    return contents.run(torn=False)
 
 
-def _entry(path: Path, number: int, line: bytes) -> Entry:
+def fault_in(error: ValidationError) -> str:
+    """The first field that is wrong, and how."""
+    fault = error.errors()[0]
+    message = fault["msg"].replace(" at line 1 column ", " at column ")
+    return first_line(f"{'.'.join(map(str, fault['loc']))}: {message}" if fault["loc"] else message)
+
+
+class _Contents:
+    """The entries so far. Each has to fit those before it, or a figure would be wrong."""
+
+    def __init__(self, header: Header) -> None:
+        self._header = header
+        self._cases = {case.name for case in header.cases}
+        self._coders = {GROUND_TRUTH, LABELLED, *(coder.name for coder in header.coders)}
+        self._queries: dict[tuple[str, str, int], Query] = {}
+        self._items: dict[str, Item] = {}
+        self._reviews: list[Review] = []
+        self._asked: dict[str, set[tuple[str, int]]] = {critic.name: set() for critic in header.critics}
+        self._groups: dict[tuple[str, str], ResultGroups] = {}
+        self._shortfalls: list[Shortfall] = []
+        self._ended = False
+
+    def add(self, entry: Entry) -> str | None:
+        """What is wrong with the entry, if anything."""
+        self._ended = type(entry) is End
+        match entry:
+            case Review():
+                return self._add_review(entry)
+            case Header():
+                return "another run starts here; keep each run in a file of its own"
+            case End():
+                return None
+            case _ if entry.testcase not in self._cases:
+                return f"the run has no case {entry.testcase!r}"
+            case Shortfall():
+                self._shortfalls.append(entry)
+                return None
+            case _ if entry.coder not in self._coders:
+                return f"the run has no coder {entry.coder!r}"
+            case Item():
+                new = self._items.setdefault(entry.id, entry) is entry
+            case Query():
+                new = self._queries.setdefault((entry.testcase, entry.coder, entry.iteration), entry) is entry
+            case ResultGroups():
+                new = self._groups.setdefault((entry.testcase, entry.coder), entry) is entry
+        return None if new else f"an earlier line has the same {entry.type}"
+
+    def _add_review(self, review: Review) -> str | None:
+        if review.item_id not in self._items:
+            return f"it reviews the item {review.item_id!r}, which no earlier line holds"
+        if (asked := self._asked.get(review.critic)) is None:
+            return f"the run has no critic {review.critic!r}"
+        if (review.item_id, review.repeat) in asked:
+            return "an earlier line has the same review"
+        asked.add((review.item_id, review.repeat))
+        self._reviews.append(review)
+        return None
+
+    def run(self, torn: bool) -> Run:
+        header = self._header
+        items = len(self._items) if header.marks_end else header.planned_items()
+        all_there = len(self._reviews) >= items * header.reviews_per_item
+        return Run(
+            header=header,
+            queries=list(self._queries.values()),
+            items=list(self._items.values()),
+            reviews=self._reviews,
+            result_groups=list(self._groups.values()),
+            shortfalls=self._shortfalls,
+            finished=all_there and not torn and (self._ended or not header.marks_end),
+        )
+
+
+def _header(path: Path, lines: _Lines) -> Header:
+    number, line = next(lines, (0, ""))
+    if not line:
+        raise InputError(f"{path} is empty")
     try:
-        return _ENTRY.validate_json(line)
+        fields = json.loads(line)
+    except (ValueError, RecursionError):
+        fields = None
+    fields = fields if isinstance(fields, dict) else {}
+    # A newer format may have changed anything else.
+    if isinstance(version := fields.get("format_version"), int | float) and version > FORMAT_VERSION:
+        raise InputError(f"{path} has format_version {version}, which needs a newer critique")
+    if fields.get("type") != "run" and not "".join(line[:40].split()).startswith('{"type":"run"'):
+        raise InputError(f"{path} is not a run's journal: its first line does not describe a run")
+    try:
+        return Header.model_validate_json(line)
     except ValidationError as error:
-        raise InputError(f"{path}: line {number} is damaged: {error.errors()[0]['msg']}") from error
+        raise InputError(f"{path}: line {number} is damaged: {fault_in(error)}") from error
+
+
+def _cut_short(line: str, error: ValidationError) -> bool:
+    """An editor may since have ended the line, and a crash may have padded it with zeros."""
+    if error.errors()[0]["type"] != "json_invalid":
+        return False
+    return "EOF while parsing" in error.errors()[0]["msg"] or line.endswith("\0")
+
+
+def _lines(path: Path) -> Generator[tuple[int, str]]:
+    """Those that are not blank, with their numbers."""
+    try:
+        with path.open("rb") as raw:
+            zipped = raw.peek(2).startswith(_GZIP_MAGIC)
+            with as_text(gzip.GzipFile(fileobj=raw) if zipped else raw) as text:
+                for number, line in enumerate(iter(lambda: text.readline(MAX_LINE), ""), 1):
+                    if len(line) == MAX_LINE:
+                        raise InputError(f"{path}: line {number} is longer than {MAX_LINE // 2**20} MiB")
+                    if line := line.strip():
+                        yield number, line
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        raise InputError(f"{path} is a damaged gzip file: {error}") from error
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from error

@@ -1,6 +1,9 @@
 """Read the runs that a user names: journals, output folders, and cases' folders."""
 
-from collections.abc import Sequence
+import gc
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 from critique.analysis.summarise import summarise
@@ -8,18 +11,75 @@ from critique.analysis.summary import Summary
 from critique.errors import InputError
 from critique.records import Run
 from critique.run.journal import read_journal
+from critique.run.locate import Source, locate
+from critique.run.pool import Stored, pool
+from critique.run.recorded import read_recorded
+from critique.textfile import user_path
 
 
 def load_runs(paths: Sequence[Path]) -> Run:
-    """The runs at these paths, pooled into one."""
-    journals = [
-        j for path in paths for j in (sorted(path.glob("_runs/*.jsonl")) if path.is_dir() else [path])
-    ]
-    if len(journals) != 1 or not journals[0].is_file():
-        raise InputError(f"{', '.join(map(str, paths))}: expected one run's journal")
-    return read_journal(journals[0])
+    """The runs at these paths, pooled into one. A run counts once, however often it is named."""
+    if not paths:
+        raise InputError("no run was given")
+    sources = [source for path in paths for source in locate(user_path(path))]
+    with _collector_paused():
+        return pool(_distinct(sources))
 
 
 def load_summary(paths: Sequence[Path]) -> Summary:
     """The summary of the runs at these paths, rebuilt with no model call."""
-    return summarise(load_runs(paths))
+    with _collector_paused():
+        return summarise(load_runs(paths))
+
+
+def _distinct(sources: list[Source]) -> list[Stored]:
+    read: dict[Path, Run] = {}
+    runs: dict[str, Stored] = {}
+    wanted: dict[str, set[str]] = {}
+    for path, cases in sources:
+        if (real := path.resolve()) not in read:
+            read[real] = read_recorded(path) if path.is_dir() else read_journal(path)
+        stored, header = Stored(path, read[real]), read[real].header
+        runs[header.run_id] = _fuller(runs.get(header.run_id, stored), stored)
+        wanted.setdefault(header.run_id, set()).update(cases or (case.name for case in header.cases))
+    return [Stored(path, _only(run, wanted[run_id])) for run_id, (path, run) in runs.items()]
+
+
+def _fuller(one: Stored, other: Stored) -> Stored:
+    """Of two copies of a run, of which one may have been taken while it was going."""
+    if one.run is other.run:
+        return one
+    short, full = sorted((one, other), key=lambda s: (s.run.finished, len(s.run.reviews), len(s.run.items)))
+    a, b = short.run, full.run
+    if (a.header, a.items, a.reviews) != (b.header, b.items[: len(a.items)], b.reviews[: len(a.reviews)]):
+        raise InputError(f"cannot pool {one.path} with {other.path}: they are copies of one run that differ")
+    return full
+
+
+def _only(run: Run, names: set[str]) -> Run:
+    """The run as if it had held no other cases."""
+    cases = tuple(case for case in run.header.cases if case.name in names)
+    if len(cases) == len(run.header.cases):
+        return run
+    items = {item.id: item for item in run.items if item.testcase in names}
+    return replace(
+        run,
+        header=run.header.model_copy(update={"cases": cases}),
+        queries=[query for query in run.queries if query.testcase in names],
+        items=list(items.values()),
+        reviews=[review for review in run.reviews if review.item_id in items],
+        result_groups=[groups for groups in run.result_groups if groups.testcase in names],
+        shortfalls=[shortfall for shortfall in run.shortfalls if shortfall.testcase in names],
+    )
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Records hold no cycles, and searching them again and again for some takes longer than reading them."""
+    enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if enabled:
+            gc.enable()
