@@ -9,7 +9,7 @@ from typing import NoReturn
 
 import typer
 
-from critique.cli import check, corrupt, import_, init, run, validate
+from critique.cli import check, corrupt, import_, init, report, run, validate
 from critique.cli.output import Status
 from critique.errors import CritiqueError, InputError
 
@@ -17,6 +17,7 @@ app = typer.Typer(add_completion=False, context_settings={"help_option_names": [
 # `run` is the default command, so its options work, and show in the help, without its name.
 app.callback(invoke_without_command=True, epilog=run.EXAMPLES)(run.run)
 app.command(epilog=run.EXAMPLES)(run.run)
+app.command(epilog=report.EXAMPLES)(report.report)
 app.command(epilog=corrupt.EXAMPLES)(corrupt.corrupt)
 app.command(epilog=check.EXAMPLES)(check.check)
 app.command(epilog=init.EXAMPLES)(init.init)
@@ -36,7 +37,8 @@ def invoke(arguments: list[str]) -> int:
     """Run a command line and return its exit status."""
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")  # a console that is not UTF-8 must not end a run
+            # A pipe or a file gets UTF-8. A console keeps its own encoding, which must not end a run.
+            stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="backslashreplace")
     logging.getLogger("sqlglot").setLevel(logging.CRITICAL)
     try:
         command = typer.main.get_command(app)

@@ -45,6 +45,8 @@ def words(cell: Cell) -> Words:
             return [(f"{percent(share)}%", "strong"), (count, "plain"), (f"[{_span(low, high)}]", "quiet")]
         case Similarity(mean=float(mean), range=(low, high)):
             return [(f"{percent(mean)}%", "strong"), (f"n={cell.pairs} ({_span(low, high)})", "quiet")]
+        case Number(None, "dollars"):
+            return [("unknown", "quiet")]
         case Number(value, unit, interval) if value is not None:
             if interval is None:
                 return [(_number(value, unit), "plain")]
@@ -62,9 +64,11 @@ def _number(value: float, unit: str) -> str:
         case "percent":
             return f"{percent(value)}%"
         case "points":  # whether an interval holds 0 must not be lost in rounding
-            return f"{value * 100:+z.{int(abs(value) < 0.01)}f}" if value else "0"
+            size = abs(value) * 100
+            digits = f"{size:.0f}" if size >= 1 else f"{size:.1f}" if size >= 0.05 else "<0.1"
+            return f"{'-' if value < 0 else '+'}{digits}" if size > 1e-9 else "0"
         case "dollars":
-            return "<$0.01" if 0 < value < 0.005 else f"${value:,.2f}"
+            return "<$0.0001" if 0 < value < 0.00005 else f"${value:,.{4 if 0 < value < 0.1 else 2}f}"
         case "seconds":
             return "<0.1s" if value < 0.05 else f"{value:,.1f}s"
         case "p":

@@ -1,5 +1,6 @@
 """A document for the terminal."""
 
+import io
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
@@ -14,6 +15,7 @@ from critique.report.sections import summary_document
 from critique.report.text import counted, plain, table
 
 _MOST_NOTES = 6
+_FILE_WIDTH = 80
 _STYLES: dict[Tone, str] = {
     "plain": "",
     "strong": "bold",
@@ -30,6 +32,15 @@ def render_summary(summary: Summary) -> RenderableType:
 
 def render_terminal(document: Document) -> RenderableType:
     return Group(*_parts(document))
+
+
+def terminal_text(document: Document) -> str:
+    """For a file: no colour, and the same whatever terminal it was made in."""
+    text = io.StringIO()
+    Console(file=text, width=_FILE_WIDTH, color_system=None, legacy_windows=False).print(
+        render_terminal(document)
+    )
+    return "".join(f"{line.rstrip()}\n" for line in text.getvalue().splitlines())
 
 
 def _parts(document: Document) -> Iterator[RenderableType]:

@@ -19,6 +19,8 @@ def heading(summary: Summary) -> Section:
     }
     yield Sentence(f"{cases}: {counted(summary.reviews, 'review')}", "strong")
     yield Sentence(f"Items: {', '.join(f'{n:,} {what}' for what, n in counts.items() if n) or 'none'}.")
+    if not summary.complete:
+        yield Sentence("This run is incomplete: the figures cover only the answers it got.", "warning")
     yield Sentence("Each rate reads: share, hits/total, [95% interval].", "quiet")
 
 

@@ -1,0 +1,56 @@
+"""`critique report`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from critique.cli.options import OUTPUT_PANEL
+from critique.cli.output import Status
+from critique.report.formats import FORMATS, choose_format
+
+EXAMPLES = """Examples:
+
+critique report output
+
+critique report output --out tables.tex
+
+critique report monday tuesday --format csv
+"""
+_RUNS_HELP = "A journal, an output folder or one case's folder in it. Several are pooled."
+_FORMAT_HELP = f"One of {', '.join(FORMATS)}. By default, what the suffix of --out says, or else terminal."
+
+
+def report(
+    runs: Annotated[list[Path], typer.Argument(metavar="RUN...", help=_RUNS_HELP)],
+    format_name: Annotated[
+        str | None, typer.Option("--format", metavar="F", help=_FORMAT_HELP, rich_help_panel=OUTPUT_PANEL)
+    ] = None,
+    out: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Write here instead of stdout.", rich_help_panel=OUTPUT_PANEL),
+    ] = None,
+) -> Status:
+    """Rebuild the tables of one run or several, with no model call."""
+    from critique.report.destination import check_destination, write_report
+    from critique.report.formats import render
+    from critique.report.terminal import render_summary
+    from critique.report.text import console, plain
+    from critique.run.load import load_summary
+    from critique.textfile import user_path
+
+    out = out and user_path(out)
+    chosen = choose_format(format_name, out)
+    if out:
+        check_destination(out, runs)
+    summary = load_summary(runs)
+    if out:
+        write_report(out, render(summary, chosen))
+        console(stderr=True).print(plain(f"Wrote {out}"), soft_wrap=True)
+    elif chosen == "terminal":
+        console().print(render_summary(summary))
+    else:
+        console().out(render(summary, chosen), end="")
+    if not summary.complete and (out or chosen != "terminal"):
+        console(stderr=True).print("The run is incomplete, and the report says so.")
+    return Status.DONE

@@ -1,0 +1,72 @@
+"""Where a report may be written: never over a run's own files, and never in a tree of Critique Evals."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from critique.errors import InputError
+from critique.textfile import read_text
+
+_PAIR, _RECORD = "*_coder_*_critic", "run_record.json"
+
+
+def check_destination(out: Path, inputs: Sequence[Path]) -> None:
+    target = Path(os.path.realpath(out))
+    sources = [Path(os.path.realpath(path)) for path in inputs]
+    if target.is_dir():
+        cause = "it is a folder"
+    elif tree := _foreign_tree(target, sources):
+        cause = f"{tree} was written by Critique Evals, and is only ever read"
+    elif target.exists() and any(source.exists() and target.samefile(source) for source in sources):
+        cause = "it is an input"
+    elif _belongs_to_a_run(target):
+        cause = "it is among a run's own files"
+    else:
+        return
+    raise InputError(f"cannot write {out}: {cause}")
+
+
+def write_report(out: Path, text: str) -> None:
+    """In one step, so that a failure leaves the last report whole."""
+    target = Path(os.path.realpath(out))
+    draft = target.with_name(f".report.{os.getpid()}.tmp")
+    try:
+        if out.exists() and not out.is_file():  # a pipe or a device, which cannot be replaced
+            out.write_bytes(text.encode())
+            return
+        target.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            draft.write_bytes(text.encode())
+            draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        cause = f"{error.filename} is not a folder" if isinstance(error, FileExistsError) else error.strerror
+        raise InputError(f"cannot write {out}: {cause}") from error
+
+
+def _belongs_to_a_run(target: Path) -> bool:
+    folder = target.parent
+    if folder.name == "_runs" or (folder / _RECORD).exists():
+        return True
+    if target.name == "summary.json":
+        return any((home / "_runs").is_dir() for home in (folder, folder.parent))
+    return target.suffix == ".jsonl" and target.is_file()  # no report has that suffix, and journals do
+
+
+def _foreign_tree(target: Path, sources: Sequence[Path]) -> Path | None:
+    """The case's folder that holds the target, or the folder of cases that it would be added to."""
+    folders = [folder for folder in target.parents if folder.is_dir()]
+    for folder in folders:
+        patterns = [_PAIR]
+        if folder == folders[0] or any(folder == s.parent or folder.is_relative_to(s) for s in sources):
+            patterns.append(f"*/{_PAIR}")
+        if any(_is_foreign(pair) for pattern in patterns for pair in folder.glob(pattern)):
+            return folder
+    return None
+
+
+def _is_foreign(pair: Path) -> bool:
+    """Every record of ours says which version of the format it is in."""
+    record = next(pair.glob(f"*/{_RECORD}"), None)
+    return record is not None and '"format_version"' not in read_text(record)

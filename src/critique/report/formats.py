@@ -1,0 +1,52 @@
+"""The formats of a report. `--help` lists them, so the renderers are loaded on use."""
+
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from critique.errors import InputError
+
+if TYPE_CHECKING:
+    from critique.analysis.summary import Summary
+
+FORMATS = {
+    "terminal": (".txt",),
+    "json": (".json",),
+    "markdown": (".md", ".markdown"),
+    "latex": (".tex", ".latex"),
+    "csv": (".csv",),
+}
+"""Each with the suffixes that stand for it."""
+
+
+def choose_format(name: str | None, out: Path | None) -> str:
+    """
+    >>> choose_format(None, None), choose_format(None, Path("a.TEX")), choose_format("md", Path("a.tex"))
+    ('terminal', 'latex', 'markdown')
+    """
+    if name is None and out is None:
+        return "terminal"
+    suffix = out.suffix if name is None and out else f".{name}"
+    for known, suffixes in FORMATS.items():
+        if suffix.lower() in (f".{known}", *suffixes):
+            return known
+    cause = f"cannot tell a format from the name {out}" if name is None else f"unknown format '{name}'"
+    raise InputError(f"{cause}; --format takes {', '.join(FORMATS)}")
+
+
+def render(summary: "Summary", name: str) -> str:
+    from critique.report.latex import render_latex
+    from critique.report.markdown import render_markdown
+    from critique.report.sections import summary_document
+    from critique.report.terminal import terminal_text
+    from critique.report.tidy import render_csv
+
+    if name == "json":  # in ASCII, as a run prints it
+        return json.dumps(summary.model_dump(mode="json"), indent=2) + "\n"
+    renderers = {
+        "terminal": terminal_text,
+        "markdown": render_markdown,
+        "latex": render_latex,
+        "csv": render_csv,
+    }
+    return renderers[name](summary_document(summary))
