@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from critique.analysis.grades import false_positive_grade, quality_grade
-from critique.analysis.rates import clustered_rate, rate
+from critique.analysis.rates import clustered_rate, rate, tallied_rate
 from critique.analysis.summarise import by_case, summarise
 from critique.records import (
     Corruption,
@@ -123,7 +123,7 @@ def test_twins_are_paired_with_their_mutants_and_move_no_other_figure():
     assert split(twinned.critics[0].reject_own) == {"matches": (1, 3), "differs": (1, 3)}
     assert counts(twinned.coders[0].matches_reference) == counts(plain.coders[0].matches_reference) == (1, 2)
     assert twinned.disagreement == plain.disagreement
-    new = {"tells_apart", "reject_own", "unparsed"}
+    new = {"tells_apart", "reject_own", "unparsed", "usage"}
     for before, after in zip([*plain.pairs, *plain.critics], [*twinned.pairs, *twinned.critics], strict=True):
         assert before.model_dump(exclude=new) == after.model_dump(exclude=new)
 
@@ -159,7 +159,7 @@ def test_labelled_queries_are_kept_apart_from_proven_bugs(origin, published):
     assert [counts(critic.catch), counts(critic.natural_catch)] == [(3, 3), (3, 5)]
     assert split(critic.natural_catch_by_error) == {"Table": (1, 3), "Value": (3, 5)}
     assert split(critic.false_positive_by_source) == {"dataset": (1, 3), "gold": (0, 3)}
-    assert critic.labelled_accuracy == rate(5, 8, 1)  # one question is one cluster
+    assert critic.labelled_accuracy == tallied_rate([(5, 8)])  # one question is one cluster
     assert (summary.published and summary.published.accuracy) == published
 
 
@@ -169,7 +169,7 @@ def test_a_case_is_summarised_as_if_it_were_alone():
     assert summarise(by_case(both)["c"]).critics == summarise(run_of(mine)).critics
     assert [summarise(part).complete for part in by_case(both).values()] == [True, False]
     assert not summarise(by_case(replace(both, finished=False))["c"]).complete
-    assert summarise(both).critics[1].catch == rate(3, 6, 1)  # one text under two names is one cluster
+    assert summarise(both).critics[1].catch == tallied_rate([(3, 6)])  # one text is one cluster
 
 
 def test_no_answer_gives_no_rate():
@@ -190,8 +190,8 @@ def test_rewrites_are_in_their_references_cluster():
     assert summary.critics[0].catch.interval == rate(9, 9, 1).interval
 
 
-def test_independent_observations_get_wilsons_interval():
-    assert clustered_rate((n, n < 8) for n in range(10)).interval == pytest.approx((0.4902, 0.9433), abs=1e-4)
+def test_independent_observations_get_clopper_and_pearsons_interval():
+    assert clustered_rate((n, n < 8) for n in range(10)).interval == pytest.approx((0.4439, 0.9748), abs=1e-4)
 
 
 @given(st.lists(st.tuples(st.integers(0, 9), st.booleans()), min_size=1))

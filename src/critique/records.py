@@ -160,6 +160,11 @@ class Participant(Frozen):
     style: str | None = None
     prompt: dict[str, str] | None = None
 
+    @property
+    def baseline(self) -> bool:
+        """By its name too, since another tool's records may leave a model's name out."""
+        return self.model is None and self.name in (REWRITE, "lint", "dryrun")
+
 
 class StoredCase(Frozen):
     name: str

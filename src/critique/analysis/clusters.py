@@ -29,4 +29,5 @@ def clusters(run: Run) -> dict[str, Hashable]:
         ]
         for key in kin + [(case.name,)] * shared:
             parents[root(item.id)] = root(key)
-    return {item.id: root(item.id) for item in run.items}
+    numbers: dict[Hashable, int] = {}  # far quicker to look up than the texts
+    return {item.id: numbers.setdefault(root(item.id), len(numbers)) for item in run.items}

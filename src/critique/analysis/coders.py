@@ -1,53 +1,62 @@
 """How consistent a coder is from one iteration to the next."""
 
-from collections import Counter, defaultdict
-from collections.abc import Hashable
-from difflib import SequenceMatcher
-from functools import lru_cache
-from itertools import combinations
+from collections import Counter
+from collections.abc import Hashable, Iterable
 from math import comb
-from statistics import fmean
 from typing import get_args
 
+from critique.analysis.grouping import grouped
 from critique.analysis.rates import Rate, clustered_rate, effective_size, rate
-from critique.analysis.summary import CoderSummary, Similarity
-from critique.records import Participant, Query, ResultGroups, Run, Standing
+from critique.analysis.similarity import similarities
+from critique.analysis.summary import CaseCoder, CoderSummary
+from critique.analysis.usage import usage
+from critique.records import Item, Participant, ResultGroups, Run, Standing
 
 
-def coder_summary(run: Run, coder: Participant, clusters: dict[str, Hashable]) -> CoderSummary:
-    queries = [query for query in run.queries if query.coder == coder.name]
+def coder_figures(
+    run: Run, coder: Participant, clusters: dict[str, Hashable]
+) -> tuple[CoderSummary, list[CaseCoder]]:
+    """Over the whole run, and for each case that it was asked."""
+    queries = sorted((q for q in run.queries if q.coder == coder.name), key=lambda query: query.iteration)
+    answered = [query for query in queries if query.sql is not None]
+    texts = {
+        case: [query.sql for query in asked if query.sql is not None]
+        for case, asked in grouped((query.testcase, query) for query in queries).items()
+    }
+    similarity, similarity_on = similarities(texts)
     # A query can have many items, and counts once.
-    by_query = {(item.testcase, item.iteration): item for item in run.items if item.coder == coder.name}
-    standings = Counter(item.original_standing for item in by_query.values())
-    checked = [item for item in by_query.values() if item.original_standing != "unchecked"]
-    return CoderSummary(
+    items = {(item.testcase, item.iteration): item for item in run.items if item.coder == coder.name}.values()
+    standings = Counter(item.original_standing for item in items)
+    results = [groups for groups in run.result_groups if groups.coder == coder.name]
+    items_on = grouped((item.testcase, item) for item in items)
+    results_on = grouped((groups.testcase, groups) for groups in results)
+    overall = CoderSummary(
         coder=coder.name,
         model=coder.model,
-        queries=sum(query.sql is not None for query in queries),
-        failed=sum(query.sql is None for query in queries),
+        queries=len(answered),
+        failed=len(queries) - len(answered),
         standings={standing: standings[standing] for standing in get_args(Standing)},
-        matches_reference=clustered_rate(
-            (clusters[item.id], item.original_standing == "matches") for item in checked
-        ),
-        similarity=_similarity(queries),
-        results_agree=_results_agree([groups for groups in run.result_groups if groups.coder == coder.name]),
+        matches_reference=_matches_reference(items, clusters),
+        similarity=similarity,
+        results_agree=_results_agree(results),
+        usage=usage(coder, [q.reply for q in queries], [q.reply for q in answered], run.header.started),
     )
+    return overall, [
+        CaseCoder(
+            testcase=case,
+            coder=coder.name,
+            queries=len(written),
+            matches_reference=_matches_reference(items_on[case], clusters),
+            similarity=similarity_on[case],
+            results_agree=_results_agree(results_on[case]),
+        )
+        for case, written in texts.items()
+    ]
 
 
-def _similarity(queries: list[Query]) -> Similarity:
-    by_case = defaultdict(list)
-    for query in sorted(queries, key=lambda query: query.iteration):  # difflib's ratio is not symmetric
-        if query.sql is not None:
-            by_case[query.testcase].append(query.sql)
-    ratios = [_ratio(a, b) for texts in by_case.values() for a, b in combinations(texts, 2)]
-    if not ratios:
-        return Similarity(pairs=0, mean=None, range=None)
-    return Similarity(pairs=len(ratios), mean=fmean(ratios), range=(min(ratios), max(ratios)))
-
-
-@lru_cache(maxsize=4096)
-def _ratio(a: str, b: str) -> float:
-    return SequenceMatcher(None, a, b).ratio()
+def _matches_reference(items: Iterable[Item], clusters: dict[str, Hashable]) -> Rate:
+    checked = (item for item in items if item.original_standing != "unchecked")
+    return clustered_rate((clusters[item.id], item.original_standing == "matches") for item in checked)
 
 
 def _results_agree(cases: list[ResultGroups]) -> Rate:

@@ -4,20 +4,27 @@ from collections.abc import Iterable
 from typing import get_args
 
 from critique.analysis.impact import BANDS, band
+from critique.analysis.ranking import balanced_accuracy
 from critique.analysis.rates import Rate
 from critique.analysis.reviews import Reviews
 from critique.analysis.summary import CriticSummary
-from critique.records import Effect, Item, Participant
+from critique.analysis.usage import cost, usage
+from critique.records import Effect, Item, Participant, Run
 
 
-def critic_summary(reviews: Reviews, critic: Participant, items: list[Item]) -> CriticSummary:
+def critic_summary(run: Run, reviews: Reviews, critic: Participant) -> CriticSummary:
     def split(keyed: Iterable[tuple[str | None, Item]], order: Iterable[str] = ()) -> dict[str, Rate]:
         rates = reviews.rejection_by(critic.name, keyed)
         return {key: rates[key] for key in order if key in rates} or rates
 
+    items, started = run.items, run.header.started
+    figures = reviews.figures(critic.name, items)
     mutants = [(item.corruption, item) for item in items if item.corruption]
     labelled = [item for item in items if item.label_source == "dataset"]
     natural = [item for item in labelled if item.label == "buggy"]
+    calls = reviews.by(critic.name)
+    seeded = {item.id for item in items if item.seeded}
+    on_mutants = cost(critic, [call.reply for call in calls if call.item_id in seeded], started)
     return CriticSummary(
         critic=critic.name,
         model=critic.model,
@@ -32,5 +39,11 @@ def critic_summary(reviews: Reviews, critic: Participant, items: list[Item]) -> 
         natural_catch=reviews.rejection(critic.name, natural),
         natural_catch_by_error=split((error, item) for item in natural for error in set(item.errors)),
         labelled_accuracy=reviews.accuracy(critic.name, labelled),
-        **dict(reviews.figures(critic.name, items)),
+        baseline=critic.baseline,
+        balanced_accuracy=balanced_accuracy(figures.catch, figures.false_positive),
+        usage=usage(critic, [c.reply for c in calls], [c.reply for c in calls if c.verdict], started),
+        cost_per_catch=on_mutants / figures.catch.hits
+        if on_mutants is not None and figures.catch.hits
+        else None,
+        **dict(figures),
     )

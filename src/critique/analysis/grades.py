@@ -5,6 +5,9 @@ from collections.abc import Callable
 from critique.analysis.rates import Rate
 from critique.records import Frozen
 
+CEILING = 0.95
+"""When every critic catches at least this share, the bugs are too easy to rank the critics."""
+
 
 class Grade(Frozen):
     name: str

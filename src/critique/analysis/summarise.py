@@ -4,10 +4,14 @@ from collections import Counter
 from itertools import combinations
 from typing import get_args
 
+from critique.analysis.cases import case_coders, case_critics, case_pairs
 from critique.analysis.clusters import clusters
-from critique.analysis.coders import coder_summary
+from critique.analysis.coders import coder_figures
 from critique.analysis.critics import critic_summary
+from critique.analysis.diversity import diversity
+from critique.analysis.grades import CEILING
 from critique.analysis.provenance import provenance, shared
+from critique.analysis.ranking import comparisons, ranking
 from critique.analysis.recorded import recorded_figures
 from critique.analysis.reviews import Reviews
 from critique.analysis.summary import (
@@ -21,8 +25,6 @@ from critique.analysis.summary import (
 )
 from critique.records import GROUND_TRUTH, LABELLED, Header, LabelSource, Run
 
-CEILING = 0.95
-"""When every critic catches at least this share, the bugs are too easy to rank the critics."""
 _NL2SQL_BUGS = Published(dataset="nl2sql-bugs", accuracy=0.7516, source="arXiv 2503.11984")
 
 
@@ -36,7 +38,9 @@ def summarise(run: Run) -> Summary:
     coders += [LABELLED] * any(case.queries for case in header.cases)
     items = {coder: [item for item in run.items if item.coder == coder] for coder in coders}
     names = [critic.name for critic in header.critics]
-    critics = [critic_summary(reviews, critic, run.items) for critic in header.critics]
+    critics = [critic_summary(run, reviews, critic) for critic in header.critics]
+    written = [coder_figures(run, coder, item_clusters) for coder in writers]
+    coder_summaries = [overall for overall, _ in written]
     labels = Counter(item.label for item in run.items)
     sources = Counter(item.label_source for item in run.items)
     answered = all(query.sql is not None for query in run.queries) and not any(c.failed for c in critics)
@@ -64,12 +68,18 @@ def summarise(run: Run) -> Summary:
             for critic in names
         ],
         critics=critics,
-        coders=[coder_summary(run, coder, item_clusters) for coder in writers],
+        coders=coder_summaries,
         disagreement=[
-            Disagreement(coder=coder, critics=(a, b), disagree=reviews.disagreement(a, [b], items[coder]))
+            Disagreement(coder=coder, critics=(a, b), disagree=reviews.disagreement(a, b, items[coder]))
             for coder in coders
             for a, b in combinations(names, 2)
         ],
+        ranking=ranking(reviews, critics, run.items),
+        comparisons=comparisons(reviews, names, run.items),
+        diversity=diversity(run, reviews, coder_summaries, critics),
+        case_pairs=case_pairs(run, reviews),
+        case_coders=case_coders(run, [row for _, rows in written for row in rows]),
+        case_critics=case_critics(run, reviews),
         skipped=_skipped(run),
         fewer_rewrites=[
             FewerRewrites(testcase=short.testcase, found=short.found, reason=short.reason)

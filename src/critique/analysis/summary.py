@@ -3,6 +3,7 @@
 from datetime import datetime
 from typing import Literal
 
+from critique.analysis.findings import Comparison, Diversity, Estimate, Rank
 from critique.analysis.grades import Grade
 from critique.analysis.provenance import Provenance
 from critique.analysis.rates import Rate
@@ -37,6 +38,30 @@ class Similarity(Frozen):
     pairs: int
     mean: float | None
     range: tuple[float, float] | None
+    sampled: bool = False
+    """The run has too many pairs to compare them all, and `pairs` counts those that were."""
+
+
+class Latency(Frozen):
+    """In seconds, over the calls that were answered."""
+
+    median: float
+    p95: float
+
+
+class Usage(Frozen):
+    """What a coder's or a critic's calls took. What is not known is None, never 0."""
+
+    calls: int
+    models: list[str]
+    """The names that the API returned."""
+    tokens_in: int | None
+    tokens_out: int | None
+    unmetered: int
+    """Answers that came without token counts. One is enough to leave the tokens and the cost unknown."""
+    cost: float | None
+    """In US dollars, at list prices."""
+    latency: Latency | None
 
 
 class PairSummary(ReviewFigures):
@@ -57,6 +82,10 @@ class CriticSummary(ReviewFigures):
     """On queries that a data set labels as wrong. No witness backs them, so they are not in `catch`."""
     natural_catch_by_error: dict[str, Rate]
     labelled_accuracy: Rate
+    baseline: bool
+    balanced_accuracy: Estimate | None
+    usage: Usage
+    cost_per_catch: float | None
 
 
 class CoderSummary(Frozen):
@@ -68,6 +97,29 @@ class CoderSummary(Frozen):
     matches_reference: Rate
     similarity: Similarity
     results_agree: Rate
+    usage: Usage
+
+
+class CasePair(Frozen):
+    testcase: str
+    coder: str
+    critic: str
+    catch: Rate
+
+
+class CaseCoder(Frozen):
+    testcase: str
+    coder: str
+    queries: int
+    matches_reference: Rate
+    similarity: Similarity
+    results_agree: Rate
+
+
+class CaseCritic(Frozen):
+    testcase: str
+    critic: str
+    false_positive: Rate
 
 
 class Disagreement(Frozen):
@@ -135,6 +187,15 @@ class Summary(Frozen):
     critics: list[CriticSummary]
     coders: list[CoderSummary]
     disagreement: list[Disagreement]
+    ranking: list[Rank]
+    """Best first. A critic that has no figure to be ranked by is left out."""
+    comparisons: list[Comparison]
+    diversity: Diversity
+    case_pairs: list[CasePair]
+    """For each case and coder that has a mutant."""
+    case_coders: list[CaseCoder]
+    case_critics: list[CaseCritic]
+    """For each case that has a correct item."""
     skipped: list[Skipped]
     fewer_rewrites: list[FewerRewrites]
     published: Published | None

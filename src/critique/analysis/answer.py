@@ -1,0 +1,73 @@
+"""The one sentence that says whether model diversity adds value."""
+
+from math import ceil
+
+from critique.analysis.findings import Estimate, Obstacle, SameModel, SecondOpinion
+from critique.analysis.grades import CEILING
+
+_BOTH_ROLES = "run two models as both --coder and --critic"
+_OBSTACLES: dict[Obstacle, tuple[str, str]] = {
+    "no_models": ("no model reviewed a model's queries", f"{_BOTH_ROLES}, with --corrupt, on"),
+    "one_coder": ("with one coder a blind spot looks the same as a weaker critic", f"{_BOTH_ROLES} on"),
+    "one_critic": ("with one critic a blind spot looks the same as harder bugs", f"{_BOTH_ROLES} on"),
+    "no_overlap": ("no critic reviewed both its own model's queries and another's", f"{_BOTH_ROLES} on"),
+    "no_items": (
+        "no mutant of a query that matches its reference got a verdict",
+        "run with --corrupt and enough cases for",
+    ),
+    "few_items": ("too few distinct queries have mutants", "add cases or raise -n to reach"),
+    "scale": ("a weaker critic meeting harder bugs could also explain it", "add cases or raise -n to reach"),
+}
+"""Why the data cannot tell, and what to do, up to the number of mutants."""
+
+
+def answer(same_model: SameModel, second: SecondOpinion | None, rivals: bool, checked: bool) -> str:
+    """`rivals`: the critics are of several models. `checked`: the originals are known to match."""
+    gain = second.catch.gain if second else None
+    if same_model.conclusion == "found" or (gain and gain.significant and gain.value > 0):
+        opening = "Model diversity adds value here"
+    elif same_model.conclusion == "ruled_out":
+        opening = "Model diversity shows no added value here"
+    else:
+        opening = "This run cannot tell whether model diversity adds value"
+    clauses = [_blind_spot(same_model)]
+    if second and gain:
+        clauses.append(_second_opinion(second))
+    elif rivals:
+        clauses.append("to compare two critics with one asked twice, run with --critic-n 2")
+    caveat = "" if checked else ", on edits that no witness proves to be bugs"
+    return f"{opening}{caveat}: {'; '.join(clauses)}."
+
+
+def _blind_spot(found: SameModel) -> str:
+    effect = found.effect
+    if effect and found.conclusion == "found":
+        return f"critics catch fewer of the bugs in their own model's queries, by {_points(effect)}"
+    if effect and found.conclusion == "ruled_out":
+        easy = all(cell.catch.rate >= CEILING for cell in found.cells if cell.catch.rate is not None)
+        size = max(ceil(100 * effect.interval[1]), 0)
+        beyond = f" of more than {size} point{'s' * (size > 1)}" if size else ""
+        return f"a same-model blind spot{beyond} is ruled out" + ", though only for bugs this easy" * easy
+    reason, remedy = _OBSTACLES[found.obstacle or "few_items"]
+    if effect:
+        doubt = f"but {reason}" if found.obstacle == "scale" else "which leaves a blind spot open"
+        reason = f"the same-model effect on {found.items:,} mutants is {_points(effect)}, {doubt}"
+    if found.items_needed is None:
+        return f"{reason}, so run critics that are closer in strength"
+    return f"{reason}, so {remedy} about {found.items_needed:,} mutants"
+
+
+def _second_opinion(row: SecondOpinion) -> str:
+    mixed, twice = f"asking {row.critic} and {row.other} once each", f"asking {row.critic} twice"
+    gain, cost = row.catch.gain, row.false_positive.gain
+    assert gain
+    change = "no clear change" if not gain.significant else "a gain" if gain.value > 0 else "a loss"
+    clause = f"against {twice}, {mixed} makes {change} in bugs caught, at {_points(gain)}"
+    if cost and cost.significant and cost.value > 0:
+        clause += f", and raises false positives by {_points(cost)}"
+    return clause
+
+
+def _points(estimate: Estimate) -> str:
+    value, low, high = (round(100 * share) for share in (estimate.value, *estimate.interval))
+    return f"{value} point{'s' * (abs(value) != 1)} (95% interval {low} to {high})"

@@ -1,0 +1,55 @@
+"""Does model diversity add value beyond role separation?"""
+
+from critique.analysis.answer import answer
+from critique.analysis.findings import Diversity, SecondOpinion
+from critique.analysis.panels import panels, second_opinions
+from critique.analysis.reviews import Reviews
+from critique.analysis.same_model import Model, model_of, same_model
+from critique.analysis.summary import CoderSummary, CriticSummary
+from critique.records import Run
+
+
+def diversity(
+    run: Run, reviews: Reviews, coders: list[CoderSummary], critics: list[CriticSummary]
+) -> Diversity:
+    # A critic may reject a mutant for the coder's own mistake, which is not the bug that we know of.
+    # The original tool has no reference to match, so all that can be done is to say so.
+    mutants = [
+        item
+        for item in run.items
+        if item.seeded and (item.original_standing == "matches" or item.label_source == "unproven")
+    ]
+    checked = all(item.original_standing == "matches" for item in mutants)
+    correct = [item for item in run.items if item.label == "correct"]
+    writers = [
+        model_of(coder, figures.usage.models)
+        for coder, figures in zip(run.header.coders, coders, strict=False)
+        if not coder.baseline
+    ]
+    judges = [
+        model_of(critic, figures.usage.models)
+        for critic, figures in zip(run.header.critics, critics, strict=True)
+        if not critic.baseline
+    ]
+    models = [judge.name for judge in judges]
+    blind_spot = same_model(reviews, writers, judges, mutants)
+    opinions = second_opinions(reviews, models, mutants, correct)
+    rivals = any(not judge.same_as(judges[0]) for judge in judges)
+    return Diversity(
+        answer=answer(blind_spot, _decisive(opinions, judges), rivals, checked),
+        originals_checked=checked,
+        same_model=blind_spot,
+        panels=panels(reviews, [critic.critic for critic in critics], models, mutants, correct),
+        second_opinions=opinions,
+    )
+
+
+def _decisive(opinions: list[SecondOpinion], judges: list[Model]) -> SecondOpinion | None:
+    """The best critic to ask twice, against the best of another model to join it.
+
+    They are chosen by how each does alone: to pick the largest of many gains would overstate it.
+    """
+    model = {judge.name: judge for judge in judges}
+    rows = [row for row in opinions if row.catch.gain and not model[row.critic].same_as(model[row.other])]
+    alone = {row.critic: row.catch.twice.rate or 0 for row in rows}
+    return max(rows, key=lambda row: (alone[row.critic], alone[row.other]), default=None)

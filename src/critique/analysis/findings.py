@@ -1,0 +1,103 @@
+"""The parts of summary.json that compare critics, and that answer whether model diversity adds value."""
+
+from typing import Literal
+
+from critique.analysis.rates import Rate
+from critique.records import Frozen
+
+Conclusion = Literal["found", "ruled_out", "cannot_tell"]
+Obstacle = Literal["no_models", "one_coder", "one_critic", "no_overlap", "no_items", "few_items", "scale"]
+
+
+class Estimate(Frozen):
+    """A share, or a difference of shares, with its 95% interval."""
+
+    value: float
+    interval: tuple[float, float]
+
+
+class Difference(Estimate):
+    """The first rate less the second, on the same items."""
+
+    pairs: int
+    p_value: float
+    significant: bool
+
+
+class Rank(Frozen):
+    critic: str
+    rank: int
+    by: Literal["balanced_accuracy", "catch"]
+    ahead_of_next: bool | None
+    """False if it cannot be told apart from the next critic. None for the last."""
+
+
+class Comparison(Frozen):
+    """Two critics on the items that both answered. A figure is None where there is none to give."""
+
+    critics: tuple[str, str]
+    pairs: int
+    kappa: float | None
+    catch: Difference | None
+    false_positive: Difference | None
+
+
+class Cell(Frozen):
+    coder: str
+    critic: str
+    same_model: bool
+    catch: Rate
+
+
+class SameModel(Frozen):
+    cells: list[Cell]
+    items: int
+    effect: Estimate | None
+    """How much lower the catch rate is on a critic's own model's queries. Above 0 is a blind spot."""
+    conclusion: Conclusion
+    margin: float
+    """An effect is ruled out when its interval ends below this."""
+    obstacle: Obstacle | None
+    """Why the data cannot tell."""
+    items_needed: int | None
+    """About how many mutants in all it would take to tell."""
+
+
+class Panel(Frozen):
+    """`any` rejects if one critic does. `majority` rejects if more than half do, so a tie accepts."""
+
+    critics: tuple[str, ...]
+    rule: Literal["any", "majority"]
+    catch: Rate
+    false_positive: Rate
+
+
+class TwoCalls(Frozen):
+    """How often at least one of two calls rejects."""
+
+    twice: Rate
+    mixed: Rate
+    gain: Difference | None
+    """`mixed` less `twice`."""
+
+
+class SecondOpinion(Frozen):
+    """Asking `critic` twice, against asking it and `other` once each."""
+
+    critic: str
+    other: str
+    catch: TwoCalls
+    false_positive: TwoCalls
+
+
+class Diversity(Frozen):
+    """Catch rates here are on mutants whose original matches the reference."""
+
+    answer: str
+    """One sentence: does model diversity add value beyond role separation?"""
+    originals_checked: bool
+    """False for a run of the original tool, which has no reference to match: all its mutants count."""
+    same_model: SameModel
+    panels: list[Panel]
+    second_opinions: list[SecondOpinion]
+    """Empty unless `critic_n` is 2 or more."""

@@ -1,0 +1,118 @@
+"""Is a critic blind to the bugs in its own model's queries?"""
+
+from math import ceil, floor, log10
+from typing import NamedTuple
+
+from critique.analysis.findings import Cell, Conclusion, Estimate, Obstacle, SameModel
+from critique.analysis.grouping import grouped
+from critique.analysis.interaction import (
+    DETECTABLE,
+    Key,
+    Table,
+    in_points,
+    in_ratios,
+    sampling_variance,
+    weights,
+)
+from critique.analysis.rates import TAIL, tallied_rate, worth
+from critique.analysis.reviews import Reviews
+from critique.records import Item, Participant
+
+MARGIN = 0.1
+"""The smallest blind spot that matters, as a difference of catch rates."""
+_FROM_SCRATCH = 2 * 0.8 * 0.2 * (DETECTABLE / MARGIN) ** 2
+"""The mutants that two coders and two critics need, at a catch rate of 80%."""
+
+
+class Model(NamedTuple):
+    """A coder or a critic that is not a baseline."""
+
+    name: str
+    called: str
+    aliases: frozenset[str]
+
+    def same_as(self, other: "Model") -> bool:
+        if self.called and other.called:
+            return self.called in other.aliases or other.called in self.aliases
+        return self.name.casefold() == other.name.casefold()
+
+
+def model_of(who: Participant, returned: list[str]) -> Model:
+    """The names that the API returned tie an alias to the dated name that it stands for."""
+    names = [name.casefold() for name in (who.model, who.name.partition(":")[2], *returned) if name]
+    return Model(who.name, names[0] if names else "", frozenset(names))
+
+
+def same_model(reviews: Reviews, coders: list[Model], critics: list[Model], mutants: list[Item]) -> SameModel:
+    by_coder = grouped((item.coder, item) for item in mutants)
+    same = {(coder.name, critic.name): coder.same_as(critic) for coder in coders for critic in critics}
+    table = {(coder, critic): reviews.tallies(critic, by_coder[coder]) for coder, critic in same}
+    items = sum(
+        any(reviews.verdicts(critic.name, item) for critic in critics)
+        for coder in coders
+        for item in by_coder[coder.name]
+    )
+    # One cluster gives no variance.
+    weight = weights({key: same[key] for key in same if len(table[key]) > 1})
+    finding = _weigh(table, weight, items) if weight else _without_estimate(same, items)
+    return SameModel(
+        cells=[
+            Cell(coder=key[0], critic=key[1], same_model=same[key], catch=tallied_rate(cell.values()))
+            for key, cell in table.items()
+        ],
+        items=items,
+        margin=MARGIN,
+        **finding._asdict(),
+    )
+
+
+class _Finding(NamedTuple):
+    conclusion: Conclusion
+    effect: Estimate | None
+    obstacle: Obstacle | None = None
+    items_needed: int | None = None
+
+
+def _without_estimate(same: dict[Key, bool], items: int) -> _Finding:
+    obstacle: Obstacle
+    if not same:
+        obstacle = "no_models"
+    elif len({coder for coder, _ in same}) == 1:
+        obstacle = "one_coder"
+    elif len({critic for _, critic in same}) == 1:
+        obstacle = "one_critic"
+    elif not weights(same):
+        obstacle = "no_overlap"
+    else:
+        obstacle = "few_items" if items else "no_items"
+    return _Finding("cannot_tell", None, obstacle, _about(_FROM_SCRATCH))
+
+
+def _weigh(table: Table, weight: dict[Key, float], items: int) -> _Finding:
+    points, ratios = in_points(table, weight), in_ratios(table, weight)
+    low, high = points.value - points.reach(TAIL), points.value + points.reach(TAIL)
+    limit = sum(map(abs, weight.values())) / 2
+    effect = Estimate(value=points.value, interval=(max(low, -limit), min(high, limit)))
+    if low > 0 and all(ratio.value > ratio.reach(2 * TAIL) for ratio in ratios):
+        return _Finding("found", effect)
+    if high < MARGIN:
+        return _Finding("ruled_out", effect)
+    if low <= 0:
+        # A few verdicts that happen to agree must not promise that a few more will do.
+        least = sum(w**2 * MARGIN * (1 - MARGIN) / worth(table[key].values()) for key, w in weight.items())
+        growth = max(sampling_variance(table, weight), least) * (DETECTABLE / MARGIN) ** 2
+        return _Finding("cannot_tell", effect, "few_items", _about(items * max(growth, 2)))
+    if any(ratio.value <= 0 for ratio in ratios):
+        return _Finding("cannot_tell", effect, "scale")
+    growth = max((DETECTABLE * ratio.error / ratio.value) ** 2 for ratio in ratios)
+    return _Finding("cannot_tell", effect, "scale", _about(items * max(growth, 2)))
+
+
+def _about(count: float) -> int:
+    """Rounded up to two digits.
+
+    >>> _about(251.2), _about(7.5), _about(12_345)
+    (260, 8, 13000)
+    """
+    step: int = 10 ** max(floor(log10(count)) - 1, 0)
+    return ceil(count / step) * step
