@@ -177,6 +177,14 @@ class StoredCase(Frozen):
     queries: tuple[LabelledQuery, ...] = ()
 
 
+class Thresholds(Frozen):
+    """What a gated run holds each critic to."""
+
+    min_catch_rate: float | None
+    max_false_positive_rate: float | None
+    max_unanswered: float
+
+
 class Header(Frozen):
     """A journal's first line: all that it takes to repeat the run."""
 
@@ -198,6 +206,9 @@ class Header(Frozen):
     schemas: tuple[Schema, ...]
     marks_end: bool = False
     """A run that finishes writes an `End`. Without this, it finished if it has every planned review."""
+    items_from: str | None = None
+    """The id of the run whose queries and items these are. No coder was called for this one."""
+    thresholds: Thresholds | None = None
 
     @property
     def planned_queries(self) -> int:

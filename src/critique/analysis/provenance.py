@@ -28,6 +28,8 @@ class Provenance(Frozen):
     run_id: str
     started: datetime
     finished: bool
+    items_from: str | None = None
+    """The run that it took its queries and items from, with `--from`."""
     versions: dict[str, str]
     seed: int | None
     corruption_type: str | None
@@ -48,6 +50,7 @@ def provenance(run: Run) -> Provenance:
         run_id=header.run_id,
         started=header.started,
         finished=run.finished,
+        items_from=header.items_from,
         versions=header.versions,
         seed=run.recording.seed if run.recording else header.seed,
         corruption_type=header.corrupt,

@@ -23,6 +23,7 @@ from critique.analysis.summary import (
     Skipped,
     Summary,
 )
+from critique.analysis.thresholds import check_thresholds
 from critique.records import GROUND_TRUTH, LABELLED, Header, LabelSource, Run
 
 _NL2SQL_BUGS = Published(dataset="nl2sql-bugs", accuracy=0.7516, source="arXiv 2503.11984")
@@ -43,7 +44,8 @@ def summarise(run: Run) -> Summary:
     coder_summaries = [overall for overall, _ in written]
     labels = Counter(item.label for item in run.items)
     sources = Counter(item.label_source for item in run.items)
-    answered = all(query.sql is not None for query in run.queries) and not any(c.failed for c in critics)
+    coded = all(query.sql is not None for query in run.queries) or all(r.header.items_from for r in run.runs)
+    complete = run.finished and coded and not any(critic.failed for critic in critics)
     runs = tuple(map(provenance, run.runs))
     return Summary(
         run_id=header.run_id,
@@ -56,7 +58,7 @@ def summarise(run: Run) -> Summary:
         seed=shared(part.seed for part in runs),
         iterations=shared(part.iterations for part in runs),
         critic_n=shared(part.critic_n for part in runs),
-        complete=run.finished and answered,
+        complete=complete,
         items={label: labels[label] for label in ("buggy", "correct", "unknown")},
         items_by_source={source: sources[source] for source in get_args(LabelSource)},
         twin_items=sum(item.twin for item in run.items),
@@ -89,13 +91,15 @@ def summarise(run: Run) -> Summary:
         problems=_problems(run),
         runs=runs,
         recorded=recorded_figures(run, item_clusters),
+        gate=check_thresholds(run, header.thresholds, complete) if header.thresholds else None,
     )
 
 
 def by_case(run: Run) -> dict[str, Run]:
     """For each case, the run as if it had held no other."""
+    ungated = run.header.model_copy(update={"thresholds": None})  # they are for the run as a whole
     parts = {
-        case.name: Run(run.header.model_copy(update={"cases": (case,)}), [], [], [], [], [], run.finished)
+        case.name: Run(ungated.model_copy(update={"cases": (case,)}), [], [], [], [], [], run.finished)
         for case in run.header.cases
     }
     case_of = {item.id: item.testcase for item in run.items}

@@ -4,10 +4,12 @@ from datetime import datetime
 from typing import Literal
 
 from critique.analysis.findings import Comparison, Diversity, Estimate, Rank
+from critique.analysis.gate import Gate
 from critique.analysis.grades import Grade
 from critique.analysis.provenance import Provenance
 from critique.analysis.rates import Rate
 from critique.analysis.recorded import Recorded
+from critique.analysis.thresholds import ThresholdCheck
 from critique.records import FORMAT_VERSION, Failure, Frozen
 
 
@@ -203,3 +205,5 @@ class Summary(Frozen):
     runs: tuple[Provenance, ...] = ()
     recorded: Recorded | None = None
     """Present for output trees of Critique Evals, whose bugs carry no witness."""
+    gate: Gate[ThresholdCheck] | None = None
+    """Only in the summary of a whole run that was given thresholds."""

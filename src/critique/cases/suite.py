@@ -1,7 +1,7 @@
 """A suite is a folder of cases, one TOML file each."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from fnmatch import fnmatchcase
 from pathlib import Path
 
@@ -18,7 +18,7 @@ _PACKAGE = Path(__file__).resolve().parents[1]
 _BUNDLED = _PACKAGE / "bundled" if (_PACKAGE / "bundled").is_dir() else _PACKAGE.parents[1]
 _SAMPLE = "sample"
 # A case's name is also its folder in the output root.
-_RESERVED = {"all", "_runs", "summary.json"}
+RESERVED_NAMES = {"all", "_runs", "summary.json"}
 
 
 class _QueryEntry(BaseModel):
@@ -62,8 +62,7 @@ class Suite:
         return [self.case(name) for name in self.names(patterns)]
 
     def names(self, patterns: Iterable[str]) -> list[str]:
-        parts = [part.strip() for pattern in patterns for part in pattern.split(",")]
-        return list(dict.fromkeys(name for part in parts for name in self._matching(part)))
+        return matching_names(patterns, self._paths)
 
     def case(self, name: str) -> Case:
         if name not in self._cases:
@@ -76,15 +75,9 @@ class Suite:
             raise InputError(f"unknown case '{name}'{hint}")
         return self._paths[name]
 
-    def _matching(self, pattern: str) -> list[str]:
-        if pattern in self._paths:
-            return [pattern]
-        glob = "*" if pattern == "all" else pattern
-        return [name for name in self._paths if fnmatchcase(name, glob)] or [pattern]
-
     def _load(self, name: str) -> Case:
         path = self.path(name)
-        if name.lower() in _RESERVED:
+        if name.lower() in RESERVED_NAMES:
             raise InputError(f"{path}: a case cannot be named '{name}'")
         file = read_toml(path, _CaseFile)
         if not file.reference and (file.ground_truth or not file.queries):
@@ -138,6 +131,19 @@ def _labelled(entries: list[_QueryEntry], path: Path) -> tuple[LabelledQuery, ..
         if count > 1:
             raise InputError(f"{path}: field 'queries': the id '{identifier}' is used twice")
     return queries
+
+
+def matching_names(patterns: Iterable[str], known: Collection[str]) -> list[str]:
+    """A pattern that matches nothing is kept, for the caller to refuse."""
+
+    def matching(pattern: str) -> list[str]:
+        if pattern in known:
+            return [pattern]
+        glob = "*" if pattern == "all" else pattern
+        return [name for name in known if fnmatchcase(name, glob)] or [pattern]
+
+    parts = [part.strip() for pattern in patterns for part in pattern.split(",")]
+    return list(dict.fromkeys(name for part in parts for name in matching(part)))
 
 
 def _is_case_file(path: Path) -> bool:

@@ -9,7 +9,7 @@ from typing import NoReturn
 
 import typer
 
-from critique.cli import check, corrupt, import_, init, report, run, validate
+from critique.cli import check, compare, corrupt, import_, init, report, run, validate
 from critique.cli.output import Status
 from critique.errors import CritiqueError, InputError
 
@@ -20,6 +20,7 @@ app.command(epilog=run.EXAMPLES)(run.run)
 app.command(epilog=report.EXAMPLES)(report.report)
 app.command(epilog=corrupt.EXAMPLES)(corrupt.corrupt)
 app.command(epilog=check.EXAMPLES)(check.check)
+app.command(epilog=compare.EXAMPLES)(compare.compare)
 app.command(epilog=init.EXAMPLES)(init.init)
 app.command(epilog=validate.EXAMPLES)(validate.validate)
 app.command("import", epilog=import_.EXAMPLES)(import_.import_)

@@ -1,5 +1,6 @@
 """Options that several commands take."""
 
+from decimal import Decimal
 from pathlib import Path
 from typing import Annotated
 
@@ -7,6 +8,7 @@ import typer
 
 CASES_PANEL = "Cases and bugs"
 OUTPUT_PANEL = "Output"
+GATE_PANEL = "CI gate"
 CORRUPT_HELP = (
     "The bug to inject: a kind, an operator or a comma list of them (see `corrupt --list`); any; each; "
     "random (join, group or date) or all (those three)."
@@ -39,4 +41,36 @@ Seed = Annotated[
 ]
 Json = Annotated[
     bool, typer.Option("--json", help="Print JSON instead of tables.", rich_help_panel=OUTPUT_PANEL)
+]
+
+
+def share(text: str) -> float:
+    """
+    >>> share("0.9"), share(" 90 %")
+    (0.9, 0.9)
+    """
+    written = str(text).strip()
+    try:
+        number = Decimal(written.removesuffix("%")) / (100 if written.endswith("%") else 1)
+        if 0 <= number <= 1:
+            return float(number)
+    except ArithmeticError:  # not a number, or NaN
+        pass
+    raise typer.BadParameter(f"'{text}' is not a share from 0 to 1, such as 0.9 or 90%")
+
+
+def share_option(help: str) -> object:
+    return typer.Option(parser=share, metavar="SHARE", help=help, rich_help_panel=GATE_PANEL)
+
+
+MaxUnanswered = Annotated[float, share_option("The most reviews behind a rate that may lack a verdict.")]
+Junit = Annotated[
+    Path | None,
+    typer.Option(metavar="FILE", help="Write the gate's result as JUnit XML.", rich_help_panel=GATE_PANEL),
+]
+Markdown = Annotated[
+    Path | None,
+    typer.Option(
+        metavar="FILE", help="Write it as Markdown, for a pull request.", rich_help_panel=GATE_PANEL
+    ),
 ]

@@ -54,7 +54,8 @@ class Reporter:
             self._total += surplus * self._header.reviews_per_item
             self._progress.update(self._reviews, total=self._total)
         self._previous = entry
-        if isinstance(entry, Query | Review) and entry.reply.failure:
+        copied = isinstance(entry, Query) and self._header and self._header.items_from
+        if isinstance(entry, Query | Review) and entry.reply.failure and not copied:
             self._warn(f"{entry.coder if isinstance(entry, Query) else entry.critic}: {entry.error}")
         if self._debug and (text := _describe(entry)):
             self.notice(text)
@@ -67,10 +68,16 @@ class Reporter:
 
     def _start(self, header: Header) -> None:
         self._header = header
-        for role, participants in (("Coders", header.coders), ("Critics", header.critics)):
-            self.notice(f"{role}: " + ", ".join(f"{p.name} ({p.model or 'baseline'})" for p in participants))
+        if header.items_from:
+            self.notice(f"Items: those of run {header.items_from}")
+        coders = () if header.items_from else header.coders
+        for role, participants in (("Coders", coders), ("Critics", header.critics)):
+            if names := ", ".join(f"{p.name} ({p.model or 'baseline'})" for p in participants):
+                self.notice(f"{role}: {names}")
         self._total = header.planned_items() * header.reviews_per_item
-        self._progress.reset(self._queries, total=header.planned_queries, visible=header.planned_queries > 0)
+        self._progress.reset(
+            self._queries, total=header.planned_queries, visible=bool(coders and header.planned_queries)
+        )
         self._progress.reset(self._reviews, total=self._total)
         self._progress.start()
 

@@ -5,10 +5,24 @@ from typing import Annotated
 
 import typer
 
-from critique.cli.options import CASES_PANEL, CORRUPT_HELP, OUTPUT_PANEL, Cases, Effect, Json, Seed, Testcases
+from critique.cli.gate import STATUSES, GateFiles
+from critique.cli.options import (
+    CASES_PANEL,
+    CORRUPT_HELP,
+    OUTPUT_PANEL,
+    Cases,
+    Effect,
+    Json,
+    Junit,
+    Markdown,
+    MaxUnanswered,
+    Seed,
+    Testcases,
+    share_option,
+)
 from critique.cli.output import Status, print_json
 from critique.errors import InputError
-from critique.run.settings import Settings
+from critique.run.settings import Settings, refuse_item_options
 from critique.version import __version__
 
 EXAMPLES = """Examples:
@@ -18,8 +32,11 @@ critique -t gt_weekly_success -n 3 --corrupt random
 critique -t 'gt_*' --coder rewrite --critic gpt --critic lint --corrupt date
 
 critique -t 'gt_*' --corrupt each --twins --rewrites 10
+
+critique --from baseline.jsonl --critic gpt --min-catch-rate 90%
 """
 _MODELS_PANEL = "Coders and critics"
+_GATE_OPTIONS = ("--junit", "--markdown", "--max-unanswered")
 
 
 def _models_option(*names: str, metavar: str, help: str) -> object:
@@ -30,6 +47,12 @@ def run(
     context: typer.Context,
     testcase: Testcases = None,
     cases: Cases = None,
+    from_run: Annotated[
+        Path | None,
+        typer.Option(
+            "--from", metavar="RUN", help="Review that run's items again.", rich_help_panel=CASES_PANEL
+        ),
+    ] = None,
     list_cases: Annotated[
         bool, typer.Option("--list", help="List the cases.", rich_help_panel=CASES_PANEL)
     ] = False,
@@ -68,6 +91,13 @@ def run(
     concurrency: Annotated[
         int, _models_option(metavar="K", help="Calls in flight to each provider.")
     ] = Settings.concurrency,
+    min_catch_rate: Annotated[float | None, share_option("Fail if a critic catches less, as in 90%.")] = None,
+    max_false_positive_rate: Annotated[
+        float | None, share_option("Fail if a critic rejects more of the correct items.")
+    ] = None,
+    max_unanswered: MaxUnanswered = Settings.max_unanswered,
+    junit: Junit = None,
+    markdown: Markdown = None,
     output_root: Annotated[
         Path,
         typer.Option(
@@ -89,9 +119,14 @@ def run(
     elif list_cases:
         from critique.cli.listing import print_cases
 
+        if from_run:
+            raise InputError("--list shows case files, and --from reads none")
         print_cases(cases, testcase or ["all"], json)
     else:
+        if from_run:  # even at its default value, such an option would promise what --from cannot keep
+            refuse_item_options(_given(context))
         settings = Settings(
+            from_run=from_run,
             testcases=testcase or (),
             coders=coder or (),
             critics=critic or (),
@@ -107,32 +142,57 @@ def run(
             output_root=output_root,
             cases=cases,
             concurrency=concurrency,
+            min_catch_rate=min_catch_rate,
+            max_false_positive_rate=max_false_positive_rate,
+            max_unanswered=max_unanswered,
         )
-        raise typer.Exit(_measure(settings, json, debug))
+        if not settings.gated and (idle := [option for option in _given(context) if option in _GATE_OPTIONS]):
+            raise InputError(f"{idle[0]} needs --min-catch-rate or --max-false-positive-rate")
+        with GateFiles(junit, markdown) as files:
+            status = _measure(settings, files, json, debug)
+        raise typer.Exit(status)
+
+
+def _given(context: typer.Context) -> list[str]:
+    """The options on the command line, each by its long name."""
+    sources = ((option, context.get_parameter_source(option.name or "")) for option in context.command.params)
+    return [
+        max(option.opts, key=len) for option, source in sources if source and source.name == "COMMANDLINE"
+    ]
 
 
 def _refuse_options_before(context: typer.Context) -> None:
     """`critique --seed 7 corrupt` would otherwise run with the default seed and say nothing."""
-    sources = (context.get_parameter_source(name) for name in context.params)
-    if any(source and source.name == "COMMANDLINE" for source in sources):
+    if _given(context):
         raise InputError(f"options go after the command: critique {context.invoked_subcommand} OPTIONS")
 
 
-def _measure(settings: Settings, json: bool, debug: bool) -> Status:
+def _measure(settings: Settings, files: GateFiles, json: bool, debug: bool) -> Status:
     from critique.cli.progress import Reporter
-    from critique.report.terminal import render_summary
+    from critique.report.gate import gate_document
+    from critique.report.terminal import render_summary, render_terminal
     from critique.report.text import console
     from critique.run.measure import execute
 
     with Reporter(Path(settings.output_root), debug) as reporter:
         summary = execute(settings, reporter.notice, reporter.entry)
+    if summary.gate:
+        files.write(summary.gate)
     if json:
         print_json(summary.model_dump(mode="json"), indent=2)
     else:
         console().print(render_summary(summary))
+        if summary.gate:
+            console().print("", render_terminal(gate_document(summary.gate)))
     reporter.notice(f"\nRecords and summary.json are in {settings.output_root}")
-    if rejected := [problem for problem in summary.problems if problem.failure == "rejected"]:
+    if rejected := [
+        problem
+        for problem in summary.problems
+        if problem.failure == "rejected" and (problem.role == "critic" or not settings.from_run)
+    ]:
         raise InputError(f"{rejected[0].name}: {rejected[0].error}")
     if not summary.complete:
         reporter.notice("The run is incomplete: some calls gave no answer.")
+    if summary.gate:
+        return STATUSES[summary.gate.outcome]
     return Status.DONE if summary.complete else Status.INCOMPLETE

@@ -18,7 +18,7 @@ from critique.oracle.sandbox import Sandbox
 from critique.providers.credentials import Environment
 from critique.providers.model import Model, Provider
 from critique.providers.vendors import VENDORS, Vendor
-from critique.records import REWRITE
+from critique.records import REWRITE, Participant
 from critique.run.settings import Settings
 
 _BASELINE_CODERS = (REWRITE,)
@@ -32,16 +32,33 @@ class _Choice(NamedTuple):
 
 
 class Cast:
-    """Creating one makes no call, and raises InputError if any call could not be made."""
+    """Creating one makes no call, and raises InputError if any call could not be made.
 
-    def __init__(self, settings: Settings, sandbox: Sandbox) -> None:
+    Where the settings name no critic, those of `earlier` review again, with the models that they had.
+    """
+
+    def __init__(
+        self,
+        settings: Settings,
+        sandbox: Sandbox,
+        with_coders: bool = True,
+        earlier: Sequence[Participant] = (),
+    ) -> None:
+        self._gated = settings.gated
         self._environment = Environment()
         self._concurrency = settings.concurrency
         self._providers: dict[str, Provider] = {}
         self.notices: list[str] = []
 
-        coders = self._choose("coder", settings.coders, settings.coder_model, _BASELINE_CODERS)
-        critics = self._choose("critic", settings.critics, settings.critic_model, _BASELINE_CRITICS)
+        coders = self._choose("coder", settings.coders, _BASELINE_CODERS) if with_coders else []
+        coders = _with_model("coder", settings.coder_model, coders)
+        if earlier and not settings.critics:
+            critics = [
+                _parse("critic", p.name, _BASELINE_CRITICS)._replace(model=p.model or "") for p in earlier
+            ]
+        else:
+            critics = self._choose("critic", settings.critics, _BASELINE_CRITICS)
+        critics = _with_model("critic", settings.critic_model, critics)
         judges = {name: self._model(vendor, model) for name, vendor, model in critics if vendor}
 
         def no_critic_left() -> bool:
@@ -63,20 +80,19 @@ class Cast:
         for provider in self._providers.values():
             await provider.close()
 
-    def _choose(
-        self, role: str, given: Sequence[str], model: str | None, baselines: Collection[str]
-    ) -> list[_Choice]:
+    def _choose(self, role: str, given: Sequence[str], baselines: Collection[str]) -> list[_Choice]:
         names = [part.strip() for name in given for part in name.split(",")] or self._defaults(baselines)
-        choices = [_parse(role, name, baselines) for name in dict.fromkeys(names)]
-        if model is None:
-            return choices
-        target = _model_target(role, model, choices)
-        return [choice._replace(model=model.strip()) if choice is target else choice for choice in choices]
+        return [_parse(role, name, baselines) for name in dict.fromkeys(names)]
 
     def _defaults(self, baselines: Collection[str]) -> list[str]:
         keyed = [name for name, vendor in VENDORS.items() if self._environment.has_key(vendor)]
         missing = [vendor for name, vendor in VENDORS.items() if name not in keyed]
         variables = " or ".join(vendor.key_variable for vendor in missing)
+        if not keyed and self._gated:
+            raise InputError(
+                f"no API key found, and a gated run does not fall back on the baselines: set {variables}, "
+                "or name them, as in `--coder rewrite --critic lint`"
+            )
         if not keyed:
             notice = (
                 "No API key found, so this run uses baselines, which need no model. "
@@ -107,6 +123,13 @@ def _parse(role: str, name: str, baselines: Collection[str]) -> _Choice:
     known = [*VENDORS, *baselines]
     hint = did_you_mean(name, known) or f"; choose from {', '.join(known)} or PROVIDER:MODEL"
     raise InputError(f"unknown {role} '{name}'{hint}")
+
+
+def _with_model(role: str, model: str | None, choices: list[_Choice]) -> list[_Choice]:
+    if model is None:
+        return choices
+    target = _model_target(role, model, choices)
+    return [choice._replace(model=model.strip()) if choice is target else choice for choice in choices]
 
 
 def _model_target(role: str, model: str, choices: list[_Choice]) -> _Choice:

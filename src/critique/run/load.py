@@ -42,7 +42,7 @@ def _distinct(sources: list[Source]) -> list[Stored]:
         stored, header = Stored(path, read[real]), read[real].header
         runs[header.run_id] = _fuller(runs.get(header.run_id, stored), stored)
         wanted.setdefault(header.run_id, set()).update(cases or (case.name for case in header.cases))
-    return [Stored(path, _only(run, wanted[run_id])) for run_id, (path, run) in runs.items()]
+    return [Stored(path, only_cases(run, wanted[run_id])) for run_id, (path, run) in runs.items()]
 
 
 def _fuller(one: Stored, other: Stored) -> Stored:
@@ -56,7 +56,7 @@ def _fuller(one: Stored, other: Stored) -> Stored:
     return full
 
 
-def _only(run: Run, names: set[str]) -> Run:
+def only_cases(run: Run, names: set[str]) -> Run:
     """The run as if it had held no other cases."""
     cases = tuple(case for case in run.header.cases if case.name in names)
     if len(cases) == len(run.header.cases):
@@ -64,7 +64,7 @@ def _only(run: Run, names: set[str]) -> Run:
     items = {item.id: item for item in run.items if item.testcase in names}
     return replace(
         run,
-        header=run.header.model_copy(update={"cases": cases}),
+        header=run.header.model_copy(update={"cases": cases, "thresholds": None}),
         queries=[query for query in run.queries if query.testcase in names],
         items=list(items.values()),
         reviews=[review for review in run.reviews if review.item_id in items],

@@ -163,6 +163,7 @@ def _header(headers: list[Header], merged: _Merged) -> Header:
             "critics": _by_name(critic for header in headers for critic in header.critics),
             "cases": _by_name(cases),
             "schemas": _by_name(schema for header in headers for schema in header.schemas),
+            "thresholds": None,
             "corrupt": shared(header.corrupt for header in headers),
             "iterations": max(header.iterations for header in headers),
             "critic_n": max(merged.repeats.values(), default=headers[0].critic_n),

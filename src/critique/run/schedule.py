@@ -1,7 +1,7 @@
 """Every call of a run, each made as soon as what it needs has arrived."""
 
 import asyncio
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -10,7 +10,7 @@ from critique.critics.protocol import Brief, Critic
 from critique.errors import LimitError, SandboxError
 from critique.oracle.checks import group_by_results
 from critique.oracle.sandbox import Sandbox
-from critique.records import Case, End, Entry, Header, Item, Query, ResultGroups, Review, Shortfall
+from critique.records import Case, End, Entry, Header, Item, Query, ResultGroups, Review, Run, Shortfall
 from critique.run.cast import Cast
 from critique.run.items import coder_items, labelled_items, reference_item, rewrite_item
 
@@ -24,6 +24,8 @@ class Schedule:
     record: Callable[[Entry], None]
     cases_at_once: int
     """With every case open at once, no critic would start until the coders had been through them all."""
+    stored: Mapping[str, Run] | None = None
+    """For each case, its part of an earlier run, whose items are reviewed in place of new ones."""
 
     async def execute(self) -> None:
         # A worker keeps only a few schemas loaded, so the cases of one go together.
@@ -41,13 +43,26 @@ class Schedule:
     async def _one_after_another(self, waiting: Iterator[Case]) -> None:
         for case in waiting:
             async with asyncio.TaskGroup() as tasks:
-                for coder in self.cast.coders if case.reference else ():
-                    tasks.create_task(self._iterations(case, coder, tasks))
-                if case.ground_truth:
-                    self._put_to_critics(case, reference_item(case), tasks)
-                    tasks.create_task(self._rewrites(case, tasks))
-                for item in labelled_items(case):
-                    self._put_to_critics(case, item, tasks)
+                if self.stored:
+                    self._stored_items(case, self.stored[case.name], tasks)
+                else:
+                    self._new_items(case, tasks)
+
+    def _stored_items(self, case: Case, earlier: Run, tasks: asyncio.TaskGroup) -> None:
+        entries: list[Entry] = [*earlier.queries, *earlier.result_groups, *earlier.shortfalls]
+        for entry in entries:
+            self.record(entry)
+        for item in earlier.items:
+            self._put_to_critics(case, item, tasks)
+
+    def _new_items(self, case: Case, tasks: asyncio.TaskGroup) -> None:
+        for coder in self.cast.coders if case.reference else ():
+            tasks.create_task(self._iterations(case, coder, tasks))
+        if case.ground_truth:
+            self._put_to_critics(case, reference_item(case), tasks)
+            tasks.create_task(self._rewrites(case, tasks))
+        for item in labelled_items(case):
+            self._put_to_critics(case, item, tasks)
 
     async def _iterations(self, case: Case, coder: Coder, tasks: asyncio.TaskGroup) -> None:
         iterations = (self._iteration(case, coder, n, tasks) for n in range(self.header.iterations))

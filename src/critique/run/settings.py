@@ -1,19 +1,32 @@
 """What a user asks of a run."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from critique.errors import InputError
 
 MAX_REVIEWS = 1_000_000
+ITEM_OPTIONS = {
+    "cases": "--cases",
+    "coders": "--coder",
+    "coder_model": "--coder-model",
+    "iterations": "--iterations",
+    "corrupt": "--corrupt",
+    "effect": "--effect",
+    "rewrites": "--rewrites",
+    "twins": "--twins",
+    "seed": "--seed",
+}
+"""The settings that decide a run's items, each with its option."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Settings:
     """The options of `critique run`. Empty `coders` or `critics` means the defaults for the keys at hand."""
 
-    testcases: Sequence[str]
+    testcases: Sequence[str] = ()
+    from_run: str | Path | None = None
     coders: Sequence[str] = ()
     critics: Sequence[str] = ()
     coder_model: str | None = None
@@ -28,18 +41,39 @@ class Settings:
     output_root: str | Path = "output"
     cases: str | Path | None = None
     concurrency: int = 32
+    min_catch_rate: float | None = None
+    max_false_positive_rate: float | None = None
+    max_unanswered: float = 0.05
+
+    @property
+    def gated(self) -> bool:
+        return self.min_catch_rate is not None or self.max_false_positive_rate is not None
 
     def __post_init__(self) -> None:
         for name in ("testcases", "coders", "critics"):
-            if isinstance(value := getattr(self, name), str):  # one name, not a sequence of letters
-                object.__setattr__(self, name, (value,))
-        if not self.testcases:
+            value = getattr(self, name)  # a string is one name, not a sequence of letters
+            object.__setattr__(self, name, (value,) if isinstance(value, str) else tuple(value or ()))
+        if self.from_run is not None:
+            changed = (name for name in ITEM_OPTIONS if getattr(self, name) != getattr(Settings, name))
+            refuse_item_options(ITEM_OPTIONS[name] for name in changed)
+        elif not self.testcases:
             raise InputError("name a case with -t, as in `-t gt_weekly_success`; --list shows them all")
+        for option, given in (("--twins", self.twins), ("--effect", self.effect is not None)):
+            if given and self.corrupt is None:
+                raise InputError(f"{option} needs --corrupt, as in `--corrupt any`")
+        self._check_ranges()
+
+    def _check_ranges(self) -> None:
         for name in ("iterations", "critic_n", "concurrency"):
             if (number := getattr(self, name)) is not None and number < 1:
                 raise InputError(f"--{name.replace('_', '-')} must be at least 1, not {number}")
         if self.rewrites < 0:
             raise InputError(f"--rewrites must be at least 0, not {self.rewrites}")
-        for option, given in (("--twins", self.twins), ("--effect", self.effect is not None)):
-            if given and self.corrupt is None:
-                raise InputError(f"{option} needs --corrupt, as in `--corrupt any`")
+        for name in ("min_catch_rate", "max_false_positive_rate", "max_unanswered"):
+            if (share := getattr(self, name)) is not None and not 0 <= share <= 1:
+                raise InputError(f"--{name.replace('_', '-')} must be from 0 to 1, not {share}")
+
+
+def refuse_item_options(given: Iterable[str]) -> None:
+    if options := [option for option in given if option in ITEM_OPTIONS.values()]:
+        raise InputError(f"--from keeps the baseline's items, so it cannot go with {', '.join(options)}")

@@ -1,0 +1,139 @@
+"""Whether two runs can be compared, and how their critics and verdicts pair up."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property
+
+from critique.analysis.gate import Answers, Measure, Obstacle, measure_of, rejects
+from critique.records import Review, Run
+
+
+@dataclass(frozen=True)
+class Pair:
+    """One rate of one critic, in both runs. A change of 1 is from always right to always wrong."""
+
+    base_critic: str
+    critic: str
+    measure: Measure
+    before: Answers
+    after: Answers
+
+    @cached_property
+    def wrong(self) -> dict[str, tuple[list[bool], list[bool]]]:
+        """For each item with a verdict in both runs: whether each verdict was wrong, before and after."""
+        return {
+            id_: (list(map(self.is_wrong, old)), list(map(self.is_wrong, new)))
+            for id_, old in sorted(self.before.verdicts.items())
+            if old and (new := self.after.verdicts[id_])
+        }
+
+    @cached_property
+    def changes(self) -> dict[str, Fraction]:
+        return {
+            id_: _mean(new) - _mean(old)
+            for id_, (old, new) in self.wrong.items()
+            if sum(new) * len(old) != sum(old) * len(new)
+        }
+
+    @cached_property
+    def even_changes(self) -> list[Fraction]:
+        """The changes over as many verdicts in one run as in the other, which is what makes signs fair.
+
+        A rare miss shows in a mean of ten and not in a mean of one, on item after item, and would pass for
+        a trend. Which repeats are kept moves on from item to item, so that no repeat is favoured.
+        """
+        changes = []
+        for turn, sides in enumerate(self.wrong.values()):
+            count = min(map(len, sides))
+            old, new = (sum(side[(turn + n) % len(side)] for n in range(count)) for side in sides)
+            if new != old:
+                changes.append(Fraction(new - old, count))
+        return changes
+
+    @property
+    def room(self) -> float:
+        """How many items' worth of right verdicts the baseline has to lose."""
+        return math.fsum(old.count(False) / len(old) for old, _ in self.wrong.values())
+
+    def is_wrong(self, review: Review) -> bool:
+        return rejects(review) == (self.measure == "false_positive")
+
+    def shortage(self, allowed: float) -> str | None:
+        for name, side in (("the baseline", self.before), ("the new run", self.after)):
+            if shortage := side.shortage(allowed):
+                return f"in {name}, {shortage}"
+        return None if self.wrong else "no item has a verdict in both runs"
+
+
+def paired_critics(base: Run, only: Sequence[str], renamed: Mapping[str, str]) -> dict[str, str]:
+    """For the baseline's name of each critic to compare, its new name. `only` takes either name."""
+    pairs = {critic.name: renamed.get(critic.name, critic.name) for critic in base.header.critics}
+    return {old: new for old, new in pairs.items() if not only or old in only or new in only}
+
+
+def obstacles(base: Run, new: Run, only: Sequence[str], renamed: Mapping[str, str]) -> tuple[Obstacle, ...]:
+    # An unfinished run lacks items too, but that is not the cause.
+    if unfinished := [
+        name for name, run in (("the baseline", base), ("the new run", new)) if not run.finished
+    ]:
+        return tuple(Obstacle(outcome="incomplete", reason=f"{name} did not finish") for name in unfinished)
+    reasons = (*_missing_critics(base, new, only, renamed), *_unmatched_items(base, new))
+    return tuple(Obstacle(outcome="unusable", reason=reason) for reason in reasons)
+
+
+def caveats(base: Run, new: Run, only: Sequence[str], renamed: Mapping[str, str]) -> Iterator[str]:
+    """What a reader could wrongly take a pass to cover."""
+    if base.header.run_id == new.header.run_id:
+        yield "Both sides are the same run, so nothing can differ."
+    compared = paired_critics(base, only, renamed).values()
+    if not only and (added := [critic.name for critic in new.header.critics if critic.name not in compared]):
+        yield f"Not compared, for want of a baseline: {', '.join(added)}."
+    measures = set(map(measure_of, base.items))
+    if "false_positive" not in measures:
+        yield "No item is known to be correct, so a critic that rejects everything would pass."
+    if not measures & {"catch", "natural_catch"}:
+        yield "No item has a known bug, so a critic that accepts everything would pass."
+    if _briefs(base) != _briefs(new):
+        yield "A task or a schema's notes differ between the runs, which may be the cause of any change."
+
+
+def _missing_critics(base: Run, new: Run, only: Sequence[str], renamed: Mapping[str, str]) -> Iterator[str]:
+    before, after = ([critic.name for critic in run.header.critics] for run in (base, new))
+    pairs = paired_critics(base, only, renamed)
+    for name in (*renamed, *(name for name in only if name not in pairs.values())):
+        if name not in before:
+            yield f"the baseline has no critic '{name}', only {', '.join(before)}"
+    for old, name in pairs.items():
+        if name not in after:
+            yield (
+                f"the new run has no critic '{name}', only {', '.join(after)}; "
+                f"map it with --rename {old}=NEW, or choose others with --critic"
+            )
+
+
+def _unmatched_items(base: Run, new: Run) -> Iterator[str]:
+    before, after = (
+        {(item.id, item.sql, measure_of(item)): item.testcase for item in run.items} for run in (base, new)
+    )
+    gone, added = before.keys() - after.keys(), after.keys() - before.keys()
+    if gone or added:
+        case = min([before[key] for key in gone] + [after[key] for key in added])
+        narrowed = not added and {before[key] for key in gone}.isdisjoint(after.values())
+        yield (
+            f"the items do not match: {len(gone):,} are only in the baseline and {len(added):,} only in the "
+            f"new run, the first in case '{case}'; "
+            + ("give compare the same -t as the new run" if narrowed else "make the new run with --from")
+        )
+    elif not any(map(measure_of, base.items)):
+        yield "there is nothing to compare: no item is known to be buggy or correct"
+
+
+def _mean(values: list[bool]) -> Fraction:
+    return Fraction(sum(values), len(values))
+
+
+def _briefs(run: Run) -> set[tuple[str, str, str | None]]:
+    notes = {schema.name: schema.notes for schema in run.header.schemas}
+    return {(case.name, case.task, notes.get(case.schema_name)) for case in run.header.cases}

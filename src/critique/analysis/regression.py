@@ -1,0 +1,168 @@
+"""Did a critic get worse on the same items, beyond noise? docs/ci.md explains the test."""
+
+import math
+from bisect import bisect_left
+from collections.abc import Iterator, Mapping, Sequence
+from fractions import Fraction
+
+from critique.analysis.clusters import clusters
+from critique.analysis.gate import MEASURES, Check, Gate, Measure, Outcome, answers, rejects
+from critique.analysis.pairing import Pair, caveats, obstacles, paired_critics
+from critique.analysis.permutation import Weighted, adjusted_p, sign_flip_test, step_down
+from critique.analysis.rates import Rate
+from critique.records import Frozen, Item, Run
+
+FALSE_ALARMS = 0.04
+"""The most often that unchanged critics fail, over all their rates together."""
+_WEIGHTS: dict[Measure, int] = {"catch": 2, "natural_catch": 1, "false_positive": 1}
+"""Shares of that budget. With equal ones, two critics' falls from 90% to 75% would be missed too often."""
+_COARSE = 0.25
+"""A baseline that cannot show a change of this size earns a warning."""
+
+
+class Flip(Frozen):
+    """An item on which the share of rejections changed."""
+
+    item_id: str
+    testcase: str
+    operator: str | None
+    description: str
+    worse: bool
+    rejected_before: tuple[int, int]
+    """Rejections, and verdicts."""
+    rejected_after: tuple[int, int]
+    reason: str | None
+    """The critic's, in the new run."""
+
+
+class PairedCheck(Check):
+    base_critic: str
+    base_rate: Rate
+    base_unanswered: int
+    items: int
+    """How many have a verdict in both runs. The fields below are over these."""
+    flips: tuple[Flip, ...]
+    change: float | None = None
+    """The mean over items of the new rate less the old."""
+    p_value: float | None = None
+    """Adjusted for the gate's other tests."""
+    smallest_change: float | None = None
+    """The least worsening that would fail, at the noise seen. None if none could."""
+
+
+def compare_runs(
+    base: Run, new: Run, max_unanswered: float, only: Sequence[str], renamed: Mapping[str, str]
+) -> Gate[PairedCheck]:
+    """`only` restricts the critics, unless it is empty. `renamed` maps the baseline's names to new ones."""
+    if found := obstacles(base, new, only, renamed):
+        return Gate(obstacles=found)
+    before, after = (answers(run, clusters(run)) for run in (base, new))
+    pairs = [
+        Pair(old, name, measure, before[old, measure], after[name, measure])
+        for old, name in paired_critics(base, only, renamed).items()
+        for measure in MEASURES
+        if (old, measure) in before
+    ]
+    tests = {
+        n: (sign_flip_test(pair.even_changes), _WEIGHTS[pair.measure])
+        for n, pair in enumerate(pairs)
+        if not pair.shortage(max_unanswered)
+    }
+    p_values = dict(zip(tests, step_down(list(tests.values())), strict=True))
+    items = {item.id: item for item in base.items}
+    checks = []
+    for n, pair in enumerate(pairs):
+        check = _untested(pair, items, pair.shortage(max_unanswered) or "")
+        rivals = [test for other, test in tests.items() if other != n and p_values[other] > FALSE_ALARMS]
+        checks.append(_tested(check, pair, p_values[n], rivals) if n in tests else check)
+    warnings = (
+        *(text for check in checks for text in _blind_spots(check)),
+        *caveats(base, new, only, renamed),
+    )
+    return Gate(checks=tuple(checks), warnings=warnings)
+
+
+def _untested(pair: Pair, items: Mapping[str, Item], reason: str) -> PairedCheck:
+    worst_first = sorted(pair.changes, key=lambda id_: (-pair.changes[id_], items[id_].testcase, id_))
+    return PairedCheck(
+        critic=pair.critic,
+        base_critic=pair.base_critic,
+        measure=pair.measure,
+        outcome="incomplete",
+        reason=reason,
+        rate=pair.after.rate,
+        base_rate=pair.before.rate,
+        unanswered=pair.after.unanswered,
+        base_unanswered=pair.before.unanswered,
+        items=len(pair.wrong),
+        flips=tuple(_flip(pair, items[id_]) for id_ in worst_first),
+    )
+
+
+def _tested(check: PairedCheck, pair: Pair, p: float, rivals: Sequence[Weighted]) -> PairedCheck:
+    net = sum(pair.changes.values())
+    outcome: Outcome = "failed" if p <= FALSE_ALARMS and net > 0 else "passed"
+    change = float((net if pair.measure == "false_positive" else -net) / check.items)
+    moved = f"{'rose' if change > 0 else 'fell'} by {abs(change) * 100:.1f} points" if net else "is unchanged"
+    if net > 0:
+        moved += f", {'beyond' if outcome == 'failed' else 'within'} noise (p = {p:.2g})"
+    fewest = _fewest_flips(pair, rivals)
+    # That is for whole flips. What was really seen, or not, is the better evidence.
+    needed = min(fewest, net) if outcome == "failed" else max(fewest, math.floor(net) + 1)
+    return check.model_copy(
+        update={
+            "outcome": outcome,
+            "reason": f"the {MEASURES[pair.measure]} {moved}",
+            "change": change,
+            "p_value": p,
+            "smallest_change": float(needed / check.items) if needed <= pair.room + 1e-9 else None,
+        }
+    )
+
+
+def _fewest_flips(pair: Pair, rivals: Sequence[Weighted]) -> int:
+    """How many items must go from right to wrong to fail the gate, on top of changes that cancel out."""
+    worse, better = ([abs(c) for c in pair.even_changes if c * sign > 0] for sign in (1, -1))
+    noise = [change * sign for change in min(worse, better, key=sum) for sign in (1, -1)]
+
+    def fails(flips: int) -> bool:
+        evidence = sign_flip_test([*noise, *[Fraction(1)] * flips])
+        return adjusted_p((evidence, _WEIGHTS[pair.measure]), rivals) <= FALSE_ALARMS
+
+    enough = 8
+    while not fails(enough):
+        enough *= 2
+    return bisect_left(range(enough), True, key=fails)
+
+
+def _flip(pair: Pair, item: Item) -> Flip:
+    old, new = pair.before.verdicts[item.id], pair.after.verdicts[item.id]
+    worse, bug = pair.changes[item.id] > 0, item.corruption
+    label = ", ".join(item.errors) or f"{item.label} ({item.label_source})"
+    return Flip(
+        item_id=item.id,
+        testcase=item.testcase,
+        operator=bug.operator if bug else None,
+        description=bug.description if bug else label,
+        worse=worse,
+        rejected_before=(sum(map(rejects, old)), len(old)),
+        rejected_after=(sum(map(rejects, new)), len(new)),
+        reason=next(review.reason for review in new if pair.is_wrong(review) == worse),
+    )
+
+
+def _blind_spots(check: PairedCheck) -> Iterator[str]:
+    if check.outcome != "passed":
+        return
+    subject, on_correct = f"{check.critic}'s {MEASURES[check.measure]}", check.measure == "false_positive"
+    advice = f"Record one with more cases, or with {'--rewrites' if on_correct else '--corrupt each'}."
+    at_worst = check.base_rate.rate == (1 if on_correct else 0)
+    if at_worst and 0.5**check.items <= FALSE_ALARMS:
+        yield f"{subject} is as bad as it can be in the baseline, so it cannot fail."
+    elif check.smallest_change is None:
+        yield f"BASELINE TOO SMALL: no change in {subject} could fail the gate. {advice}"
+    elif check.smallest_change > _COARSE:
+        points = f"{check.smallest_change * 100:.0f} points"
+        yield f"Small baseline: {subject} must worsen by {points} to fail the gate. {advice}"
+    if lost := check.unanswered + check.base_unanswered:
+        yield f"Reviews with no verdict are left out of {subject}, and may hide a change: {lost:,}."

@@ -1,0 +1,72 @@
+"""`critique compare`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from critique.cli.gate import STATUSES, GateFiles
+from critique.cli.options import Json, Junit, Markdown, MaxUnanswered, Testcases
+from critique.cli.output import Status, print_json
+from critique.errors import InputError
+from critique.run.settings import Settings
+
+EXAMPLES = """Examples:
+
+critique compare baseline.jsonl output --junit gate.xml --markdown gate.md
+
+critique compare baseline.jsonl output --rename gpt=gpt:gpt-5.5 --critic gpt
+"""
+
+
+def compare(
+    base: Annotated[
+        Path, typer.Argument(metavar="BASE", help="The baseline: a journal or an output folder.")
+    ],
+    new: Annotated[Path, typer.Argument(metavar="NEW", help="A run on the same items, made with --from.")],
+    critic: Annotated[
+        list[str] | None, typer.Option(metavar="P", help="Compare only this critic. Repeatable.")
+    ] = None,
+    rename: Annotated[
+        list[str] | None,
+        typer.Option(metavar="OLD=NEW", help="A critic's name in each run. Repeatable."),
+    ] = None,
+    testcase: Testcases = None,
+    max_unanswered: MaxUnanswered = Settings.max_unanswered,
+    junit: Junit = None,
+    markdown: Markdown = None,
+    json: Json = False,
+) -> Status:
+    """Fail if a critic catches fewer bugs, or rejects more correct queries, beyond noise."""
+    from critique.analysis.regression import compare_runs
+    from critique.report.gate import gate_document
+    from critique.report.terminal import render_terminal
+    from critique.report.text import console, plain
+    from critique.run.baseline import narrowed
+    from critique.run.load import load_runs
+
+    with GateFiles(junit, markdown) as files:
+        only = [part.strip() for name in critic or () for part in name.split(",")]
+        renamed = _renamed(rename or [])
+        before, after = (narrowed(load_runs([path]), path, testcase or ()) for path in (base, new))
+        gate = compare_runs(before, after, max_unanswered, only, renamed)
+        files.write(gate)
+    if json:
+        print_json(gate.model_dump(mode="json"), indent=2)
+    elif gate.checks:
+        console().print(render_terminal(gate_document(gate)))
+    for obstacle in gate.obstacles:
+        message = f"error: cannot compare {base} with {new}: {obstacle.reason}"
+        console(stderr=True).print(plain(message, "red"), soft_wrap=True)
+    return STATUSES[gate.outcome]
+
+
+def _renamed(pairs: list[str]) -> dict[str, str]:
+    names: dict[str, str] = {}
+    for pair in pairs:
+        old, _, new = (part.strip() for part in pair.partition("="))
+        if not (old and new):
+            raise InputError(f"--rename takes OLD=NEW, not '{pair}'")
+        if names.setdefault(old, new) != new:
+            raise InputError(f"--rename gives '{old}' two new names")
+    return names

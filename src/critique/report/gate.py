@@ -1,0 +1,138 @@
+"""A gate's result as a document, short enough for a pull request."""
+
+from collections.abc import Sequence
+
+from critique.analysis.gate import MEASURES, Check, Gate, Outcome
+from critique.analysis.regression import Flip, PairedCheck
+from critique.analysis.thresholds import ThresholdCheck
+from critique.errors import first_line
+from critique.report.document import Cell, Column, Number, Section, Sentence, Table, Title
+from critique.report.markdown import render_markdown
+from critique.report.text import counted, one_line
+
+MARKDOWN_BYTES = 60_000
+"""GitHub takes a comment of up to 65,536 characters."""
+_MOST_FLIPS = 20
+_LONGEST_REASON = 200
+_HEADLINES: dict[Outcome, str] = {
+    "passed": "Gate passed",
+    "failed": "Gate failed",
+    "incomplete": "Gate not passed: incomplete",
+    "unusable": "Gate not passed: unusable input",
+}
+
+
+def gate_document(gate: Gate[Check]) -> Section:
+    yield Title(_HEADLINES[gate.outcome])
+    for obstacle in gate.obstacles:
+        yield Sentence(obstacle.reason, "bad")
+    for check in gate.checks:
+        if check.outcome != "passed":
+            yield Sentence(f"{check.critic}: {check.reason}.", "bad")
+    for warning in gate.warnings:
+        yield Sentence(warning, "warning")
+    if limited := [check for check in gate.checks if isinstance(check, ThresholdCheck)]:
+        yield _thresholds(limited)
+    if compared := [check for check in gate.checks if isinstance(check, PairedCheck)]:
+        yield from _comparisons(compared)
+        yield from _flips(compared)
+
+
+def gate_markdown(gate: Gate[Check]) -> str:
+    whole = render_markdown(gate_document(gate)).encode()
+    if len(whole) <= MARKDOWN_BYTES:
+        return whole.decode()
+    return (
+        whole[:MARKDOWN_BYTES].rpartition(b"\n")[0].decode() + "\n\nCut short here; the log has the rest.\n"
+    )
+
+
+def flip_line(flip: Flip) -> str:
+    return f"{flip.testcase}, {flip.item_id}: {_what(flip)}; rejected {_verdicts(flip)}; {flip.reason or '-'}"
+
+
+def _thresholds(checks: Sequence[ThresholdCheck]) -> Table:
+    rows: list[list[Cell]] = [
+        [
+            check.critic,
+            MEASURES[check.measure],
+            check.rate,
+            f"at {'most' if check.measure == 'false_positive' else 'least'} {check.threshold * 100:g}%",
+            check.outcome,
+        ]
+        for check in checks
+    ]
+    return Table("thresholds", ["critic", "rate"], ["measured", "limit", "result"], rows)
+
+
+def _comparisons(checks: Sequence[PairedCheck]) -> Section:
+    yield Table(
+        "rates",
+        ["critic", "rate"],
+        ["baseline", "new"],
+        [[_name(check), MEASURES[check.measure], check.base_rate, check.rate] for check in checks],
+    )
+    yield Table(
+        "changes",
+        ["critic", "rate"],
+        ["items", "change", "p", Column("smallest seen", "smallest_change"), "result"],
+        [
+            [
+                check.critic,
+                MEASURES[check.measure],
+                check.items,
+                Number(check.change, "points"),
+                Number(check.p_value, "p"),
+                _smallest(check),
+                check.outcome,
+            ]
+            for check in checks
+        ],
+    )
+    yield Sentence(
+        "Changes are in points. 'Smallest seen' is the smallest change that this comparison could have seen.",
+        "quiet",
+    )
+
+
+def _smallest(check: PairedCheck) -> Number | str | None:
+    if check.smallest_change is None:
+        return None if check.p_value is None else "none"
+    return Number(check.smallest_change * (1 if check.measure == "false_positive" else -1), "points")
+
+
+def _flips(checks: Sequence[PairedCheck]) -> Section:
+    for check in sorted(checks, key=lambda check: check.outcome == "passed"):
+        if not check.flips:
+            continue
+        worse = sum(flip.worse for flip in check.flips)
+        note = f"{worse:,} got worse, {len(check.flips) - worse:,} better"
+        yield Title(f"Items that flipped in {check.critic}'s {MEASURES[check.measure]}", note)
+        yield Table(
+            f"flips_{check.base_critic}_{check.measure}",
+            ["case"],
+            ["item", "rejected", "critic's reason"],
+            [
+                [f.testcase, _short(f"{_what(f)} ({f.item_id})"), _verdicts(f), f.reason and _short(f.reason)]
+                for f in check.flips[:_MOST_FLIPS]
+            ],
+        )
+        if (rest := len(check.flips) - _MOST_FLIPS) > 0:
+            yield Sentence(f"and {counted(rest, 'more item')}; --json has them all", "quiet")
+
+
+def _name(check: PairedCheck) -> str:
+    return check.critic + f" (was {check.base_critic})" * (check.critic != check.base_critic)
+
+
+def _what(flip: Flip) -> str:
+    return f"{flip.operator}: {flip.description}" if flip.operator else flip.description
+
+
+def _verdicts(flip: Flip) -> str:
+    before, after = (f"{hits}/{total}" for hits, total in (flip.rejected_before, flip.rejected_after))
+    return f"{before} to {after}, {'worse' if flip.worse else 'better'}"
+
+
+def _short(text: str) -> str:
+    return first_line(one_line(text) or "-", _LONGEST_REASON)

@@ -1,0 +1,60 @@
+"""A gate's result as JUnit XML: a test case for each rate of each critic."""
+
+import re
+from collections.abc import Iterable
+from xml.etree.ElementTree import Element, SubElement, indent, tostring
+
+from critique.analysis.gate import Check, Gate, Outcome
+from critique.analysis.regression import PairedCheck
+from critique.report.gate import flip_line
+from critique.report.text import one_line
+
+_MOST_FLIPS = 200
+_LONGEST_LINE = 1000
+# XML 1.0 cannot hold these even as references. `one_line` has already spelled out the control characters.
+_NOT_XML = re.compile("[\ufffe\uffff]")
+
+
+def render_junit(gate: Gate[Check]) -> str:
+    suite = Element("testsuite", name="critique")
+    if gate.obstacles:
+        reasons = [obstacle.reason for obstacle in gate.obstacles]
+        _add_case(suite, "critique", "gate", gate.obstacles[0].outcome, reasons)
+    for check in gate.checks:
+        _add_case(suite, f"critique.{check.critic}", check.measure, check.outcome, _details(check))
+    if gate.warnings:
+        SubElement(suite, "system-err").text = _text(gate.warnings)
+    counts = {
+        name: str(len(suite.findall(f".//{tag}")))
+        for name, tag in (("tests", "testcase"), ("failures", "failure"), ("errors", "error"))
+    }
+    suite.attrib |= counts | {"skipped": "0", "time": "0"}
+    root = Element("testsuites", counts, name="critique")
+    root.append(suite)
+    indent(root)
+    return f'<?xml version="1.0" encoding="utf-8"?>\n{tostring(root, encoding="unicode")}\n'
+
+
+def _add_case(suite: Element, group: str, name: str, outcome: Outcome, lines: list[str]) -> None:
+    case = SubElement(suite, "testcase", classname=_text([group]), name=name, time="0")
+    if outcome == "passed":
+        SubElement(case, "system-out").text = _text(lines)
+    else:
+        tag = "failure" if outcome == "failed" else "error"
+        SubElement(case, tag, type=outcome, message=_text(lines[:1])).text = _text(lines)
+
+
+def _details(check: Check) -> list[str]:
+    if not isinstance(check, PairedCheck):
+        return [check.reason]
+    lines = [check.reason]
+    if check.p_value is not None:
+        smallest = "none" if check.smallest_change is None else f"{check.smallest_change * 100:.1f} points"
+        lines.append(f"Smallest change that could have been seen: {smallest}")
+    lines += map(flip_line, check.flips[:_MOST_FLIPS])
+    return lines + [f"and {len(check.flips) - _MOST_FLIPS:,} more"] * (len(check.flips) > _MOST_FLIPS)
+
+
+def _text(lines: Iterable[str]) -> str:
+    text = "\n".join(one_line(line)[:_LONGEST_LINE] for line in lines)
+    return _NOT_XML.sub(lambda found: ascii(found[0])[1:-1], text)
