@@ -11,7 +11,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 from critique.analysis.grades import Grade
-from critique.analysis.rates import rate
+from critique.analysis.rates import Rate
 from critique.analysis.summary import Similarity
 from critique.report.document import Column, Notes, Number, Sentence, Table, Title, Versus
 from critique.report.figures import reading
@@ -20,6 +20,8 @@ from critique.report.markdown import render_markdown
 from critique.report.terminal import terminal_text
 from critique.report.tidy import render_csv
 
+THIRD = Rate(hits=1, total=3, rate=1 / 3, interval=(0.0625, 0.79))
+LONG = Rate(hits=1234, total=5678, rate=0.22, interval=(0.12, 0.35))
 HOSTILE = [
     "=1+1", " +A1", "-2", "@SUM(1)", "a;=1", "a|b", r"a\|b", "|@x|", "`code`", "`@x`", "**bold**", "_it_",
     "~~no~~", "<b>x</b>", "&amp;", "[a](b)", "![a](b)", "https://a.example", "www.a.example", "a@b.example",
@@ -30,21 +32,21 @@ HOSTILE = [
 
 
 def about(text):
-    table = Table("t", ["critic"], [Column(text, "catch")], [[text, rate(1, 3, 3)], [text, text]], text)
-    return [Title(text), table, Sentence(text), Sentence(text, "warning"), Notes([text])]
+    table = Table("t", ["critic"], [Column(text, "catch")], [[text, THIRD], [text, text]])
+    return [Title(text[:20]), table, Sentence(text), Sentence(text, "warning"), Notes([text])]
 
 
 def wide(critics, cases):
     columns = [Column(f"critic-{n}", "catch", (("critic", f"critic-{n}"),)) for n in range(critics)]
-    rows = [[f"case-{n}", *[rate(1234, 5678, 50)] * critics] for n in range(cases)]
+    rows = [[f"case-{n}", *[LONG] * critics] for n in range(cases)]
     return [Title("Wide"), Table("wide", ["case"], columns, rows, most_rows=5)]
 
 
 @pytest.mark.parametrize(
     ("cell", "text"),
     [
-        (rate(1, 3, 3), "33% 1/3 [6-79]"),
-        (rate(0, 0, 0), "-"),
+        (THIRD, "33% 1/3 [6-79]"),
+        (Rate(hits=0, total=0, rate=None, interval=None), "-"),
         (Number(0.75, "percent", (0.5, 0.999)), "75% [50->99]"),
         (Number(0.1, "points", (-0.0001, 0.2)), "+10 [-<0.1, +20]"),
         (Number(0, "dollars"), "$0.00"),
@@ -60,9 +62,8 @@ def test_how_a_cell_reads(cell, text):
 
 
 def test_csv_has_a_row_for_each_figure_unrounded():
-    third = rate(1, 3, 3)
     cells = [
-        third,
+        THIRD,
         Number(-0.25, "points", (-0.5, 0.125)),
         Similarity(pairs=3, mean=0.5, range=(0.25, 1)),
         None,
@@ -72,7 +73,7 @@ def test_csv_has_a_row_for_each_figure_unrounded():
     )
     assert render_csv([table]).splitlines() == [
         "table,case,coder,critic,versus,group,measure,hits,total,value,low,high,text",
-        f"t,,x,p,q,any,a,1,3,{1 / 3},{third.interval[0]},{third.interval[1]},",
+        f"t,,x,p,q,any,a,1,3,{1 / 3},0.0625,0.79,",
         "t,,x,p,q,any,b,,,-0.25,-0.5,0.125,",
         "t,,x,p,q,any,c,,3,0.5,,,",
         "t,,x,p,q,any,c_min,,3,0.25,,,",
@@ -83,7 +84,7 @@ def test_csv_has_a_row_for_each_figure_unrounded():
 def test_a_terminal_splits_a_wide_table_and_cuts_a_long_one():
     text = terminal_text(wide(7, 40))
     assert max(map(len, text.splitlines())) <= 80
-    assert text.count(reading(rate(1234, 5678, 50))) == 7 * 5
+    assert text.count("22% 1234/5678 [12-35]") == 7 * 5
     assert "and 35 more rows" in text
 
 
@@ -105,7 +106,7 @@ def test_text_stays_text(text):
     inlines = [token.children for token in tokens if token.type == "inline"]
     shown = " ".join(text.replace("\x1b", r"\x1b").replace("\u202e", r"\u202e").split())
     texts = ["".join(child.content for child in children) for children in inlines]
-    assert texts == [shown, "critic", shown, shown, "33% 1/3 [6-79]", *[shown] * 5]
+    assert texts == [shown[:20], "critic", shown, shown, "33% 1/3 [6-79]", *[shown] * 5]
     for child in (child for children in inlines for child in children):
         assert child.type in ("text", "code_inline", "strong_open", "strong_close")
         assert child.type != "text" or not re.search(r"@|#\d|://|www\.|:\w+:|\$x", child.content)
@@ -121,6 +122,7 @@ def test_text_stays_text(text):
 @pytest.mark.parametrize("options", ["10pt", "12pt", "twocolumn"])
 def test_latex_compiles_and_fits_the_page(options):
     document = [*(block for text in HOSTILE for block in about(text)), *wide(9, 150)]
+    document.append(Table("tall", ["a", "b"], ["c"], [["a", "b", "word " * 900]]))
     Path("tables.tex").write_bytes(render_latex(document).encode())
     paper = rf"\documentclass[{options}]{{article}}\usepackage{{booktabs,graphicx}}"
     Path("paper.tex").write_bytes(rf"{paper}\begin{{document}}\input{{tables}}\end{{document}}".encode())

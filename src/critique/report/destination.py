@@ -5,9 +5,11 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from critique.errors import InputError
+from critique.run.locate import JOURNALS
+from critique.run.recorded_files import RECORD, SUMMARY
 from critique.textfile import read_text
 
-_PAIR, _RECORD = "*_coder_*_critic", "run_record.json"
+_PAIR = "*_coder_*_critic"
 
 
 def check_destination(out: Path, inputs: Sequence[Path]) -> None:
@@ -47,10 +49,10 @@ def write_report(out: Path, text: str) -> None:
 
 def _belongs_to_a_run(target: Path) -> bool:
     folder = target.parent
-    if folder.name == "_runs" or (folder / _RECORD).exists():
+    if folder.name == JOURNALS or (folder / RECORD).exists():
         return True
-    if target.name == "summary.json":
-        return any((home / "_runs").is_dir() for home in (folder, folder.parent))
+    if target.name == SUMMARY:
+        return any((home / JOURNALS).is_dir() for home in (folder, folder.parent))
     return target.suffix == ".jsonl" and target.is_file()  # no report has that suffix, and journals do
 
 
@@ -68,5 +70,5 @@ def _foreign_tree(target: Path, sources: Sequence[Path]) -> Path | None:
 
 def _is_foreign(pair: Path) -> bool:
     """Every record of ours says which version of the format it is in."""
-    record = next(pair.glob(f"*/{_RECORD}"), None)
+    record = next(pair.glob(f"*/{RECORD}"), None)
     return record is not None and '"format_version"' not in read_text(record)

@@ -3,11 +3,12 @@
 import re
 import textwrap
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
+from itertools import zip_longest
 
-from critique.report.document import Cell, Document, Notes, Sentence, Table, Title, Versus
+from critique.report.document import Block, Cell, Document, Notes, Sentence, Table, Title, Versus
 from critique.report.figures import reading, words
-from critique.report.fitting import side_by_side
+from critique.report.fitting import side_by_side, span, widths
 from critique.report.tex import escape, printable
 
 # In characters and lines of footnote size. A table that is still too wide is scaled down.
@@ -19,10 +20,10 @@ _FIT = r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%"
 _PREAMBLE = r"% Needs \usepackage{booktabs,graphicx}."
 
 
-@dataclass
+@dataclass(frozen=True)
 class _Float:
     table: Table
-    notes: list[str] = field(default_factory=list)
+    notes: list[str]
 
 
 def render_latex(document: Document) -> str:
@@ -34,26 +35,39 @@ def render_latex(document: Document) -> str:
 
 
 def _floats(document: Document) -> tuple[list[_Float], list[str]]:
-    """The tables, and the text that belongs to none. A warning about the whole report goes under them all."""
-    floats: list[_Float] = []
-    loose: list[str] = []
-    warnings: list[str] = []
-    title, last = None, None
+    """The tables, and the text above the first title. A warning there is about them all."""
+    sections: list[tuple[Title, list[Block]]] = [(Title(""), [])]
     for block in document:
-        if isinstance(block, Notes) and block.lines and title:
+        if isinstance(block, Title):
+            sections.append((block, []))
+        else:
+            sections[-1][1].append(block)
+    (untitled, preface), *titled = sections
+    heading = [block for block in preface if isinstance(block, Sentence)]
+    warnings = [sentence.text for sentence in heading if sentence.tone in ("warning", "bad")]
+    floats = _section(untitled, [block for block in preface if not isinstance(block, Sentence)])
+    floats += [each for title, blocks in titled for each in _section(title, blocks)]
+    empty = [_caption(title) for title, blocks in titled if not blocks]
+    return [replace(f, notes=warnings + f.notes) for f in floats], [s.text for s in heading] + empty
+
+
+def _section(title: Title, blocks: list[Block]) -> list[_Float]:
+    """A sentence goes under the table before it, or else the one after it, or else in a table of its own."""
+    floats: list[_Float] = []
+    waiting: list[str] = []
+    for block in blocks:
+        if isinstance(block, Notes) and block.lines:
             block = Table(f"{title.text} notes", [], [block.noun], [[line] for line in block.lines])
-        match block:
-            case Title():
-                title, last = block, None
-            case Table(caption=caption):
-                about = ": ".join(filter(None, (title.text, title.note))) if title else block.name
-                floats.append(last := _Float(replace(block, caption=caption or about), [*warnings]))
-            case Sentence(text) if last:
-                last.notes.append(text)
-            case Sentence(text, tone):
-                loose.append(f"{title.text}: {text}" if title else text)
-                warnings += [text] * (not title and tone in ("warning", "bad"))
-    return floats, loose
+        if isinstance(block, Table):
+            floats.append(_Float(replace(block, caption=block.caption or _caption(title)), waiting))
+            waiting = []
+        elif isinstance(block, Sentence):
+            (floats[-1].notes if floats else waiting).append(block.text)
+    return _section(title, [Notes(waiting, "finding")]) if waiting else floats
+
+
+def _caption(title: Title) -> str:
+    return ": ".join(filter(None, (title.text, title.note)))
 
 
 def _environments(each: _Float) -> Iterator[str]:
@@ -61,17 +75,13 @@ def _environments(each: _Float) -> Iterator[str]:
     label = "-".join(re.findall("[a-z0-9]+", table.name.lower()))
     room = _NAME_WIDTH if len(table.columns) > 2 else _PAGE_WIDTH - _NAME_WIDTH
     notes = [line for note in each.notes for line in textwrap.wrap(printable(note), _COLUMN_WIDTH)]
-    length = max(_PAGE_LENGTH - len(notes), _PAGE_LENGTH // 3)
+    header = max(len(_lines(column.header, room)) for column in table.columns)
+    length = max(_PAGE_LENGTH - len(notes) - header, _PAGE_LENGTH // 3)
     strips = side_by_side(table, _PAGE_WIDTH, lambda cell: _width(cell, room))
     for n, part in enumerate((page for strip in strips for page in _pages(strip, room, length)), 1):
-        widths = [
-            max(_width(cell, room) for cell in ("", *column.header.split(), *(row[k] for row in part.rows)))
-            for k, column in enumerate(part.columns)
-        ]
-        kind = "table*" if sum(widths) + 2 * len(widths) > _COLUMN_WIDTH else "table"
-        headers = (
-            _stack(_lines(c.header, width), "b") for c, width in zip(part.columns, widths, strict=True)
-        )
+        needs = widths(part, lambda cell: _width(cell, room))
+        kind = "table*" if span(needs) > _COLUMN_WIDTH else "table"
+        headers = (_header(column.header, need) for column, need in zip(part.columns, needs, strict=True))
         yield "\n".join(
             [
                 f"\\begin{{{kind}}}[tp]",
@@ -80,11 +90,11 @@ def _environments(each: _Float) -> Iterator[str]:
                 f"\\label{{tab:{label}{f'-{n}' * (n > 1)}}}",
                 r"\footnotesize",
                 _FIT,
-                f"\\begin{{tabular}}{{{'l' * len(widths)}}}",
+                f"\\begin{{tabular}}{{{'l' * len(needs)}}}",
                 r"\toprule",
                 " & ".join(headers) + r" \\",
                 r"\midrule",
-                *(" & ".join(_cell(cell, room) for cell in row) + r" \\" for row in part.rows),
+                *(" & ".join(_cell(cell) for cell in row) + r" \\" for row in part.rows),
                 r"\bottomrule",
                 r"\end{tabular}}",
                 *(f"\\par\\smallskip {_prose(note)}" for note in each.notes),
@@ -94,16 +104,17 @@ def _environments(each: _Float) -> Iterator[str]:
 
 
 def _pages(table: Table, room: int, length: int) -> Iterator[Table]:
-    rows: list[Sequence[Cell]] = []
-    used = head = max(len(_lines(column.header, room)) for column in table.columns)
+    """With a row for each line of folded text. A row is broken only if it is longer than a page."""
+    page: list[Sequence[Cell]] = []
     for row in table.rows:
-        height = max(len(_lines(cell, room)) for cell in row)
-        if rows and used + height > length:
-            yield replace(table, rows=rows)
-            rows, used = [], head
-        rows.append(row)
-        used += height
-    yield replace(table, rows=rows)
+        folded: list[Sequence[Cell]] = [_lines(c, room) if isinstance(c, str | Versus) else [c] for c in row]
+        lines = list(zip_longest(*folded, fillvalue=""))
+        for start in range(0, len(lines), length):
+            if page and len(page) + len(lines) - start > length:
+                yield replace(table, rows=page)
+                page = []
+            page += lines[start : start + length]
+    yield replace(table, rows=page)
 
 
 def _lines(cell: Cell, room: int) -> list[str]:
@@ -116,9 +127,9 @@ def _width(cell: Cell, room: int) -> int:
     return max(map(len, _lines(cell, room)))
 
 
-def _cell(cell: Cell, room: int) -> str:
-    if isinstance(cell, str | Versus):
-        return _stack(_lines(cell, room), "t")
+def _cell(cell: Cell) -> str:
+    if isinstance(cell, str):
+        return escape(cell)
     parts = []
     for text, tone in words(cell):
         # A dash between numbers is a range, and one before a number is a minus.
@@ -128,9 +139,10 @@ def _cell(cell: Cell, room: int) -> str:
     return " ".join(parts).replace(" {}[", " [")
 
 
-def _stack(lines: list[str], align: str) -> str:
-    text = r" \\ ".join(map(escape, lines))
-    return text if len(lines) == 1 else f"\\begin{{tabular}}[{align}]{{@{{}}l@{{}}}}{text}\\end{{tabular}}"
+def _header(text: str, need: int) -> str:
+    lines = _lines(text, max(need, _LONGEST_WORD // 2))
+    stack = r" \\ ".join(map(escape, lines))
+    return stack if len(lines) == 1 else f"\\begin{{tabular}}[b]{{@{{}}l@{{}}}}{stack}\\end{{tabular}}"
 
 
 def _prose(text: str) -> str:

@@ -3,19 +3,22 @@
 import io
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from textwrap import fill
 
 from rich.console import Console, ConsoleOptions, Group, RenderableType, RenderResult
 from rich.text import Text
 
 from critique.analysis.summary import Summary
-from critique.report.document import Block, Cell, Document, Notes, Sentence, Table, Title, Tone
+from critique.report.document import Block, Cell, Document, Notes, Sentence, Table, Title, Tone, Versus
 from critique.report.figures import words
-from critique.report.fitting import side_by_side
+from critique.report.fitting import side_by_side, span, widths
 from critique.report.sections import summary_document
 from critique.report.text import counted, plain, table
 
 _MOST_NOTES = 6
 _FILE_WIDTH = 80
+_LEAST_TEXT, _MOST_TEXT = 6, 34
+"""The room that a column of text can be folded into, and that it can ask for."""
 _STYLES: dict[Tone, str] = {
     "plain": "",
     "strong": "bold",
@@ -76,12 +79,27 @@ class _Fitted:
     whole: Table
 
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
-        for n, part in enumerate(
-            side_by_side(self.whole, options.max_width, lambda cell: _cell(cell).cell_len)
-        ):
+        for n, part in enumerate(side_by_side(self.whole, options.max_width, _width)):
             if n:
                 yield Text()
-            yield table([column.header for column in part.columns], (map(_cell, row) for row in part.rows))
+            yield _grid(part, options.max_width)
+
+
+def _grid(part: Table, room: int) -> RenderableType:
+    """Where room is short, headers are folded first, and then text."""
+    headers, needs = [column.header for column in part.columns], widths(part, _width)
+    if span([max(need, len(header)) for header, need in zip(headers, needs, strict=True)]) > room:
+        headers = [fill(header, need or 1) for header, need in zip(headers, needs, strict=True)]
+    grid = table(headers, (map(_cell, row) for row in part.rows))
+    figures = [n for n in range(len(needs)) if not any(isinstance(row[n], str | Versus) for row in part.rows)]
+    if span([need if n in figures else _LEAST_TEXT for n, need in enumerate(needs)]) <= room:
+        for n in figures:
+            grid.columns[n].no_wrap = True
+    return grid
+
+
+def _width(cell: Cell) -> int:
+    return min(_cell(cell).cell_len, _MOST_TEXT)
 
 
 def _cell(cell: Cell) -> Text:

@@ -2,7 +2,16 @@
 
 from critique.analysis.summary import Summary
 from critique.report.document import Block
-from critique.report.sections import consistency, overview, verdicts
+from critique.report.sections import (
+    cases,
+    consistency,
+    diversity,
+    overview,
+    provenance,
+    recorded,
+    standings,
+    verdicts,
+)
 
 _SECTIONS = (
     overview.heading,
@@ -10,12 +19,20 @@ _SECTIONS = (
     consistency.coder_inconsistency,
     consistency.critic_inconsistency,
     verdicts.proven_bugs,
+    recorded.corruptions,
+    recorded.different_sql,
     verdicts.twins,
     verdicts.natural_bugs,
     verdicts.false_positives,
     verdicts.own_queries,
+    cases.by_case,
     consistency.final_table,
+    standings.ranking,
+    standings.comparisons,
+    standings.usage,
+    diversity.diversity,
     overview.left_out,
+    provenance.provenance,
 )
 
 

@@ -1,8 +1,14 @@
 """The sections on how far coders and critics agree, with one another and with themselves."""
 
 from critique.analysis.summary import Summary
-from critique.report.document import Column, Section, Table, Title, Versus
-from critique.report.sections.breakdown import by_critic
+from critique.report.document import Cell, Column, Section, Sentence, Table, Title, Versus
+from critique.report.sections.parts import by_critic, filled
+
+STABILITY = (
+    Column("similarity (range)", "similarity"),
+    Column("results agree", "results_agree"),
+    Column("match the reference", "matches_reference"),
+)
 
 
 def disagreement(summary: Summary) -> Section:
@@ -25,16 +31,12 @@ def disagreement(summary: Summary) -> Section:
 def coder_inconsistency(summary: Summary) -> Section:
     if summary.coders and (summary.iterations != 1 or any(c.similarity.pairs for c in summary.coders)):
         yield Title("Coder inconsistency", "over pairs of iterations")
-        yield Table(
-            "coder_stability",
-            ["coder"],
-            [
-                Column("similarity (range)", "similarity"),
-                "results agree",
-                Column("match the reference", "matches_reference"),
-            ],
-            [[c.coder, c.similarity, c.results_agree, c.matches_reference] for c in summary.coders],
-        )
+        rows: list[list[Cell]] = [
+            [c.coder, c.similarity, c.results_agree, c.matches_reference] for c in summary.coders
+        ]
+        yield filled(Table("coder_stability", ["coder"], STABILITY, rows))
+        if any(coder.similarity.sampled for coder in summary.coders):
+            yield Sentence("Similarity is over a sample of the pairs.")
 
 
 def critic_inconsistency(summary: Summary) -> Section:

@@ -4,23 +4,29 @@ from collections import Counter
 
 from critique.analysis.summary import Summary
 from critique.report.document import Cell, Notes, Section, Sentence, Table, Title
+from critique.report.sections.recorded import caveats
 from critique.report.text import counted
 
 
 def heading(summary: Summary) -> Section:
     names, items, proven = summary.testcases, summary.items, summary.items_by_source["witness"]
+    unproven = summary.items_by_source.get("unproven", 0)
     cases = ", ".join(names) if len(names) < 3 else counted(len(names), "case")
+    pooled = f", pooled from {len(summary.runs):,} runs" * (len(summary.runs) > 1)
     counts = {
         "with a proven bug": proven,
-        "labelled wrong": items["buggy"] - proven,
+        "with an unproven edit": unproven,
+        "labelled wrong": items["buggy"] - proven - unproven,
         "taken as correct": items["correct"],
         "as twins": summary.twin_items,
         "unlabelled": items["unknown"] - summary.twin_items,
     }
-    yield Sentence(f"{cases}: {counted(summary.reviews, 'review')}", "strong")
+    yield Sentence(f"{cases}: {counted(summary.reviews, 'review')}{pooled}", "strong")
     yield Sentence(f"Items: {', '.join(f'{n:,} {what}' for what, n in counts.items() if n) or 'none'}.")
     if not summary.complete:
         yield Sentence("This run is incomplete: the figures cover only the answers it got.", "warning")
+    if summary.recorded:
+        yield from caveats(summary.recorded)
     yield Sentence("Each rate reads: share, hits/total, [95% interval].", "quiet")
 
 

@@ -5,7 +5,7 @@ from critique.analysis.rates import Rate
 from critique.analysis.summary import CriticSummary, Summary
 from critique.records import GROUND_TRUTH, LABELLED
 from critique.report.document import Cell, Column, Notes, Section, Sentence, Table, Title
-from critique.report.sections.breakdown import by_critic, labelled
+from critique.report.sections.parts import by_critic, labelled
 
 _MOST_MISSED = 3
 _EFFECTS = {"wrong_result": "bug runs, wrong rows", "error": "bug fails to run"}
@@ -32,7 +32,7 @@ _SOURCES = {
 
 def proven_bugs(summary: Summary) -> Section:
     if not summary.items_by_source["witness"]:
-        if summary.corruption_type and summary.coders:
+        if summary.corruption_type and summary.coders and not summary.recorded:
             yield Title("Critic quality on corrupted code", "no item has a proven bug")
         return
     yield Title("Critic quality on corrupted code", "accepted up to 20% is GOOD, 50% WEAK")
@@ -121,6 +121,8 @@ def false_positives(summary: Summary) -> Section:
         return
     sources = labelled(summary.critics[0].false_positive_by_source, _SOURCES)
     subject = next(iter(sources)) if len(sources) == 1 else "correct queries"
+    if summary.recorded:
+        subject = "the tool's reference"
     yield Title("Ground-truth false positives", f"{subject}, reviewed uncorrupted")
     yield Table(
         "false_positives",
@@ -146,7 +148,7 @@ def false_positives(summary: Summary) -> Section:
 
 
 def own_queries(summary: Summary) -> Section:
-    if summary.items["unknown"]:
+    if summary.items["unknown"] and not (summary.recorded and summary.recorded.labelled_corrupted):
         yield Title("Coders' own queries", "share rejected; differing is not a proven bug")
         rates = {critic.critic: labelled(critic.reject_own, _OWN) for critic in summary.critics}
         yield by_critic("own_queries", Column("the query", "group"), "reject_own", rates)

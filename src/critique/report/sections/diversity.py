@@ -1,0 +1,78 @@
+"""The section on the paper's question: does model diversity add value beyond role separation?"""
+
+from critique.analysis.findings import Panel, SameModel, SecondOpinion
+from critique.analysis.summary import Summary
+from critique.report.document import Cell, Column, Section, Sentence, Table, Title
+from critique.report.sections.parts import MOST_ROWS, estimate, filled
+
+_RULES = {"any": "any vetoes", "majority": "majority"}
+_CONCLUSIONS = {"found": "found", "ruled_out": "ruled out", "cannot_tell": "cannot tell"}
+
+
+def diversity(summary: Summary) -> Section:
+    found = summary.diversity
+    if not any(critic.catch.total for critic in summary.critics):
+        return
+    bugs = (
+        "bugs in queries that match the reference"
+        if found.originals_checked
+        else "edits that changed the SQL"
+    )
+    yield Title("Model diversity", f"on {bugs}")
+    yield Sentence(found.answer)
+    if found.same_model.effect:
+        yield from _same_model(found.same_model, bugs)
+    if panels := [panel for panel in found.panels if panel.catch.total or panel.false_positive.total]:
+        yield Title("Panels", "critics voting together; a tie is no majority")
+        yield _panels(panels, bugs)
+    if found.second_opinions:
+        yield Title("Second opinion", "rejected in two calls, to one critic or to it and another")
+        yield _second_opinions(found.second_opinions)
+
+
+def _same_model(found: SameModel, bugs: str) -> Section:
+    yield Table(
+        "diversity",
+        ["coder", "critic"],
+        ["model", Column("caught", "catch")],
+        [[c.coder, c.critic, "same" if c.same_model else "different", c.catch] for c in found.cells],
+        f"Model diversity: {bugs}, caught by the coder's own model and by another",
+    )
+    yield Table(
+        "same_model_effect",
+        [],
+        [Column("same-model effect, in points", "effect"), "mutants", "blind spot", "mutants needed"],
+        [[estimate(found.effect, "points"), found.items, _CONCLUSIONS[found.conclusion], found.items_needed]],
+        "The same-model effect: how much less a critic catches in its own model's queries, "
+        "as the coder by critic interaction",
+    )
+
+
+def _panels(panels: list[Panel], bugs: str) -> Table:
+    return filled(
+        Table(
+            "panels",
+            [Column("panel", "critic"), "rule"],
+            [Column("caught", "catch"), Column("false positives", "false_positive")],
+            [[" + ".join(p.critics), _RULES[p.rule], p.catch, p.false_positive] for p in panels],
+            f"Panels of critics, on {bugs}. A tie is no majority",
+            MOST_ROWS,
+        )
+    )
+
+
+def _second_opinions(opinions: list[SecondOpinion]) -> Table:
+    rows: list[list[Cell]] = [
+        [row.critic, row.other, queries, calls.twice, calls.mixed, estimate(calls.gain, "points")]
+        for row in opinions
+        for queries, calls in (("buggy", row.catch), ("correct", row.false_positive))
+        if calls.twice.total
+    ]
+    return Table(
+        "second_opinions",
+        ["critic", Column("other", "versus"), "queries"],
+        [Column("asked twice", "twice"), Column("each asked once", "mixed"), "change"],
+        rows,
+        "Two calls: queries rejected by one critic asked twice, and by it and another asked once each",
+        MOST_ROWS,
+    )

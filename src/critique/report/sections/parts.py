@@ -1,0 +1,46 @@
+"""The parts that several sections' tables are made of."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from typing import Literal
+
+from critique.analysis.findings import Estimate
+from critique.analysis.rates import Rate
+from critique.report.document import Column, Number, Table
+from critique.report.figures import NO_DATA, reading
+
+MOST_ROWS = 20
+"""Of a table that grows with the cases or with the pairs of critics, in a terminal."""
+
+
+def by_critic(
+    name: str, key: Column | str, measure: str, rates: Mapping[str, Mapping[str, Rate]], caption: str = ""
+) -> Table:
+    """`rates` has, for each critic, a rate for each row."""
+    labels = dict.fromkeys(label for column in rates.values() for label in column)
+    rows = [[label, *(column.get(label) for column in rates.values())] for label in labels]
+    return Table(name, [key], critic_columns(rates, measure), rows, caption)
+
+
+def critic_columns(critics: Iterable[str], measure: str) -> list[Column]:
+    return [Column(critic, measure, (("critic", critic),)) for critic in critics]
+
+
+def labelled(rates: Mapping[str, Rate], labels: Mapping[str, str]) -> dict[str, Rate]:
+    return {label: rates[key] for key, label in labels.items() if key in rates}
+
+
+def estimate(found: Estimate | None, unit: Literal["percent", "points"]) -> Number | None:
+    return Number(found.value, unit, found.interval) if found else None
+
+
+def filled(table: Table, keep: int = 1) -> Table:
+    """Without the measures that no row has, but for the first `keep`."""
+    columns, keys = table.columns, len(table.keys)
+    kept = [
+        n
+        for n in range(len(columns))
+        if n < keys + keep or any(reading(row[n]) != NO_DATA for row in table.rows)
+    ]
+    rows = [[row[n] for n in kept] for row in table.rows]
+    return replace(table, measures=[columns[n] for n in kept[keys:]], rows=rows)

@@ -1,0 +1,61 @@
+"""The section on where the figures come from."""
+
+from critique.analysis.provenance import Caller, Provenance
+from critique.analysis.summary import Summary
+from critique.report.document import Column, Section, Table, Title
+from critique.report.sections.parts import MOST_ROWS
+
+
+def provenance(summary: Summary) -> Section:
+    """A line that several runs share is given once."""
+    lines = dict.fromkeys(line for run in summary.runs for line in _shared(run))
+    several = len(summary.runs) > 1
+    runs = [
+        ("run" + f" {n}" * several, f"{run.run_id}: {_settings(run)}")
+        for n, run in enumerate(summary.runs, 1)
+    ]
+    if runs:
+        yield Title("Provenance")
+        yield Table(
+            "provenance",
+            [Column("of", "group")],
+            [Column("recorded", "provenance")],
+            [*lines, *runs],
+            "Provenance: versions, models and settings",
+            len(lines) + MOST_ROWS,
+        )
+
+
+def _shared(run: Provenance) -> list[tuple[str, str]]:
+    versions = ", ".join(f"{name} {version}" for name, version in run.versions.items())
+    coders, critics = _models(run.coders), _models(run.critics)
+    lines = [("versions", versions)] * bool(versions)
+    for role, mine, others in (("coder", coders, critics), ("critic", critics, coders)):
+        # A name has its role beside it only if it means another model in the other role.
+        lines += [
+            (name if others.get(name, model) == model else f"{role} {name}", model)
+            for name, model in mine.items()
+        ]
+    return lines
+
+
+def _models(callers: list[Caller]) -> dict[str, str]:
+    return {
+        caller.name: caller.model
+        + f", returned as {', '.join(caller.returned_models)}" * bool(caller.returned_models)
+        for caller in callers
+        if caller.model
+    }
+
+
+def _settings(run: Provenance) -> str:
+    options = {
+        "-n": run.iterations,
+        "--critic-n": run.critic_n,
+        "--corrupt": run.corruption_type,
+        "--effect": run.corruption_effect,
+        "--rewrites": run.rewrites or None,
+        "--seed": run.seed,
+    }
+    given = [f"{option} {value}" for option, value in options.items() if value is not None]
+    return " ".join(given + ["--twins"] * run.twins + ["(cut short)"] * (not run.finished))

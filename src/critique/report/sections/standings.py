@@ -1,0 +1,102 @@
+"""The sections that set critics against one another: rank, price, and the tests between each two."""
+
+from itertools import pairwise
+
+from critique.analysis.findings import Difference
+from critique.analysis.summary import Summary, Usage
+from critique.report.document import Cell, Column, Number, Section, Sentence, Table, Title, Versus
+from critique.report.sections.parts import MOST_ROWS, estimate, filled
+
+_BY = {"balanced_accuracy": "balanced accuracy", "catch": "catch rate"}
+
+
+def ranking(summary: Summary) -> Section:
+    if not summary.ranking:
+        return
+    ranks = {row.critic: row.rank for row in summary.ranking}
+    critics = sorted(summary.critics, key=lambda critic: ranks.get(critic.critic, len(ranks) + 1))
+    yield Title("Ranking", f"by {_BY[summary.ranking[0].by]}")
+    yield filled(
+        Table(
+            "ranking",
+            ["critic"],
+            [
+                "rank",
+                Column("caught", "catch"),
+                Column("false positives", "false_positive"),
+                "balanced accuracy",
+            ],
+            [
+                [
+                    c.critic,
+                    ranks.get(c.critic),
+                    c.catch,
+                    c.false_positive,
+                    estimate(c.balanced_accuracy, "percent"),
+                ]
+                for c in critics
+            ],
+        )
+    )
+    if close := [f"{a.critic} and {b.critic}" for a, b in pairwise(summary.ranking) if not a.ahead_of_next]:
+        yield Sentence(f"This run cannot tell apart {'; '.join(close)}.")
+    if 0 < len(baselines := [c.critic for c in critics if c.baseline]) < len(critics):
+        yield Sentence(f"Baselines, which call no model: {', '.join(baselines)}.", "quiet")
+
+
+def usage(summary: Summary) -> Section:
+    coders = [coder for coder in summary.coders if coder.model and coder.usage.calls]
+    if not coders and all(critic.baseline for critic in summary.critics):
+        return
+    rows: list[list[Cell]] = [
+        [c.critic, "critic", *_spent(c.usage), Number(c.cost_per_catch, "dollars") if c.catch.hits else None]
+        for c in summary.critics
+    ]
+    rows += [[c.coder, "coder", *_spent(c.usage), None] for c in coders]
+    measures: list[Column | str] = [
+        "calls",
+        "tokens in",
+        "tokens out",
+        Column("latency", "median_latency"),
+        "cost",
+        Column("per catch", "cost_per_catch"),
+    ]
+    yield Title("Cost", "median seconds a call, and US dollars at list prices")
+    yield Table("usage", ["name", "role"], measures, rows)
+
+
+def _spent(usage: Usage) -> list[Cell]:
+    return [
+        usage.calls,
+        Number(usage.tokens_in, "count"),
+        Number(usage.tokens_out, "count"),
+        Number(usage.latency.median if usage.latency else None, "seconds"),
+        Number(usage.cost, "dollars"),
+    ]
+
+
+def comparisons(summary: Summary) -> Section:
+    rows = [
+        [
+            Versus(*row.critics),
+            Number(row.kappa, "decimal"),
+            *_tested(row.catch),
+            *_tested(row.false_positive),
+        ]
+        for row in summary.comparisons
+        if row.pairs
+    ]
+    measures: list[Column | str] = [
+        "kappa",
+        Column("caught", "catch_difference"),
+        Column("p", "catch_p_value"),
+        Column("false positives", "false_positive_difference"),
+        Column("p", "false_positive_p_value"),
+    ]
+    if rows:
+        yield Title("Paired tests", "on the same items; the first less the second, in points")
+        yield filled(Table("paired_tests", ["critics"], measures, rows, most_rows=MOST_ROWS))
+
+
+def _tested(difference: Difference | None) -> list[Cell]:
+    return [estimate(difference, "points"), Number(difference.p_value, "p") if difference else None]
