@@ -44,6 +44,7 @@ _CODE = re.compile(
 )
 _REASON = re.compile(r"\breason\b[*_]*\s*:[*_]*\s*(.+)", re.IGNORECASE)
 _LONGEST_LINE = 2000
+_AS_ASKED = re.compile(r"(UN)?SATISFACTORY\s*\nReason: (\w[^<\n]{0,1000})$", re.MULTILINE)
 
 
 class Reading(NamedTuple):
@@ -65,6 +66,8 @@ def read_verdict(reply: str) -> Reading | None:
     >>> read_verdict("SATISFACTORY or UNSATISFACTORY")
     """
     text = without_reasoning(reply)
+    if (plain := _AS_ASKED.match(text)) and text.lower().count("satisfactory") == 1:  # a short cut for most
+        return Reading("UNSATISFACTORY" if plain[1] else "SATISFACTORY", plain[2].strip())
     if readings := list(_in_json(text)):
         return readings[0] if len({reading.verdict for reading in readings}) == 1 else None
 

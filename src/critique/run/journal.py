@@ -25,6 +25,7 @@ from critique.records import (
     Run,
     Shortfall,
 )
+from critique.run.slim import slim
 from critique.textfile import as_text
 
 MAX_LINE = 2**27
@@ -53,13 +54,19 @@ def read_header(path: Path) -> Header:
         return _header(path, lines)
 
 
-def read_journal(path: Path) -> Run:
-    """The file may be gzipped. If its last line was cut short, the run is taken as unfinished."""
+def read_journal(path: Path, figures_only: bool = False) -> Run:
+    """The file may be gzipped. If its last line was cut short, the run is taken as unfinished.
+
+    With `figures_only`, all is checked but only what a summary needs is kept.
+    """
     with closing(_lines(path)) as lines:
         contents = _Contents(_header(path, lines))
         for number, line in lines:
             try:
-                fault = contents.add(_ENTRY.validate_json(line))
+                entry = _ENTRY.validate_json(line)
+                if figures_only:
+                    slim(entry)
+                fault = contents.add(entry)
             except ValidationError as error:
                 if _cut_short(line, error) and next(lines, None) is None:
                     return contents.run(torn=True)

@@ -17,28 +17,31 @@ from critique.run.recorded import read_recorded
 from critique.textfile import user_path
 
 
-def load_runs(paths: Sequence[Path]) -> Run:
-    """The runs at these paths, pooled into one. A run counts once, however often it is named."""
+def load_runs(paths: Sequence[Path], figures_only: bool = False) -> Run:
+    """The runs at these paths, pooled into one. A run counts once, however often it is named.
+
+    With `figures_only`, a journal's witnesses and replies' texts are not kept.
+    """
     if not paths:
         raise InputError("no run was given")
     sources = [source for path in paths for source in locate(user_path(path))]
     with _collector_paused():
-        return pool(_distinct(sources))
+        return pool(_distinct(sources, figures_only))
 
 
 def load_summary(paths: Sequence[Path]) -> Summary:
     """The summary of the runs at these paths, rebuilt with no model call."""
     with _collector_paused():
-        return summarise(load_runs(paths))
+        return summarise(load_runs(paths, figures_only=True))
 
 
-def _distinct(sources: list[Source]) -> list[Stored]:
+def _distinct(sources: list[Source], figures_only: bool) -> list[Stored]:
     read: dict[Path, Run] = {}
     runs: dict[str, Stored] = {}
     wanted: dict[str, set[str]] = {}
     for path, cases in sources:
         if (real := path.resolve()) not in read:
-            read[real] = read_recorded(path) if path.is_dir() else read_journal(path)
+            read[real] = read_recorded(path) if path.is_dir() else read_journal(path, figures_only)
         stored, header = Stored(path, read[real]), read[real].header
         runs[header.run_id] = _fuller(runs.get(header.run_id, stored), stored)
         wanted.setdefault(header.run_id, set()).update(cases or (case.name for case in header.cases))

@@ -8,7 +8,6 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from contextlib import suppress
 from datetime import UTC, datetime
-from functools import lru_cache
 from itertools import count
 from pathlib import Path
 from typing import Literal
@@ -35,7 +34,6 @@ from critique.seeds import digest
 _Change = Literal["changed", "unchanged", "unverifiable"]
 _Names = dict[tuple[str, str | None], str]
 
-_read_verdict = lru_cache(maxsize=4096)(read_verdict)
 _NO_REPLY = Reply()
 
 
@@ -147,7 +145,7 @@ def _change(folder: Folder) -> _Change:
 def _review(item_id: str, critic: str, repeat: int, folder: Folder) -> Review:
     record, call = folder.record, folder.record.critic or Call()
     failure = call.error or record.error
-    reading = None if failure or not folder.reply else _read_verdict(folder.reply)
+    reading = None if failure or not folder.reply else read_verdict(folder.reply)
     unread = f"{REPLY} is missing" if folder.reply is None else "the reply states no single verdict"
     error = None if reading else first_line(failure or unread)
     reply = Reply(

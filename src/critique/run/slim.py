@@ -1,0 +1,51 @@
+"""Drop from entries, as they are read, what no summary uses: witnesses and models' words.
+
+Those are most of a journal, and pydantic's bookkeeping is much of the rest.
+"""
+
+from datetime import datetime
+from functools import lru_cache
+
+from critique.records import Corruption, Effect, Entry, Frozen, Item, Query, Review, Witness
+
+_NO_WITNESS = Witness(setup="", as_of=datetime.min, columns_a=None, rows_a=None, columns_b=None, rows_b=None)
+_NO_FIELDS: set[str] = set()
+
+
+def slim(entry: Entry) -> None:
+    """In place, since a copy takes longer than the parsing. Nothing else may hold the entry yet."""
+    if type(entry) is Review:
+        _overwrite(entry, {"reason": None})
+        _overwrite(entry.reply, {"text": ""})
+    elif type(entry) is Query:
+        _overwrite(entry, {"sql": entry.sql and _shared(entry.sql)})
+        _overwrite(entry.reply, {"text": ""})
+    elif type(entry) is Item:
+        if bug := entry.corruption:
+            bug = _bare(bug.kind, bug.operator, bug.effect, bug.impact)
+        _overwrite(entry, {"sql": _shared(entry.sql), "original": _shared(entry.original), "corruption": bug})
+
+
+def _overwrite(model: Frozen, fields: dict[str, object]) -> None:
+    model.__dict__.update(fields)
+    # Each model has its own set of the fields that were given, which is larger than the model.
+    object.__setattr__(model, "__pydantic_fields_set__", _NO_FIELDS)
+
+
+@lru_cache(maxsize=1024)
+def _shared(text: str) -> str:
+    """One copy of a text for a query and its items."""
+    return text
+
+
+@lru_cache(maxsize=4096)
+def _bare(kind: str, operator: str, effect: Effect, impact: float | None) -> Corruption:
+    return Corruption(
+        kind=kind,
+        operator=operator,
+        effect=effect,
+        impact=impact,
+        description="",
+        edits=(),
+        witness=_NO_WITNESS,
+    )
