@@ -15,6 +15,7 @@ UNCHANGED = {
     "One critic that tosses a coin": World(**NOISY),
     "Four such critics": World(critics=4, **NOISY),
     "Two critics, 20 mutants, 5 correct items": World(critics=2, mutants=20, correct=5, **NOISY),
+    "One critic, 40 mutants, 4 correct items": World(mutants=40, correct=4, **NOISY),
     "3 reviews a side": World(repeats=(3, 3)),
     "3 reviews a side, correlated": World(repeats=(3, 3), echo=0.7),
     "1 review against 10, 30 mutants": World(mutants=30, correct=0, catch=(0.95, 0.95), repeats=(1, 10)),

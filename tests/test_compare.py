@@ -60,8 +60,8 @@ def test_false_alarms_and_power_in_200_simulated_runs(world, least, most):
         ("natural", "U" * 10, "S" * 10, "failed", -1, 0.5),
         ("correct", "S" * 10, "U" * 10, "failed", 1, 0.5),
         ("correct", "U" * 5 + "S" * 5, "S" * 10, "passed", -0.5, 0.5),
-        # Repeats of four items are still four items.
-        ("mutants", ["U" * 9] * 4, ["S" * 9] * 4, "passed", -1, None),
+        # Repeats of three items are still three items.
+        ("mutants", ["U" * 9] * 3, ["S" * 9] * 3, "passed", -1, None),
         ("mutants", ["U"] * 30, ["USS"] * 30, "failed", -2 / 3, 1 / 6),
         ("mutants", ["UUU"] * 10, ["UUS"] * 10, "failed", -1 / 3, 1 / 3),
         ("mutants", "U" * 20, "?" + "U" * 19, "passed", 0, 5 / 19),
@@ -77,11 +77,17 @@ def test_one_rate(kind, before, after, outcome, change, smallest):
 
 
 def test_a_test_that_cannot_fail_takes_none_of_the_budget():
-    gate = compare({"mutants": "U" * 9, "correct": "SSSS"}, {"mutants": "SSSSSUUUU", "correct": "UUUU"})
+    gate = compare({"mutants": "U" * 9, "correct": "SSS"}, {"mutants": "SSSSSUUUU", "correct": "UUU"})
     assert [(check.outcome, check.p_value) for check in gate.checks] == [
         ("failed", 1 / 32),
-        ("passed", 1 / 16),
+        ("passed", 1 / 8),
     ]
+
+
+def test_critics_that_turn_to_rejecting_all_five_references_fail():
+    before, after = {"mutants": "US" * 10, "correct": "SSSSS"}, {"mutants": "UU" * 10, "correct": "UUUUU"}
+    gate = compare_runs(run_of("base", a=before, b=before), run_of("new", a=after, b=after), 0.05, (), {})
+    assert [check.outcome for check in gate.checks] == ["passed", "failed"] * 2
 
 
 def test_answers_on_easy_items_do_not_cover_silence_on_hard_ones():
@@ -143,7 +149,7 @@ def test_flipped_items_are_listed_and_model_text_stays_text():
     new = replace(new, reviews=[review.model_copy(update={"reason": reason}) for review in new.reviews])
     gate = compare_runs(base, new, 0.05, (), {})
     failure = ElementTree.fromstring(render_junit(gate).encode()).find(".//failure").text
-    line = r"left_join: a lost row; rejected 1/1 to 0/1, worse; ]]><b>|\x00\x1b[2J\uffff # é"
+    line = r"left_join: a lost row. Rejected 1/1, now 0/1. Reason: ]]><b>|\x00\x1b[2J\uffff # é"
     assert failure.count(line) == count
     markdown = gate_markdown(gate)
     assert len(markdown) < 65_536

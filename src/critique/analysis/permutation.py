@@ -49,6 +49,18 @@ def sign_flip_test(changes: Iterable[Fraction]) -> Evidence:
     return Evidence(float(tails[np.clip(from_top, 0, len(tails) - 1)]), tails)
 
 
+def collapse_p(net: float, items: int) -> float:
+    """Hoeffding's bound on the chance that so many items get worse, net, however noisy the critic is.
+
+    Signs alone put five of five at 1 in 32, but even a coin turns right to wrong only 1 time in 4.
+
+    >>> round(1 / collapse_p(5, 5)), collapse_p(0, 5)
+    (1024, 1.0)
+    """
+    share = min(max(net / items, 0), 1)
+    return math.exp(-items * sum(side * math.log(side) for side in (1 + share, 1 - share) if side))
+
+
 def adjusted_p(test: Weighted, others: Iterable[Weighted]) -> float:
     """Bonferroni's bound on the chance that any of the tests looks as bad, by what each can really attain."""
     own, weight = test

@@ -8,12 +8,14 @@ from fractions import Fraction
 from critique.analysis.clusters import clusters
 from critique.analysis.gate import MEASURES, Check, Gate, Measure, Outcome, answers, rejects
 from critique.analysis.pairing import Pair, caveats, obstacles, paired_critics
-from critique.analysis.permutation import Weighted, adjusted_p, sign_flip_test, step_down
+from critique.analysis.permutation import Weighted, adjusted_p, collapse_p, sign_flip_test, step_down
 from critique.analysis.rates import Rate
 from critique.records import Frozen, Item, Run
 
 FALSE_ALARMS = 0.04
-"""The most often that unchanged critics fail, over all their rates together."""
+"""The most often that the sign-flip tests fail unchanged critics, over all their rates together."""
+_FALSE_COLLAPSES = 0.008
+"""The same for a second rule, without which a critic could reject all five references and pass."""
 _WEIGHTS: dict[Measure, int] = {"catch": 2, "natural_catch": 1, "false_positive": 1}
 """Shares of that budget. With equal ones, two critics' falls from 90% to 75% would be missed too often."""
 _COARSE = 0.25
@@ -74,7 +76,7 @@ def compare_runs(
     for n, pair in enumerate(pairs):
         check = _untested(pair, items, pair.shortage(max_unanswered) or "")
         rivals = [test for other, test in tests.items() if other != n and p_values[other] > FALSE_ALARMS]
-        checks.append(_tested(check, pair, p_values[n], rivals) if n in tests else check)
+        checks.append(_tested(check, pair, p_values[n], rivals, len(tests)) if n in tests else check)
     warnings = (
         *(text for check in checks for text in _blind_spots(check)),
         *caveats(base, new, only, renamed),
@@ -99,14 +101,15 @@ def _untested(pair: Pair, items: Mapping[str, Item], reason: str) -> PairedCheck
     )
 
 
-def _tested(check: PairedCheck, pair: Pair, p: float, rivals: Sequence[Weighted]) -> PairedCheck:
+def _tested(check: PairedCheck, pair: Pair, p: float, rivals: Sequence[Weighted], tests: int) -> PairedCheck:
     net = sum(pair.changes.values())
+    p = min(p, _collapse(float(net), pair, tests))
     outcome: Outcome = "failed" if p <= FALSE_ALARMS and net > 0 else "passed"
     change = float((net if pair.measure == "false_positive" else -net) / check.items)
     moved = f"{'rose' if change > 0 else 'fell'} by {abs(change) * 100:.1f} points" if net else "is unchanged"
     if net > 0:
         moved += f", {'beyond' if outcome == 'failed' else 'within'} noise (p = {p:.2g})"
-    fewest = _fewest_flips(pair, rivals)
+    fewest = _fewest_flips(pair, rivals, tests)
     # That is for whole flips. What was really seen, or not, is the better evidence.
     needed = min(fewest, net) if outcome == "failed" else max(fewest, math.floor(net) + 1)
     return check.model_copy(
@@ -120,14 +123,20 @@ def _tested(check: PairedCheck, pair: Pair, p: float, rivals: Sequence[Weighted]
     )
 
 
-def _fewest_flips(pair: Pair, rivals: Sequence[Weighted]) -> int:
+def _collapse(net: float, pair: Pair, tests: int) -> float:
+    """Scaled to the main budget, so that one p-value tells whether either rule fails the gate."""
+    return collapse_p(net, len(pair.wrong)) * tests * FALSE_ALARMS / _FALSE_COLLAPSES
+
+
+def _fewest_flips(pair: Pair, rivals: Sequence[Weighted], tests: int) -> int:
     """How many items must go from right to wrong to fail the gate, on top of changes that cancel out."""
     worse, better = ([abs(c) for c in pair.even_changes if c * sign > 0] for sign in (1, -1))
     noise = [change * sign for change in min(worse, better, key=sum) for sign in (1, -1)]
 
     def fails(flips: int) -> bool:
         evidence = sign_flip_test([*noise, *[Fraction(1)] * flips])
-        return adjusted_p((evidence, _WEIGHTS[pair.measure]), rivals) <= FALSE_ALARMS
+        p = adjusted_p((evidence, _WEIGHTS[pair.measure]), rivals)
+        return min(p, _collapse(flips, pair, tests)) <= FALSE_ALARMS
 
     enough = 8
     while not fails(enough):

@@ -48,7 +48,17 @@ def gate_markdown(gate: Gate[Check]) -> str:
 
 
 def flip_line(flip: Flip) -> str:
-    return f"{flip.testcase}, {flip.item_id}: {_what(flip)}; rejected {_verdicts(flip)}; {flip.reason or '-'}"
+    before, after = (f"{hits}/{total}" for hits, total in (flip.rejected_before, flip.rejected_after))
+    what = f"{flip.operator}: {flip.description}" if flip.operator else flip.description
+    return (
+        f"{'Worse' if flip.worse else 'Better'}: {flip.testcase} ({flip.item_id}), {_short(what)}. "
+        f"Rejected {before}, now {after}. Reason: {_short(flip.reason or '')}"
+    )
+
+
+def critic_name(check: Check) -> str:
+    renamed = isinstance(check, PairedCheck) and check.base_critic != check.critic and check.base_critic
+    return f"{check.critic} (was {renamed})" if renamed else check.critic
 
 
 def _thresholds(checks: Sequence[ThresholdCheck]) -> Table:
@@ -70,12 +80,12 @@ def _comparisons(checks: Sequence[PairedCheck]) -> Section:
         "rates",
         ["critic", "rate"],
         ["baseline", "new"],
-        [[_name(check), MEASURES[check.measure], check.base_rate, check.rate] for check in checks],
+        [[critic_name(check), MEASURES[check.measure], check.base_rate, check.rate] for check in checks],
     )
     yield Table(
         "changes",
         ["critic", "rate"],
-        ["items", "change", "p", Column("smallest seen", "smallest_change"), "result"],
+        ["items", "change", "p", Column("could see", "smallest_change"), "result"],
         [
             [
                 check.critic,
@@ -90,7 +100,7 @@ def _comparisons(checks: Sequence[PairedCheck]) -> Section:
         ],
     )
     yield Sentence(
-        "Changes are in points. 'Smallest seen' is the smallest change that this comparison could have seen.",
+        "Changes are in points. 'Could see' is the smallest change that would have failed the gate.",
         "quiet",
     )
 
@@ -108,31 +118,10 @@ def _flips(checks: Sequence[PairedCheck]) -> Section:
         worse = sum(flip.worse for flip in check.flips)
         note = f"{worse:,} got worse, {len(check.flips) - worse:,} better"
         yield Title(f"Items that flipped in {check.critic}'s {MEASURES[check.measure]}", note)
-        yield Table(
-            f"flips_{check.base_critic}_{check.measure}",
-            ["case"],
-            ["item", "rejected", "critic's reason"],
-            [
-                [f.testcase, _short(f"{_what(f)} ({f.item_id})"), _verdicts(f), f.reason and _short(f.reason)]
-                for f in check.flips[:_MOST_FLIPS]
-            ],
-        )
+        yield from (Sentence(flip_line(flip)) for flip in check.flips[:_MOST_FLIPS])
         if (rest := len(check.flips) - _MOST_FLIPS) > 0:
             yield Sentence(f"and {counted(rest, 'more item')}; --json has them all", "quiet")
 
 
-def _name(check: PairedCheck) -> str:
-    return check.critic + f" (was {check.base_critic})" * (check.critic != check.base_critic)
-
-
-def _what(flip: Flip) -> str:
-    return f"{flip.operator}: {flip.description}" if flip.operator else flip.description
-
-
-def _verdicts(flip: Flip) -> str:
-    before, after = (f"{hits}/{total}" for hits, total in (flip.rejected_before, flip.rejected_after))
-    return f"{before} to {after}, {'worse' if flip.worse else 'better'}"
-
-
 def _short(text: str) -> str:
-    return first_line(one_line(text) or "-", _LONGEST_REASON)
+    return first_line(one_line(text) or "none given", _LONGEST_REASON)

@@ -6,11 +6,10 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from critique.analysis.gate import Check, Gate, Outcome
 from critique.analysis.regression import PairedCheck
-from critique.report.gate import flip_line
+from critique.report.gate import critic_name, flip_line
 from critique.report.text import one_line
 
 _MOST_FLIPS = 200
-_LONGEST_LINE = 1000
 # XML 1.0 cannot hold these even as references. `one_line` has already spelled out the control characters.
 _NOT_XML = re.compile("[\ufffe\uffff]")
 
@@ -21,7 +20,7 @@ def render_junit(gate: Gate[Check]) -> str:
         reasons = [obstacle.reason for obstacle in gate.obstacles]
         _add_case(suite, "critique", "gate", gate.obstacles[0].outcome, reasons)
     for check in gate.checks:
-        _add_case(suite, f"critique.{check.critic}", check.measure, check.outcome, _details(check))
+        _add_case(suite, f"critique.{critic_name(check)}", check.measure, check.outcome, _details(check))
     if gate.warnings:
         SubElement(suite, "system-err").text = _text(gate.warnings)
     counts = {
@@ -56,5 +55,5 @@ def _details(check: Check) -> list[str]:
 
 
 def _text(lines: Iterable[str]) -> str:
-    text = "\n".join(one_line(line)[:_LONGEST_LINE] for line in lines)
+    text = "\n".join(one_line(line) for line in lines)
     return _NOT_XML.sub(lambda found: ascii(found[0])[1:-1], text)
