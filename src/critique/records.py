@@ -209,6 +209,8 @@ class Header(Frozen):
     items_from: str | None = None
     """The id of the run whose queries and items these are. No coder was called for this one."""
     thresholds: Thresholds | None = None
+    mixed: tuple[str, ...] = ()
+    """Settings above that hold for only some of the items, which come from several runs."""
 
     @property
     def planned_queries(self) -> int:

@@ -3,9 +3,9 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from datetime import datetime
-from typing import TypeVar
+from typing import Any, TypeVar
 
-from critique.records import Frozen, Header, Participant, Reply, Run
+from critique.records import Frozen, Header, Participant, Reply, Run, Schema
 from critique.seeds import digest
 
 _Setting = TypeVar("_Setting")
@@ -23,7 +23,7 @@ class Caller(Frozen):
 
 
 class Provenance(Frozen):
-    """A setting is null if the run does not record it."""
+    """A setting is null if the run does not record it, or took its items from runs that differ in it."""
 
     run_id: str
     started: datetime
@@ -34,9 +34,9 @@ class Provenance(Frozen):
     seed: int | None
     corruption_type: str | None
     corruption_effect: str | None
-    rewrites: int
-    twins: bool
-    iterations: int
+    rewrites: int | None
+    twins: bool | None
+    iterations: int | None
     critic_n: int
     coders: list[Caller]
     critics: list[Caller]
@@ -46,18 +46,22 @@ class Provenance(Frozen):
 
 def provenance(run: Run) -> Provenance:
     header = run.header
+
+    def setting(name: str) -> Any:
+        return None if name in header.mixed else getattr(header, name)
+
     return Provenance(
         run_id=header.run_id,
         started=header.started,
         finished=run.finished,
         items_from=header.items_from,
         versions=header.versions,
-        seed=run.recording.seed if run.recording else header.seed,
-        corruption_type=header.corrupt,
-        corruption_effect=header.effect,
-        rewrites=header.rewrites,
-        twins=header.twins,
-        iterations=header.iterations,
+        seed=run.recording.seed if run.recording else setting("seed"),
+        corruption_type=setting("corrupt"),
+        corruption_effect=setting("effect"),
+        rewrites=setting("rewrites"),
+        twins=setting("twins"),
+        iterations=setting("iterations"),
         critic_n=header.critic_n,
         coders=_callers(header.coders, ((query.coder, query.reply) for query in run.queries)),
         critics=_callers(header.critics, ((review.critic, review.reply) for review in run.reviews)),
@@ -77,16 +81,17 @@ def shared(settings: Iterable[_Setting]) -> _Setting | None:
 
 def case_digests(header: Header) -> dict[str, str]:
     """Of all that bears on a review. A case's description, and where its rows are kept, do not."""
-    schemas = {
-        schema.name: digest(schema.model_dump_json(exclude={"rows_files": {"__all__": {"path"}}}))
-        for schema in header.schemas
-    }
+    schemas = {schema.name: schema_digest(schema) for schema in header.schemas}
     return {
         case.name: digest(case.model_dump_json(exclude={"description"}), schemas.get(case.schema_name, ""))[
             :16
         ]
         for case in header.cases
     }
+
+
+def schema_digest(schema: Schema) -> str:
+    return digest(schema.model_dump_json(exclude={"rows_files": {"__all__": {"path"}}}))
 
 
 def _callers(participants: Iterable[Participant], replies: Iterable[tuple[str, Reply]]) -> list[Caller]:

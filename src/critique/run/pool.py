@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
-from critique.analysis.provenance import case_digests, shared
+from critique.analysis.provenance import case_digests, schema_digest, shared
 from critique.errors import InputError
 from critique.records import Header, Item, Participant, Query, ResultGroups, Review, Run, Schema, StoredCase
 from critique.seeds import digest
@@ -15,6 +15,7 @@ _Named = TypeVar("_Named", Participant, StoredCase, Schema)
 _Entry = TypeVar("_Entry", Query, Item, Review, ResultGroups)
 _Place = tuple[str, str, int]
 """A case, a coder and an iteration."""
+_SETTINGS = ("seed", "corrupt", "effect", "rewrites", "twins", "iterations")
 
 
 class Stored(NamedTuple):
@@ -61,6 +62,8 @@ def _meanings(run: Run) -> Iterable[tuple[str, object]]:
     yield "one is Critique Evals' output, whose bugs carry no witness, and one is not", bool(run.recording)
     for name, contents in ({} if run.recording else case_digests(run.header)).items():
         yield f"the case {name!r} has different contents in each", contents
+    for schema in run.header.schemas:
+        yield f"the schema {schema.name!r} has different contents in each", schema_digest(schema)
     for role, participants in (("coder", run.header.coders), ("critic", run.header.critics)):
         for one in participants:
             yield f"the {role} {one.name!r} has different models", one.model
@@ -153,7 +156,7 @@ def _identity(item: Item) -> Hashable:
 
 
 def _header(headers: list[Header], merged: _Merged) -> Header:
-    """What the runs hold between them. Only a run's own header tells its settings."""
+    """What the runs hold between them."""
     cases = [case for header in headers for case in header.cases]
     cases += [case for case in cases if case.ground_truth]  # one recorded tree may lack the reference
     return headers[0].model_copy(
@@ -164,11 +167,16 @@ def _header(headers: list[Header], merged: _Merged) -> Header:
             "cases": _by_name(cases),
             "schemas": _by_name(schema for header in headers for schema in header.schemas),
             "thresholds": None,
+            "mixed": tuple(name for name in _SETTINGS if _differs(name, headers)),
             "corrupt": shared(header.corrupt for header in headers),
             "iterations": max(header.iterations for header in headers),
             "critic_n": max(merged.repeats.values(), default=headers[0].critic_n),
         }
     )
+
+
+def _differs(setting: str, headers: list[Header]) -> bool:
+    return any(setting in h.mixed or getattr(h, setting) != getattr(headers[0], setting) for h in headers)
 
 
 def _by_name(things: Iterable[_Named]) -> tuple[_Named, ...]:
