@@ -12,7 +12,7 @@ from critique.analysis.permutation import Weighted, adjusted_p, collapse_p, sign
 from critique.analysis.rates import Rate
 from critique.records import Frozen, Item, Run
 
-FALSE_ALARMS = 0.04
+FALSE_ALARMS = 0.035
 """The most often that the sign-flip tests fail unchanged critics, over all their rates together."""
 _FALSE_COLLAPSES = 0.008
 """The same for a second rule, without which a critic could reject all five references and pass."""

@@ -5,7 +5,7 @@ from typing import Self
 
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 
-from critique.records import Entry, Header, Item, Query, Review, Shortfall
+from critique.records import End, Entry, Header, Item, Query, Review, Shortfall
 from critique.report.text import console, plain
 
 _MOST_WARNINGS = 5
@@ -53,6 +53,8 @@ class Reporter:
         if self._header and (surplus := _unplanned_items(self._header, entry, self._previous)):
             self._total += surplus * self._header.reviews_per_item
             self._progress.update(self._reviews, total=self._total)
+        if isinstance(entry, End):  # the plan is only a guide to items that come from several runs
+            self._progress.update(self._reviews, total=self._progress.tasks[self._reviews].completed)
         self._previous = entry
         copied = isinstance(entry, Query) and self._header and self._header.items_from
         if isinstance(entry, Query | Review) and entry.reply.failure and not copied:
