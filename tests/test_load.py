@@ -3,6 +3,7 @@
 import gzip
 import json
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -74,6 +75,12 @@ def test_pooling(second, queries, bugs, catch, flips, paired, told_apart):
 def test_runs_that_cannot_be_pooled(second, cause):
     paths = write(1), write(2, **second)
     assert refusal(*paths) == f"cannot pool out/_runs/run1.jsonl with out/_runs/run2.jsonl: {cause}"
+
+
+def test_a_run_from_a_pool_states_only_what_holds_for_all_its_items():
+    run = load_runs([write(1), write(2, cases="d", seed=2)])
+    again = summarise(replace(run, parts=()))  # --from keeps the header and the items
+    assert (again.seed, again.iterations) == (None, 2)
 
 
 def test_a_copy_of_a_run_counts_once_unless_it_differs():

@@ -5,11 +5,13 @@ import gzip
 import io
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 from critique.errors import InputError
 
 MAX_BYTES = 16 * 2**20
+_Stream = io.BufferedReader | gzip.GzipFile
 
 # A stray byte in otherwise valid UTF-8 is nearly always Windows-1252.
 _AS_WINDOWS_1252 = "critique.windows-1252"
@@ -45,13 +47,20 @@ def read_lines(path: Path) -> Iterator[str]:
             yield _within_limit(line, f"{path} has a line")
 
 
-def as_text(raw: io.BufferedReader | gzip.GzipFile) -> io.TextIOWrapper:
-    """A stream of any length, with its line endings as they are."""
-    return io.TextIOWrapper(raw, *_codec(raw.peek(2)[:2]), newline="")
+def decoded_lines(raw: _Stream, longest: int) -> Iterator[str]:
+    """A stream's lines, for files of any size. A longer line comes in pieces."""
+    if _encoding(raw.peek(2)[:2]).startswith("utf-16"):
+        return iter(partial(_as_text(raw).readline, longest), "")
+    return map(decode, iter(partial(raw.readline, longest), b""))
 
 
 def decode(data: bytes) -> str:
-    return data.decode(*_codec(data[:2]))
+    plain = data.isascii() and 0 not in data[:2]  # nearly always, and many times quicker
+    return data.decode("ascii") if plain else data.decode(*_codec(data[:2]))
+
+
+def _as_text(raw: _Stream) -> io.TextIOWrapper:
+    return io.TextIOWrapper(raw, *_codec(raw.peek(2)[:2]), newline="")
 
 
 def _within_limit(text: str, subject: str) -> str:
@@ -64,7 +73,7 @@ def _within_limit(text: str, subject: str) -> str:
 def _opened(path: Path) -> Iterator[io.TextIOWrapper]:
     try:
         with path.open("rb") as raw:
-            yield as_text(raw)
+            yield _as_text(raw)
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from error
 

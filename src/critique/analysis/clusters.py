@@ -24,10 +24,13 @@ def clusters(run: Run) -> dict[str, Hashable]:
     for item in run.items:
         case, shared = cases[item.testcase], item.coder in _ONE_TO_A_CASE
         texts = filter(None, [item.sql, item.original, *[case.reference] * shared])
-        kin: list[Hashable] = [
-            (case.schema_name, " ".join(text.rstrip("; \t\r\n").split())) for text in texts
-        ]
+        kin: list[Hashable] = [(case.schema_name, _fingerprint(text)) for text in texts]
         for key in kin + [(case.name,)] * shared:
             parents[root(item.id)] = root(key)
     numbers: dict[Hashable, int] = {}  # far quicker to look up than the texts
     return {item.id: numbers.setdefault(root(item.id), len(numbers)) for item in run.items}
+
+
+def _fingerprint(text: str) -> int:
+    """The same for texts that differ only in white space. Copies of a large run's texts would be large."""
+    return hash(text.encode(errors="replace").translate(None, b" \t\r\n").rstrip(b";"))

@@ -1,6 +1,7 @@
 """A run's journal: JSON Lines, appended to as things happen. Everything else is derived from it."""
 
 import gzip
+import io
 import json
 import zlib
 from collections.abc import Generator, Iterator
@@ -26,7 +27,7 @@ from critique.records import (
     Shortfall,
 )
 from critique.run.slim import slim
-from critique.textfile import as_text
+from critique.textfile import decoded_lines
 
 MAX_LINE = 2**27
 _GZIP_MAGIC = b"\x1f\x8b"
@@ -179,14 +180,13 @@ def _cut_short(line: str, error: ValidationError) -> bool:
 def _lines(path: Path) -> Generator[tuple[int, str]]:
     """Those that are not blank, with their numbers."""
     try:
-        with path.open("rb") as raw:
-            zipped = raw.peek(2).startswith(_GZIP_MAGIC)
-            with as_text(gzip.GzipFile(fileobj=raw) if zipped else raw) as text:
-                for number, line in enumerate(iter(lambda: text.readline(MAX_LINE), ""), 1):
-                    if len(line) == MAX_LINE:
-                        raise InputError(f"{path}: line {number} is longer than {MAX_LINE // 2**20} MiB")
-                    if line := line.strip():
-                        yield number, line
+        with io.BufferedReader(path.open("rb", buffering=0), 2**18) as raw:
+            stream = gzip.GzipFile(fileobj=raw) if raw.peek(2).startswith(_GZIP_MAGIC) else raw
+            for number, line in enumerate(decoded_lines(stream, MAX_LINE), 1):
+                if len(line) == MAX_LINE:
+                    raise InputError(f"{path}: line {number} is longer than {MAX_LINE // 2**20} MiB")
+                if line := line.strip():
+                    yield number, line
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
         raise InputError(f"{path} is a damaged gzip file: {error}") from error
     except OSError as error:

@@ -64,10 +64,12 @@ def only_cases(run: Run, names: set[str]) -> Run:
     cases = tuple(case for case in run.header.cases if case.name in names)
     if len(cases) == len(run.header.cases):
         return run
+    used = {case.schema_name for case in cases}
+    schemas = tuple(schema for schema in run.header.schemas if schema.name in used)
     items = {item.id: item for item in run.items if item.testcase in names}
     return replace(
         run,
-        header=run.header.model_copy(update={"cases": cases, "thresholds": None}),
+        header=run.header.model_copy(update={"cases": cases, "schemas": schemas, "thresholds": None}),
         queries=[query for query in run.queries if query.testcase in names],
         items=list(items.values()),
         reviews=[review for review in run.reviews if review.item_id in items],

@@ -176,7 +176,7 @@ def _names(used: Iterable[tuple[str, str | None]]) -> _Names:
 
 
 def _participants(names: _Names) -> tuple[Participant, ...]:
-    return tuple(Participant(name=name, model=model) for (_, model), name in names.items())
+    return tuple(Participant(name=name, model=model or name) for (_, model), name in names.items())
 
 
 def _case(name: str, ground_truth: bool) -> StoredCase:

@@ -58,4 +58,4 @@ def _settings(run: Provenance) -> str:
         "--seed": run.seed,
     }
     given = [f"{option} {value}" for option, value in options.items() if value is not None]
-    return " ".join(given + ["--twins"] * run.twins + ["(cut short)"] * (not run.finished))
+    return " ".join(given + ["--twins"] * bool(run.twins) + ["(cut short)"] * (not run.finished))
