@@ -2,7 +2,7 @@
 
 from math import ceil
 
-from critique.analysis.findings import Estimate, Obstacle, SameModel, SecondOpinion
+from critique.analysis.findings import Difference, Estimate, Obstacle, SameModel, SecondOpinion
 from critique.analysis.grades import CEILING
 
 _BOTH_ROLES = "run two models as both --coder and --critic"
@@ -23,20 +23,28 @@ _OBSTACLES: dict[Obstacle, tuple[str, str]] = {
 
 def answer(same_model: SameModel, second: SecondOpinion | None, rivals: bool, checked: bool) -> str:
     """`rivals`: the critics are of several models. `checked`: the originals are known to match."""
-    gain = second.catch.gain if second else None
-    if same_model.conclusion == "found" or (gain and gain.significant and gain.value > 0):
-        opening = "Model diversity adds value here"
-    elif same_model.conclusion == "ruled_out":
-        opening = "Model diversity shows no added value here"
-    else:
-        opening = "This run cannot tell whether model diversity adds value"
     clauses = [_blind_spot(same_model)]
-    if second and gain:
+    if second:
         clauses.append(_second_opinion(second))
     elif rivals:
         clauses.append("to compare two critics with one asked twice, run with --critic-n 2")
     caveat = "" if checked else ", on edits that no witness proves to be bugs"
-    return f"{opening}{caveat}: {'; '.join(clauses)}."
+    return f"{_opening(same_model, second)}{caveat}: {'; '.join(clauses)}."
+
+
+def _opening(same_model: SameModel, second: SecondOpinion | None) -> str:
+    gain, cost = (second.catch.gain, second.false_positive.gain) if second else (None, None)
+    if same_model.conclusion == "found" or (_rises(gain) and not _rises(cost)):
+        return "Model diversity adds value here"
+    if _rises(gain):
+        return "Model diversity catches more bugs here, at a price"
+    if same_model.conclusion == "ruled_out" and not (gain and gain.interval[1] >= same_model.margin):
+        return "Model diversity shows no added value here"
+    return "This run cannot tell whether model diversity adds value"
+
+
+def _rises(change: Difference | None) -> bool:
+    return change is not None and change.significant and change.value > 0
 
 
 def _blind_spot(found: SameModel) -> str:
@@ -61,9 +69,9 @@ def _second_opinion(row: SecondOpinion) -> str:
     mixed, twice = f"asking {row.critic} and {row.other} once each", f"asking {row.critic} twice"
     gain, cost = row.catch.gain, row.false_positive.gain
     assert gain
-    change = "no clear change" if not gain.significant else "a gain" if gain.value > 0 else "a loss"
-    clause = f"against {twice}, {mixed} makes {change} in bugs caught, at {_points(gain)}"
-    if cost and cost.significant and cost.value > 0:
+    change = "not clearly more" if not gain.significant else "more" if gain.value > 0 else "fewer"
+    clause = f"{mixed} catches {change} bugs than {twice}, a difference of {_points(gain)}"
+    if cost and _rises(cost):
         clause += f", and raises false positives by {_points(cost)}"
     return clause
 

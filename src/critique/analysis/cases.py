@@ -8,17 +8,11 @@ from critique.records import Run
 
 def case_pairs(run: Run, reviews: Reviews) -> list[CasePair]:
     mutants = grouped(((item.testcase, item.coder), item) for item in run.items if item.seeded)
+    keys = [(case.name, coder.name) for case in run.header.cases for coder in run.header.coders]
     return [
-        CasePair(
-            testcase=case.name,
-            coder=coder.name,
-            critic=critic.name,
-            catch=reviews.rejection(critic.name, items),
-        )
-        for case in run.header.cases
-        for coder in run.header.coders
-        if (items := mutants[case.name, coder.name])
-        for critic in run.header.critics
+        CasePair(testcase=case, coder=coder, critic=critic, catch=ballots.rejection(critic))
+        for (case, coder), ballots in ((key, reviews.on(mutants[key])) for key in keys if key in mutants)
+        for critic in reviews.critics
     ]
 
 
@@ -29,12 +23,10 @@ def case_coders(run: Run, rows: list[CaseCoder]) -> list[CaseCoder]:
 
 
 def case_critics(run: Run, reviews: Reviews) -> list[CaseCritic]:
-    correct = grouped((item.testcase, item) for item in run.items if item.label == "correct")
+    correct = reviews.on_each((item.testcase, item) for item in run.items if item.label == "correct")
     return [
-        CaseCritic(
-            testcase=case.name, critic=critic.name, false_positive=reviews.rejection(critic.name, items)
-        )
+        CaseCritic(testcase=case.name, critic=critic, false_positive=correct[case.name].rejection(critic))
         for case in run.header.cases
-        if (items := correct[case.name])
-        for critic in run.header.critics
+        if case.name in correct
+        for critic in reviews.critics
     ]

@@ -20,7 +20,7 @@ def diversity(
         if item.seeded and (item.original_standing == "matches" or item.label_source == "unproven")
     ]
     checked = all(item.original_standing == "matches" for item in mutants)
-    correct = [item for item in run.items if item.label == "correct"]
+    matching, correct = reviews.on(mutants), reviews.on(item for item in run.items if item.label == "correct")
     writers = [
         model_of(coder, figures.usage.models)
         for coder, figures in zip(run.header.coders, coders, strict=False)
@@ -33,13 +33,13 @@ def diversity(
     ]
     models = [judge.name for judge in judges]
     blind_spot = same_model(reviews, writers, judges, mutants)
-    opinions = second_opinions(reviews, models, mutants, correct)
+    opinions = second_opinions(models, matching, correct)
     rivals = any(not judge.same_as(judges[0]) for judge in judges)
     return Diversity(
         answer=answer(blind_spot, _decisive(opinions, judges), rivals, checked),
         originals_checked=checked,
         same_model=blind_spot,
-        panels=panels(reviews, [critic.critic for critic in critics], models, mutants, correct),
+        panels=panels(reviews.critics, models, matching, correct),
         second_opinions=opinions,
     )
 

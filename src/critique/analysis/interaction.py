@@ -6,6 +6,7 @@ from math import fsum, log, sqrt
 from statistics import NormalDist, fmean
 from typing import NamedTuple
 
+from critique.analysis.grouping import grouped
 from critique.analysis.rates import TAIL, Tally, worth
 
 Key = tuple[str, str]
@@ -15,6 +16,12 @@ Table = dict[Key, dict[Hashable, Tally]]
 _POWER = 0.8
 DETECTABLE = NormalDist().inv_cdf(1 - TAIL) + NormalDist().inv_cdf(_POWER)
 """An effect of this many standard errors is found four times in five."""
+_SCALES: list[tuple[Callable[[float], float], Callable[[float], float]]] = [
+    (lambda p: p, lambda p: 1),
+    (log, lambda p: 1 / p),
+    (lambda p: -log(1 - p), lambda p: 1 / (1 - p)),
+]
+"""Each with its slope."""
 
 
 class Contrast(NamedTuple):
@@ -23,11 +30,11 @@ class Contrast(NamedTuple):
     """The standard error."""
     degrees: float
 
-    def reach(self, tail: float) -> float:
-        """How far from the value a bound lies that is wrong with this chance."""
+    def interval(self) -> tuple[float, float]:
         from scipy.special import stdtrit
 
-        return self.error * float(stdtrit(self.degrees, 1 - tail))
+        reach = self.error * float(stdtrit(self.degrees, 1 - TAIL))
+        return self.value - reach, self.value + reach
 
 
 def weights(same_model: dict[Key, bool]) -> dict[Key, float]:
@@ -57,50 +64,65 @@ def weights(same_model: dict[Key, bool]) -> dict[Key, float]:
 
 
 def in_points(table: Table, weight: dict[Key, float]) -> Contrast:
-    """The effect as a difference of catch rates."""
+    """The effect as a difference of catch rates.
+
+    As for a rate, each cell is allowed one more cluster that is unlike any seen.
+    """
     value = fsum(weight[key] * _share(table[key]) for key in weight)
-    return _contrast(value, table, weight, unseen=1)
+    unseen = fsum((weight[key] / (worth(table[key].values()) + 1)) ** 2 for key in weight)
+    return Contrast(value, sqrt(sampling_variance(table, weight) + unseen), _degrees(table, weight))
 
 
-def in_ratios(table: Table, weight: dict[Key, float]) -> list[Contrast]:
-    """The effect on the logarithm of the catch rate, and on that of the miss rate.
+def on_each_scale(table: Table, weight: dict[Key, float]) -> list[Contrast]:
+    """The effect on the catch rate, on its logarithm, and on that of the miss rate.
 
     A weaker critic and a harder coder, which add up on one scale, leave an interaction on every other.
-    These two are the extremes: points, log-odds and probits all lie between them.
+    The two logarithms are the extremes: log-odds and probits lie between them.
     """
+    sizes = {key: _reviews_worth(table[key]) for key in weight}
+    # Half a hit and half a miss give n of n a logarithm, and a variance.
+    shares = {key: (_share(table[key]) * size + 0.5) / (size + 1) for key, size in sizes.items()}
 
     def on_scale(scale: Callable[[float], float], slope: Callable[[float], float]) -> Contrast:
-        shares = {key: _inside(table[key]) for key in weight}
         value = fsum(weight[key] * scale(share) for key, share in shares.items())
-        return _contrast(value, table, {key: weight[key] * slope(shares[key]) for key in weight}, unseen=0.5)
+        slopes = {key: weight[key] * slope(share) for key, share in shares.items()}
+        added = fsum((slopes[key] / (size + 1)) ** 2 / 2 for key, size in sizes.items())
+        return Contrast(value, sqrt(sampling_variance(table, slopes) + added), _degrees(table, slopes))
 
-    return [on_scale(log, lambda p: 1 / p), on_scale(lambda p: -log(1 - p), lambda p: 1 / (1 - p))]
+    return [on_scale(scale, slope) for scale, slope in _SCALES]
 
 
 def sampling_variance(table: Table, weight: dict[Key, float]) -> float:
     """Of the weighted sum of the cells' rates. A cluster's part in every cell is one observation."""
     influence: dict[Hashable, float] = defaultdict(float)
     for key in weight:
-        share, total = _share(table[key]), sum(size for _, size in table[key].values())
+        share, total = _share(table[key]), _total(table[key])
         for cluster, (hits, size) in table[key].items():
             # A cluster pulls the rate towards itself, which hides part of its residual.
             influence[cluster] += weight[key] * (hits - share * size) / sqrt(total * (total - size))
     return fsum(part**2 for part in influence.values())
 
 
-def _contrast(value: float, table: Table, weight: dict[Key, float], unseen: float) -> Contrast:
-    """Each cell is given `unseen` more clusters that go the other way, so that n of n is not certainty."""
-    sizes = {key: worth(table[key].values()) for key in weight}
-    doubt = unseen * fsum((weight[key] / (sizes[key] + 1)) ** 2 for key in weight)
-    return Contrast(value, sqrt(sampling_variance(table, weight) + doubt), max(min(sizes.values()) - 1, 1))
+def _degrees(table: Table, weight: dict[Key, float]) -> float:
+    """Satterthwaite's degrees of freedom over the coders, and fewer than there are clusters."""
+    rows = grouped((key[0], key) for key in weight).values()
+    parts = [sampling_variance(table, {key: weight[key] for key in row}) for row in rows]
+    own = [max(min(worth(table[key].values()) for key in row) - 1, 1) for row in rows]
+    spread = fsum(part**2 / degrees for part, degrees in zip(parts, own, strict=True))
+    clusters = len({cluster for key in weight for cluster in table[key]})
+    return min(fsum(parts) ** 2 / spread if spread else sum(own), clusters - 1)
+
+
+def _reviews_worth(cell: dict[Hashable, Tally]) -> float:
+    """How many independent reviews would give the cell's rate its variance: from its clusters to them all."""
+    share, total, clusters = _share(cell), _total(cell), worth(cell.values())
+    variance = fsum((hits - share * size) ** 2 for hits, size in cell.values()) / total**2
+    return min(max(share * (1 - share) / variance, clusters), total) if variance > 1e-18 else clusters
 
 
 def _share(cell: dict[Hashable, Tally]) -> float:
-    hits, total = map(sum, zip(*cell.values(), strict=True))
-    return float(hits / total)
+    return sum(hits for hits, _ in cell.values()) / _total(cell)
 
 
-def _inside(cell: dict[Hashable, Tally]) -> float:
-    """The rate, with half a cluster of hits and half of misses, so that it has a logarithm."""
-    clusters = worth(cell.values())
-    return (_share(cell) * clusters + 0.5) / (clusters + 1)
+def _total(cell: dict[Hashable, Tally]) -> int:
+    return sum(size for _, size in cell.values())

@@ -6,12 +6,11 @@ from itertools import combinations
 from math import hypot
 from typing import Literal
 
+from critique.analysis.ballots import Ballots
 from critique.analysis.findings import Comparison, Estimate, Rank
-from critique.analysis.paired import difference, kappa, sign_test
-from critique.analysis.rates import TAIL, Rate, tallies
-from critique.analysis.reviews import Reviews
+from critique.analysis.paired import difference, kappa, leads, sign_test
+from critique.analysis.rates import TAIL, Rate
 from critique.analysis.summary import CriticSummary
-from critique.records import Item
 
 
 def balanced_accuracy(catch: Rate, false_positive: Rate) -> Estimate | None:
@@ -27,31 +26,29 @@ def balanced_accuracy(catch: Rate, false_positive: Rate) -> Estimate | None:
     return Estimate(value=value, interval=(value - below, value + above))
 
 
-def comparisons(reviews: Reviews, critics: list[str], items: list[Item]) -> list[Comparison]:
-    mutants, correct = _mutants_and_correct(items)
-    others = [item for item in items if not (item.seeded or item.label == "correct" or item.twin)]
-
+def comparisons(
+    critics: list[str], mutants: Ballots, correct: Ballots, ordinary: Ballots
+) -> list[Comparison]:
     def compare(a: str, b: str) -> Comparison:
-        on_mutants, on_correct = reviews.paired(a, b, mutants), reviews.paired(a, b, correct)
-        on_all = on_mutants + on_correct + reviews.paired(a, b, others)
+        on_mutants, on_correct, on_all = (each.answered_by(a, b) for each in (mutants, correct, ordinary))
         return Comparison(
             critics=(a, b),
-            pairs=len(on_all),
-            kappa=kappa(on_all),
-            catch=difference(on_mutants),
-            false_positive=difference(on_correct),
+            pairs=len(on_all.items),
+            kappa=kappa(*on_all.rejects),
+            catch=difference(on_mutants.clusters, *on_mutants.rejects),
+            false_positive=difference(on_correct.clusters, *on_correct.rejects),
         )
 
     return [compare(a, b) for a, b in combinations(critics, 2)]
 
 
-def ranking(reviews: Reviews, critics: list[CriticSummary], items: list[Item]) -> list[Rank]:
+def ranking(critics: list[CriticSummary], mutants: Ballots, correct: Ballots) -> list[Rank]:
     """By balanced accuracy, or by catch rate if no critic has one. Equal figures share a rank."""
-    mutants, correct = _mutants_and_correct(items)
+    sides = [(mutants, 1), (correct, -1)]
     by: Literal["balanced_accuracy", "catch"] = "balanced_accuracy"
     scores = {c.critic: c.balanced_accuracy.value for c in critics if c.balanced_accuracy}
     if not scores:
-        by, correct = "catch", []
+        by, sides = "catch", sides[:1]
         scores = {c.critic: c.catch.rate for c in critics if c.catch.rate is not None}
     scores = {name: round(score, 12) for name, score in scores.items()}  # a tie may differ in its last bit
     order = sorted(scores, key=lambda name: -scores[name])
@@ -62,21 +59,17 @@ def ranking(reviews: Reviews, critics: list[CriticSummary], items: list[Item]) -
             by=by,
             ahead_of_next=None
             if following is None
-            else scores[name] > scores[following] and _ahead(reviews, name, following, mutants, correct),
+            else scores[name] > scores[following] and _ahead(name, following, sides),
         )
         for name, following in zip(order, [*order[1:], None], strict=False)
     ]
 
 
-def _ahead(reviews: Reviews, a: str, b: str, mutants: list[Item], correct: list[Item]) -> bool:
-    """Whether a's lead is beyond chance, on the items that both answered."""
-    leads: dict[Hashable, float] = defaultdict(float)
-    for items, sign in ((mutants, 1), (correct, -1)):
-        pairs = reviews.paired(a, b, items)
-        for cluster, (lead, _) in tallies((cluster, x - y) for cluster, x, y in pairs).items():
-            leads[cluster] += sign * lead / len(pairs)
-    return sum(leads.values()) > 0 and sign_test(leads.values()) < 2 * TAIL
-
-
-def _mutants_and_correct(items: list[Item]) -> tuple[list[Item], list[Item]]:
-    return [item for item in items if item.seeded], [item for item in items if item.label == "correct"]
+def _ahead(a: str, b: str, sides: list[tuple[Ballots, int]]) -> bool:
+    """Whether a's lead is beyond chance, on the items that both answered. A side's sign is a rejection's."""
+    lead: dict[Hashable, float] = defaultdict(float)
+    for ballots, sign in sides:
+        both = ballots.answered_by(a, b)
+        for cluster, rejections in leads(both.clusters, *both.rejects).items():
+            lead[cluster] += sign * rejections / len(both.items)
+    return sum(lead.values()) > 0 and sign_test(lead.values()) < 2 * TAIL

@@ -1,8 +1,9 @@
 """A rate, with its count and a 95% interval that respects clusters."""
 
 from collections import Counter
-from collections.abc import Collection, Hashable, Iterable
+from collections.abc import Collection, Hashable, Iterable, Sequence
 from functools import lru_cache
+from itertools import compress
 
 from critique.records import Frozen
 
@@ -35,30 +36,38 @@ def clustered_rate(observations: Iterable[tuple[Hashable, bool]]) -> Rate:
     >>> thrice.total, thrice.interval == once.interval
     (6, True)
     """
-    return tallied_rate(tallies(observations).values())
+    pairs = list(observations)
+    return column_rate([cluster for cluster, _ in pairs], [hit for _, hit in pairs])
 
 
-def tallies(observations: Iterable[tuple[Hashable, int]]) -> dict[Hashable, Tally]:
-    """For each cluster, the sum and the number of its observations."""
-    found: dict[Hashable, Tally] = {}
-    for cluster, hit in observations:
-        hits, size = found.get(cluster, (0, 0))
-        found[cluster] = hits + hit, size + 1
-    return found
+def column_rate(clusters: Sequence[Hashable], hits: Sequence[bool]) -> Rate:
+    """The same, from a column of clusters and one of hits."""
+    return tallied_rate(tallies(clusters, hits).values())
+
+
+def tallies(clusters: Sequence[Hashable], hits: Sequence[bool]) -> dict[Hashable, Tally]:
+    if len(set(clusters)) == 1:  # as in most single cases, where a Counter would take most of the time
+        return {clusters[0]: (sum(hits), len(hits))}
+    sizes, found = Counter(clusters), Counter(compress(clusters, hits))
+    return {cluster: (found.get(cluster, 0), size) for cluster, size in sizes.items()}
 
 
 def tallied_rate(clusters: Iterable[Tally]) -> Rate:
-    return _tallied_rate(tuple(sorted(clusters)))
+    alike: dict[Tally, int] = {}
+    for tally in clusters:
+        alike[tally] = alike.get(tally, 0) + 1
+    return _rate_of(frozenset(alike.items()))
 
 
 @lru_cache(maxsize=4096)  # a suite of many small cases asks for the same few rates again and again
-def _tallied_rate(clusters: tuple[Tally, ...]) -> Rate:
-    hits, total = sum(hits for hits, _ in clusters), sum(size for _, size in clusters)
+def _rate_of(alike: frozenset[tuple[Tally, int]]) -> Rate:
+    """From each tally, and how many clusters have it."""
+    hits, total = sum(n * h for (h, _), n in alike), sum(n * size for (_, size), n in alike)
     if not total:
         return rate(0, 0, 0)
-    squares = sum(size**2 for _, size in clusters)
-    # In integers until the one division, so that the order of the reviews cannot move the last digit.
-    residuals = sum(n * (h * total - hits * size) ** 2 for (h, size), n in Counter(clusters).items())
+    # In integers until the last step, so that the order of the reviews cannot move the last digit.
+    squares = sum(n * size**2 for (_, size), n in alike)
+    residuals = sum(n * (h * total - hits * size) ** 2 for (h, size), n in alike)
     return rate(hits, total, total**2 / squares, residuals / (total**2 * squares))
 
 

@@ -10,11 +10,11 @@ from critique.analysis.interaction import (
     Key,
     Table,
     in_points,
-    in_ratios,
+    on_each_scale,
     sampling_variance,
     weights,
 )
-from critique.analysis.rates import TAIL, tallied_rate, worth
+from critique.analysis.rates import tallied_rate, worth
 from critique.analysis.reviews import Reviews
 from critique.records import Item, Participant
 
@@ -45,13 +45,10 @@ def model_of(who: Participant, returned: list[str]) -> Model:
 
 def same_model(reviews: Reviews, coders: list[Model], critics: list[Model], mutants: list[Item]) -> SameModel:
     by_coder = grouped((item.coder, item) for item in mutants)
+    ballots = {coder.name: reviews.on(by_coder[coder.name]) for coder in coders}
     same = {(coder.name, critic.name): coder.same_as(critic) for coder in coders for critic in critics}
-    table = {(coder, critic): reviews.tallies(critic, by_coder[coder]) for coder, critic in same}
-    items = sum(
-        any(reviews.verdicts(critic.name, item) for critic in critics)
-        for coder in coders
-        for item in by_coder[coder.name]
-    )
+    table = {(coder, critic): ballots[coder].tallies(critic) for coder, critic in same}
+    items = len({item for coder, critic in same for item in ballots[coder].answered_by(critic).items})
     # One cluster gives no variance.
     weight = weights({key: same[key] for key in same if len(table[key]) > 1})
     finding = _weigh(table, weight, items) if weight else _without_estimate(same, items)
@@ -89,11 +86,13 @@ def _without_estimate(same: dict[Key, bool], items: int) -> _Finding:
 
 
 def _weigh(table: Table, weight: dict[Key, float], items: int) -> _Finding:
-    points, ratios = in_points(table, weight), in_ratios(table, weight)
-    low, high = points.value - points.reach(TAIL), points.value + points.reach(TAIL)
+    points, scales = in_points(table, weight), on_each_scale(table, weight)
+    found = points.value > 0 and all(scale.interval()[0] > 0 for scale in scales)
+    low, high = points.interval()
     limit = sum(map(abs, weight.values())) / 2
-    effect = Estimate(value=points.value, interval=(max(low, -limit), min(high, limit)))
-    if low > 0 and all(ratio.value > ratio.reach(2 * TAIL) for ratio in ratios):
+    # As for a paired difference, the test is the sharper of the two, and can exclude the other sign.
+    effect = Estimate(value=points.value, interval=(max(low, 0 if found else -limit), min(high, limit)))
+    if found:
         return _Finding("found", effect)
     if high < MARGIN:
         return _Finding("ruled_out", effect)
@@ -102,9 +101,9 @@ def _weigh(table: Table, weight: dict[Key, float], items: int) -> _Finding:
         least = sum(w**2 * MARGIN * (1 - MARGIN) / worth(table[key].values()) for key, w in weight.items())
         growth = max(sampling_variance(table, weight), least) * (DETECTABLE / MARGIN) ** 2
         return _Finding("cannot_tell", effect, "few_items", _about(items * max(growth, 2)))
-    if any(ratio.value <= 0 for ratio in ratios):
+    if any(scale.value <= 0 for scale in scales):
         return _Finding("cannot_tell", effect, "scale")
-    growth = max((DETECTABLE * ratio.error / ratio.value) ** 2 for ratio in ratios)
+    growth = max((DETECTABLE * scale.error / scale.value) ** 2 for scale in scales)
     return _Finding("cannot_tell", effect, "scale", _about(items * max(growth, 2)))
 
 

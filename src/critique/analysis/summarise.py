@@ -7,13 +7,13 @@ from typing import get_args
 from critique.analysis.cases import case_coders, case_critics, case_pairs
 from critique.analysis.clusters import clusters
 from critique.analysis.coders import coder_figures
-from critique.analysis.critics import critic_summary
+from critique.analysis.critics import critic_summaries
 from critique.analysis.diversity import diversity
 from critique.analysis.grades import CEILING
 from critique.analysis.provenance import provenance, shared
 from critique.analysis.ranking import comparisons, ranking
 from critique.analysis.recorded import recorded_figures
-from critique.analysis.reviews import Reviews
+from critique.analysis.reviews import Reviews, agreement
 from critique.analysis.summary import (
     Disagreement,
     FewerRewrites,
@@ -24,7 +24,7 @@ from critique.analysis.summary import (
     Summary,
 )
 from critique.analysis.thresholds import check_thresholds
-from critique.records import GROUND_TRUTH, LABELLED, Header, LabelSource, Run
+from critique.records import GROUND_TRUTH, LABELLED, Header, Item, LabelSource, Run
 
 _NL2SQL_BUGS = Published(dataset="nl2sql-bugs", accuracy=0.7516, source="arXiv 2503.11984")
 
@@ -38,8 +38,11 @@ def summarise(run: Run) -> Summary:
     coders += [GROUND_TRUTH] * any(case.ground_truth for case in header.cases)
     coders += [LABELLED] * any(case.queries for case in header.cases)
     items = {coder: [item for item in run.items if item.coder == coder] for coder in coders}
-    names = [critic.name for critic in header.critics]
-    critics = [critic_summary(run, reviews, critic) for critic in header.critics]
+    figures = {coder: reviews.figures(items[coder]) for coder in coders}
+    mutants = reviews.on(item for item in run.items if item.seeded)
+    correct = reviews.on(item for item in run.items if item.label == "correct")
+    ordinary = reviews.on(item for item in run.items if not item.twin)
+    critics = critic_summaries(run, reviews)
     written = [coder_figures(run, coder, item_clusters) for coder in writers]
     coder_summaries = [overall for overall, _ in written]
     labels = Counter(item.label for item in run.items)
@@ -65,19 +68,15 @@ def summarise(run: Run) -> Summary:
         reviews=len(run.reviews),
         at_ceiling=all((critic.catch.rate or 0) >= CEILING for critic in critics),
         pairs=[
-            PairSummary(coder=coder, critic=critic, **dict(reviews.figures(critic, items[coder])))
+            PairSummary(coder=coder, critic=critic, **dict(figures[coder][critic]))
             for coder in coders
-            for critic in names
+            for critic in reviews.critics
         ],
         critics=critics,
         coders=coder_summaries,
-        disagreement=[
-            Disagreement(coder=coder, critics=(a, b), disagree=reviews.disagreement(a, b, items[coder]))
-            for coder in coders
-            for a, b in combinations(names, 2)
-        ],
-        ranking=ranking(reviews, critics, run.items),
-        comparisons=comparisons(reviews, names, run.items),
+        disagreement=[row for coder in coders for row in _disagreement(reviews, coder, items[coder])],
+        ranking=ranking(critics, mutants, correct),
+        comparisons=comparisons(reviews.critics, mutants, correct, ordinary),
         diversity=diversity(run, reviews, coder_summaries, critics),
         case_pairs=case_pairs(run, reviews),
         case_coders=case_coders(run, [row for _, rows in written for row in rows]),
@@ -114,6 +113,14 @@ def by_case(run: Run) -> dict[str, Run]:
     for shortfall in run.shortfalls:
         parts[shortfall.testcase].shortfalls.append(shortfall)
     return parts
+
+
+def _disagreement(reviews: Reviews, coder: str, items: list[Item]) -> list[Disagreement]:
+    ballots = reviews.on(item for item in items if not item.twin)
+    return [
+        Disagreement(coder=coder, critics=(a, b), disagree=agreement(ballots, a, [b]).complement())
+        for a, b in combinations(reviews.critics, 2)
+    ]
 
 
 def _published(header: Header) -> Published | None:
