@@ -1,7 +1,7 @@
 """Each critic's figures over the whole run, and how they break down."""
 
 from collections.abc import Iterable
-from typing import get_args
+from typing import Any, get_args
 
 from critique.analysis.ballots import Ballots
 from critique.analysis.impact import BANDS, band
@@ -25,7 +25,7 @@ def critic_summaries(run: Run, reviews: Reviews) -> list[CriticSummary]:
         figures, calls = overall[name], reviews.by(name)
         caught = figures.catch.hits
         spent = cost(critic, [call.reply for call in calls if call.item_id in seeded], started)
-        splits = {
+        splits: dict[str, Any] = {
             field: {key: ballots.rejection(name) for key, ballots in groups.items()}
             for field, groups in breakdowns.items()
         }
@@ -38,7 +38,8 @@ def critic_summaries(run: Run, reviews: Reviews) -> list[CriticSummary]:
             balanced_accuracy=balanced_accuracy(figures.catch, figures.false_positive),
             usage=usage(critic, [c.reply for c in calls], [c.reply for c in calls if c.verdict], started),
             cost_per_catch=spent / caught if spent is not None and caught else None,
-            **dict(figures) | splits,
+            **dict(figures),
+            **splits,
         )
 
     return [summary(critic) for critic in run.header.critics]

@@ -9,6 +9,8 @@ from critique.records import Frozen
 
 TAIL = 0.025
 """The chance that each end of an interval is allowed of being wrong."""
+_CAUTION = 1.15
+"""The variance between clusters is only an estimate, and unequal clusters tend to give a low one."""
 
 Tally = tuple[int, int]
 """One cluster's hits and observations."""
@@ -68,7 +70,8 @@ def _rate_of(alike: frozenset[tuple[Tally, int]]) -> Rate:
     # In integers until the last step, so that the order of the reviews cannot move the last digit.
     squares = sum(n * size**2 for (_, size), n in alike)
     residuals = sum(n * (h * total - hits * size) ** 2 for (h, size), n in alike)
-    return rate(hits, total, total**2 / squares, residuals / (total**2 * squares))
+    variance, all_or_none = residuals / (total**2 * squares), hits * (total - hits) / total**2
+    return rate(hits, total, total**2 / squares, max(variance, min(variance * _CAUTION, all_or_none)))
 
 
 def worth(clusters: Collection[Tally]) -> float:

@@ -1,0 +1,176 @@
+from dataclasses import replace
+from datetime import datetime
+from difflib import SequenceMatcher
+from itertools import combinations, product
+from random import Random
+from statistics import fmean
+
+import pytest
+from genai_prices import Usage, calc_price
+from scipy.special import bdtr
+
+from critique.analysis import similarity
+from critique.analysis.paired import difference, kappa, sign_test
+from critique.analysis.rates import tallied_rate
+from critique.analysis.summarise import by_case, summarise
+from critique.analysis.usage import usage
+from critique.records import Participant, Reply
+
+from simulated import sample, simulate
+
+WHEN = datetime(2026, 6, 1)
+
+
+@pytest.mark.parametrize(("queries", "trials"), [(6, 400), (30, 300), (200, 200)])
+def test_intervals_cover_the_true_rate(queries, trials):
+    random = Random(queries)
+    designs = [(0, "3", "beta"), (0.3, "skewed", "beta"), (0.5, "1 to 10", "all or none"), (1, "3", "beta")]
+    for truth, design in product((0.02, 0.9), designs):
+        intervals = (tallied_rate(sample(random, queries, truth, *design)).interval for _ in range(trials))
+        assert fmean(low <= truth <= high for low, high in intervals) >= 0.93, (truth, design)
+
+
+@pytest.mark.parametrize(
+    ("tallies", "interval"),
+    [
+        ([(0, 1)], (0, 0.975)),
+        ([(300, 300)], (0.025, 1)),
+        ([(0, 25)] * 11, (0, 0.285)),  # nothing shows that a query's mutants are independent
+        ([(25, 25)] * 7 + [(0, 25)] * 4, (0.308, 0.891)),  # the same as 7 of 11
+        ([(16, 25)] * 11, (0.489, 0.724)),
+    ],
+)
+def test_an_interval_narrows_only_if_verdicts_vary_within_queries(tallies, interval):
+    assert tallied_rate(tallies).interval == pytest.approx(interval, abs=0.01)
+
+
+def columns(both, first, second, neither):
+    rows = [(True, True)] * both + [(True, False)] * first + [(False, True)] * second
+    return list(zip(*rows + [(False, False)] * neither, strict=True))
+
+
+@pytest.mark.parametrize(
+    ("table", "expected"),
+    [
+        ((20, 5, 10, 15), 0.4),
+        ((3, 0, 0, 3), 1),
+        ((0, 3, 3, 0), -1),
+        ((4, 2, 0, 0), None),
+        ((0, 0, 0, 5), None),
+    ],
+)
+def test_kappa(table, expected):
+    assert kappa(*columns(*table)) == expected
+
+
+@pytest.mark.parametrize(("wins", "losses"), [(5, 0), (6, 0), (9, 2), (30, 16), (30, 15)])
+def test_the_paired_test_is_mcnemars_and_repeats_add_nothing(wins, losses):
+    first, second = columns(10, wins, losses, 10)
+    items = list(range(len(first)))
+    once, thrice = difference(items, first, second), difference(items * 3, first * 3, second * 3)
+    assert once.p_value == pytest.approx(2 * bdtr(losses, wins + losses, 0.5)) == thrice.p_value
+    assert once.interval == pytest.approx(thrice.interval)
+    assert once.value == (wins - losses) / len(items)
+    assert once.significant == (once.p_value < 0.05) == (once.interval[0] >= 0)
+
+
+def test_one_large_query_does_not_decide_a_paired_test():
+    assert sign_test([100, *[1, -1] * 20]) > 0.5
+
+
+def ranked(rates):
+    truth = {("x", critic): catch for critic, (catch, _) in rates.items()}
+    truth |= {("ground_truth", critic): wrong for critic, (_, wrong) in rates.items() if wrong}
+    return simulate(Random(1), truth, 120)
+
+
+def test_critics_are_ranked_by_balanced_accuracy_and_close_ones_are_not_told_apart():
+    summary = summarise(ranked({"lint": (0.999, 0.999), "a": (0.9, 0.1), "b": (0.88, 0.12)}))
+    assert [(rank.rank, rank.ahead_of_next) for rank in summary.ranking] == [(1, False), (2, True), (3, None)]
+    assert (summary.ranking[-1].critic, summary.ranking[-1].by) == ("lint", "balanced_accuracy")
+    lint, a, _ = summary.critics
+    assert a.balanced_accuracy.value == pytest.approx((a.catch.rate + 1 - a.false_positive.rate) / 2)
+    assert a.balanced_accuracy.interval[0] < 0.9 < a.balanced_accuracy.interval[1]
+    assert [(lint.usage.cost, lint.cost_per_catch), (a.usage.cost, a.cost_per_catch)] == [
+        (0, 0),
+        (None, None),
+    ]
+    assert summary.comparisons[0].catch.value == pytest.approx(lint.catch.rate - a.catch.rate)
+
+
+def test_critics_that_share_no_item_are_not_compared():
+    run = ranked({"a": (0.95, None), "b": (0.3, None)})
+    halves = [r for r in run.reviews if (int(r.item_id.split()[0]) < 60) == (r.critic == "a")]
+    summary = summarise(replace(run, reviews=halves))
+    assert [(rank.by, rank.ahead_of_next) for rank in summary.ranking] == [("catch", False), ("catch", None)]
+    assert (summary.comparisons[0].pairs, summary.comparisons[0].catch) == (0, None)
+
+
+def test_a_caught_bug_costs_only_the_reviews_of_mutants():
+    run = ranked({"a": (0.5, 0.1)})
+    header = run.header.model_copy(update={"critics": (Participant(name="a", model="claude-sonnet-4-6"),)})
+    (critic,) = summarise(replace(run, header=header)).critics
+    assert critic.usage.cost == pytest.approx(240 * 0.0045)
+    assert critic.cost_per_catch == pytest.approx(120 * 0.0045 / critic.catch.hits)
+
+
+def test_the_order_of_the_reviews_moves_nothing_and_each_case_has_its_own_figures():
+    rates = dict.fromkeys(product(["a", "b", "ground_truth"], "abc"), 0.6)
+    run = simulate(Random(0), rates, 20, mutants=2, repeats=2)
+    summary = summarise(run)
+    assert summarise(replace(run, items=run.items[::-1], reviews=run.reviews[::-1])) == summary
+    alone = summarise(by_case(run)["case_3"])
+    pairs = [(pair.coder, pair.critic, pair.catch) for pair in alone.pairs if pair.catch.total]
+    assert [
+        (row.coder, row.critic, row.catch) for row in summary.case_pairs if row.testcase == "case_3"
+    ] == pairs
+    wrong = [row.false_positive for row in summary.case_critics if row.testcase == "case_3"]
+    assert wrong == [critic.false_positive for critic in alone.critics]
+
+
+PAID = Reply(tokens_in=1000, tokens_out=100)
+
+
+@pytest.mark.parametrize(
+    ("asked", "replies", "tokens", "cost"),
+    [
+        ("claude-sonnet-4-6", [PAID, PAID], 2000, 0.009),
+        ("claude-sonnet-4-6", [PAID.model_copy(update={"model": "gpt-5.4-2026-03-05"})], 1000, 0.004),
+        ("claude-sonnet-4-6", [PAID.model_copy(update={"model": "local.gguf"})], 1000, None),
+        ("claude-sonnet-4-6", [PAID, PAID.failed("cut_off", "too long")], 2000, 0.009),
+        ("claude-sonnet-4-6", [PAID, Reply().failed("error", "503")], 1000, 0.0045),
+        ("claude-sonnet-4-6", [Reply().failed("error", "503")], None, None),
+        ("claude-sonnet-4-6", [PAID, Reply()], None, None),
+        ("claude-sonnet-4-6", [Reply(tokens_in=0, tokens_out=0)], None, None),
+        ("no-such-model", [PAID], 1000, None),
+        (None, [PAID], 1000, None),
+    ],
+)
+def test_what_is_not_known_is_not_free(asked, replies, tokens, cost):
+    found = usage(Participant(name="a", model=asked), replies, [], WHEN)
+    assert (found.tokens_in, found.cost) == (tokens, pytest.approx(cost))
+
+
+def test_each_call_is_priced_in_its_own_tier():
+    calls = [(200_000, 7), (250_000, 900), (272_000, 0), (272_001, 50), (400_000, 3)]
+    replies = [Reply(tokens_in=i, tokens_out=o, model="gpt-5.4", seconds=n) for n, (i, o) in enumerate(calls)]
+    found = usage(Participant(name="gpt"), replies, replies, WHEN)
+    each = (
+        calc_price(Usage(input_tokens=i, output_tokens=o), "gpt-5.4", genai_request_timestamp=WHEN)
+        for i, o in calls
+    )
+    assert found.cost == pytest.approx(float(sum(price.total_price for price in each)))
+    assert (found.models, found.latency.median, found.latency.p95) == (["gpt-5.4"], 2.5, 4)
+
+
+def test_similarity_is_over_every_pair_until_there_are_too_many(monkeypatch):
+    random = Random(0)
+    texts = {"c": [f"select {random.randrange(30) ** 5} from t" for _ in range(40)], "d": ["select 1"]}
+    overall, each = similarity.similarities(texts)
+    mean = fmean(SequenceMatcher(None, a, b).ratio() for a, b in combinations(texts["c"], 2))
+    assert (overall.pairs, overall.mean, overall.sampled) == (780, pytest.approx(mean), False)
+    assert (each["c"], each["d"].mean) == (overall, None)
+    monkeypatch.setattr(similarity, "_ALL_UP_TO", 10_000)
+    monkeypatch.setattr(similarity, "_SAMPLE", 10_000)
+    some, _ = similarity.similarities(texts)
+    assert (some.pairs < 300, some.mean, some.sampled) == (True, pytest.approx(mean, abs=0.02), True)
