@@ -116,6 +116,14 @@ def test_a_torn_last_line_leaves_the_run_incomplete(ending):
     assert (summary(path).reviews, summary(path).complete) == (3, False)
 
 
+def test_a_line_can_be_torn_anywhere():
+    path = write(1)
+    *before, item = path.read_bytes().splitlines(keepends=True)[:4]
+    for length in range(1, len(item) - 1):
+        path.write_bytes(b"".join(before) + item[:length])
+        assert load_runs([path]).items == []
+
+
 def test_a_run_that_lost_a_review_is_incomplete():
     path = write(1)
     *lines, _, end = path.read_bytes().splitlines(keepends=True)

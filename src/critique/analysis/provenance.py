@@ -55,7 +55,7 @@ def provenance(run: Run) -> Provenance:
         started=header.started,
         finished=run.finished,
         items_from=header.items_from,
-        versions=header.versions,
+        versions=dict(sorted(header.versions.items())),
         seed=run.recording.seed if run.recording else setting("seed"),
         corruption_type=setting("corrupt"),
         corruption_effect=setting("effect"),

@@ -7,7 +7,7 @@ import zlib
 from collections.abc import Generator, Iterator
 from contextlib import closing
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, cast
 
 from pydantic import Field, TypeAdapter, ValidationError
 
@@ -180,7 +180,8 @@ def _cut_short(line: str, error: ValidationError) -> bool:
 def _lines(path: Path) -> Generator[tuple[int, str]]:
     """Those that are not blank, with their numbers."""
     try:
-        with io.BufferedReader(path.open("rb", buffering=0), 2**18) as raw:
+        with path.open("rb", buffering=2**18) as file:
+            raw = cast(io.BufferedReader, file)
             stream = gzip.GzipFile(fileobj=raw) if raw.peek(2).startswith(_GZIP_MAGIC) else raw
             for number, line in enumerate(decoded_lines(stream, MAX_LINE), 1):
                 if len(line) == MAX_LINE:
