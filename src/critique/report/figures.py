@@ -56,7 +56,7 @@ def words(cell: Cell) -> Words:
 
 
 def _span(low: float, high: float) -> str:
-    return f"{percent(low)}-{percent(high)}"
+    return ">99" if percent(low) == percent(high) == ">99" else f"{percent(low)}-{percent(high)}"
 
 
 def _number(value: float, unit: str) -> str:

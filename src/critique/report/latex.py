@@ -17,6 +17,7 @@ _LONGEST_WORD = 20
 _MOST_FLOATS = 30
 """LaTeX gives up when some 50 are waiting for a page."""
 _FIT = r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%"
+_LEGEND = r" Brackets hold 95\% intervals."
 _PREAMBLE = r"% Needs \usepackage{booktabs,graphicx}."
 
 
@@ -77,6 +78,7 @@ def _environments(each: _Float) -> Iterator[str]:
     notes = [line for note in each.notes for line in textwrap.wrap(printable(note), _COLUMN_WIDTH)]
     header = max(len(_lines(column.header, room)) for column in table.columns)
     length = max(_PAGE_LENGTH - len(notes) - header, _PAGE_LENGTH // 3)
+    legend = _LEGEND * any(getattr(cell, "interval", None) for row in table.rows for cell in row)
     strips = side_by_side(table, _PAGE_WIDTH, lambda cell: _width(cell, room))
     for n, part in enumerate((page for strip in strips for page in _pages(strip, room, length)), 1):
         needs = widths(part, lambda cell: _width(cell, room))
@@ -86,9 +88,9 @@ def _environments(each: _Float) -> Iterator[str]:
             [
                 f"\\begin{{{kind}}}[tp]",
                 r"\centering",
-                f"\\caption{{{_prose(table.caption)}{' (continued)' * (n > 1)}.}}",
+                f"\\caption{{{_prose(table.caption)}{' (continued)' * (n > 1)}.{legend}}}",
                 f"\\label{{tab:{label}{f'-{n}' * (n > 1)}}}",
-                r"\footnotesize",
+                r"\smallskip\footnotesize",
                 _FIT,
                 f"\\begin{{tabular}}{{{'l' * len(needs)}}}",
                 r"\toprule",
@@ -140,7 +142,7 @@ def _cell(cell: Cell) -> str:
 
 
 def _header(text: str, need: int) -> str:
-    lines = _lines(text, max(need, _LONGEST_WORD // 2))
+    lines = _lines(text, max(need, _LONGEST_WORD))
     stack = r" \\ ".join(map(escape, lines))
     return stack if len(lines) == 1 else f"\\begin{{tabular}}[b]{{@{{}}l@{{}}}}{stack}\\end{{tabular}}"
 
