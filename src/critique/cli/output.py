@@ -32,6 +32,14 @@ class Faults:
 
 def print_json(value: object, indent: int | None = None) -> None:
     """In ASCII, which is the same on every console and holds no escape sequence."""
-    from critique.report.text import console
+    print_text(json.dumps(value, indent=indent) + "\n")
 
-    console().out(json.dumps(value, indent=indent))
+
+def print_text(text: str) -> None:
+    """As it stands. Rich would take seconds to lay out a large report."""
+    try:
+        print(text, end="", flush=True)
+    except BrokenPipeError:
+        from critique.report.text import console
+
+        console().on_broken_pipe()

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from critique.cli.options import OUTPUT_PANEL
-from critique.cli.output import Status
+from critique.cli.output import Status, print_text
 from critique.report.formats import FORMATS, choose_format
 
 EXAMPLES = """Examples:
@@ -50,7 +50,7 @@ def report(
     elif chosen == "terminal":
         console().print(render_summary(summary))
     else:
-        console().out(render(summary, chosen), end="")
+        print_text(render(summary, chosen))
     if not summary.complete and (out or chosen != "terminal"):
         console(stderr=True).print("The run is incomplete, and the report says so.")
     return Status.DONE

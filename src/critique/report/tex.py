@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 
 from critique.report.text import one_line
 
@@ -39,6 +40,7 @@ _SYMBOLS = {
 _JOINS = re.compile(r"([-',])(?=\1)|^(?=[\[*])")
 
 
+@lru_cache(maxsize=4096)
 def printable(text: str) -> str:
     """One line, with its code point in place of each character that the standard fonts lack.
 
@@ -49,6 +51,7 @@ def printable(text: str) -> str:
     return "".join(letter if _spelling(letter) else f"<U+{ord(letter):04X}>" for letter in line)
 
 
+@lru_cache(maxsize=4096)
 def escape(text: str) -> str:
     r"""
     >>> print(escape(r"[a_b] --\input{é}"))

@@ -2,7 +2,7 @@
 
 from critique.analysis.summary import Summary
 from critique.report.document import Cell, Column, Section, Sentence, Table, Title, Versus
-from critique.report.sections.parts import by_critic, filled
+from critique.report.sections.parts import by_critic, filled, met
 
 STABILITY = (
     Column("similarity (range)", "similarity"),
@@ -18,12 +18,12 @@ def disagreement(summary: Summary) -> Section:
         for critic in summary.critics
     }
     yield by_critic("accept", Column("coder \\ critic", "coder"), "accept", accept)
-    if summary.disagreement:
+    if compared := [row for row in summary.disagreement if row.disagree.total]:
         yield Table(
             "disagreement",
             ["coder", "critics"],
             [Column("differ on one item", "disagree")],
-            [[row.coder, Versus(*row.critics), row.disagree] for row in summary.disagreement],
+            [[row.coder, Versus(*row.critics), row.disagree] for row in compared],
             "How often two critics differ on one item",
         )
 
@@ -54,5 +54,5 @@ def final_table(summary: Summary) -> Section:
         "final_summary",
         ["coder", "critic"],
         ["agreement", Column("code stability", "similarity"), Column("critic reliability", "reliability")],
-        [[p.coder, p.critic, p.agreement, stability.get(p.coder), p.reliability] for p in summary.pairs],
+        [[p.coder, p.critic, p.agreement, stability.get(p.coder), p.reliability] for p in met(summary.pairs)],
     )

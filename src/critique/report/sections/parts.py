@@ -6,6 +6,7 @@ from typing import Literal
 
 from critique.analysis.findings import Estimate
 from critique.analysis.rates import Rate
+from critique.analysis.summary import PairSummary
 from critique.report.document import Column, Number, Table
 from critique.report.figures import NO_DATA, reading
 
@@ -28,6 +29,11 @@ def critic_columns(critics: Iterable[str], measure: str) -> list[Column]:
 
 def labelled(rates: Mapping[str, Rate], labels: Mapping[str, str]) -> dict[str, Rate]:
     return {label: rates[key] for key, label in labels.items() if key in rates}
+
+
+def met(pairs: Iterable[PairSummary]) -> list[PairSummary]:
+    """In a pool, a critic may never have been shown a coder's queries."""
+    return [pair for pair in pairs if pair.accept.total or pair.failed or pair.unparsed]
 
 
 def estimate(found: Estimate | None, unit: Literal["percent", "points"]) -> Number | None:

@@ -40,6 +40,8 @@ def ranking(summary: Summary) -> Section:
     )
     if close := [f"{a.critic} and {b.critic}" for a, b in pairwise(summary.ranking) if not a.ahead_of_next]:
         yield Sentence(f"This run cannot tell apart {'; '.join(close)}.")
+    if any(not row.pairs and ranks.keys() >= set(row.critics) for row in summary.comparisons):
+        yield Sentence("Some of these critics answered on no item in common.", "warning")
     if 0 < len(baselines := [c.critic for c in critics if c.baseline]) < len(critics):
         yield Sentence(f"Baselines, which call no model: {', '.join(baselines)}.", "quiet")
 

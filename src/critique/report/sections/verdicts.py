@@ -5,7 +5,7 @@ from critique.analysis.rates import Rate
 from critique.analysis.summary import CriticSummary, Summary
 from critique.records import GROUND_TRUTH, LABELLED
 from critique.report.document import Cell, Column, Notes, Section, Sentence, Table, Title
-from critique.report.sections.parts import by_critic, labelled
+from critique.report.sections.parts import by_critic, labelled, met
 
 _MOST_MISSED = 3
 _EFFECTS = {"wrong_result": "bug runs, wrong rows", "error": "bug fails to run"}
@@ -36,11 +36,11 @@ def proven_bugs(summary: Summary) -> Section:
             yield Title("Critic quality on corrupted code", "no item has a proven bug")
         return
     yield Title("Critic quality on corrupted code", "accepted up to 20% is GOOD, 50% WEAK")
-    written = [pair for pair in summary.pairs if pair.coder not in (GROUND_TRUTH, LABELLED)]
+    written = [pair for pair in met(summary.pairs) if pair.coder not in (GROUND_TRUTH, LABELLED)]
     rows: list[list[Cell]] = []
     for critic in summary.critics:
         pairs = [(pair.coder, pair) for pair in written if pair.critic == critic.critic]
-        for coder, figures in [*pairs, *[("all", critic)] * (len(pairs) > 1)]:
+        for coder, figures in [*pairs, *[("all", critic)] * (len(pairs) != 1)]:
             rows.append([critic.critic, coder, figures.catch, figures.miss, figures.quality])
     measures = Column("caught", "catch"), Column("accepted", "miss"), "grade"
     yield Table("catch", ["critic", "coder"], measures, rows)
