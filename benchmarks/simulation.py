@@ -104,7 +104,7 @@ if __name__ == "__main__":
     parts = {part.__name__: part for part in (rates, widths, critics, blind_spots)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=parts)
-    parser.add_argument("--trials", type=int, default=1000)
+    parser.add_argument("--trials", type=int, default=400)
     options = parser.parse_args()
     for part in [parts[options.only]] if options.only else parts.values():
         part(options.trials)

@@ -7,7 +7,7 @@ from statistics import NormalDist, fmean
 from typing import NamedTuple
 
 from critique.analysis.grouping import grouped
-from critique.analysis.rates import TAIL, Tally, worth
+from critique.analysis.rates import CAUTION, TAIL, Tally, worth
 
 Key = tuple[str, str]
 """A coder and a critic."""
@@ -70,7 +70,8 @@ def in_points(table: Table, weight: dict[Key, float]) -> Contrast:
     """
     value = fsum(weight[key] * _share(table[key]) for key in weight)
     unseen = fsum((weight[key] / (worth(table[key].values()) + 1)) ** 2 for key in weight)
-    return Contrast(value, sqrt(sampling_variance(table, weight) + unseen), _degrees(table, weight))
+    variance = CAUTION * sampling_variance(table, weight) + unseen
+    return Contrast(value, sqrt(variance), _degrees(table, weight))
 
 
 def on_each_scale(table: Table, weight: dict[Key, float]) -> list[Contrast]:

@@ -9,7 +9,7 @@ from critique.records import Frozen
 
 TAIL = 0.025
 """The chance that each end of an interval is allowed of being wrong."""
-_CAUTION = 1.15
+CAUTION = 1.15
 """The variance between clusters is only an estimate, and unequal clusters tend to give a low one."""
 
 Tally = tuple[int, int]
@@ -71,7 +71,7 @@ def _rate_of(alike: frozenset[tuple[Tally, int]]) -> Rate:
     squares = sum(n * size**2 for (_, size), n in alike)
     residuals = sum(n * (h * total - hits * size) ** 2 for (h, size), n in alike)
     variance, all_or_none = residuals / (total**2 * squares), hits * (total - hits) / total**2
-    return rate(hits, total, total**2 / squares, max(variance, min(variance * _CAUTION, all_or_none)))
+    return rate(hits, total, total**2 / squares, max(variance, min(variance * CAUTION, all_or_none)))
 
 
 def worth(clusters: Collection[Tally]) -> float:

@@ -14,7 +14,7 @@ from critique.analysis.interaction import (
     sampling_variance,
     weights,
 )
-from critique.analysis.rates import tallied_rate, worth
+from critique.analysis.rates import CAUTION, tallied_rate, worth
 from critique.analysis.reviews import Reviews
 from critique.records import Item, Participant
 
@@ -99,7 +99,7 @@ def _weigh(table: Table, weight: dict[Key, float], items: int) -> _Finding:
     if low <= 0:
         # A few verdicts that happen to agree must not promise that a few more will do.
         least = sum(w**2 * MARGIN * (1 - MARGIN) / worth(table[key].values()) for key, w in weight.items())
-        growth = max(sampling_variance(table, weight), least) * (DETECTABLE / MARGIN) ** 2
+        growth = max(CAUTION * sampling_variance(table, weight), least) * (DETECTABLE / MARGIN) ** 2
         return _Finding("cannot_tell", effect, "few_items", _about(items * max(growth, 2)))
     if any(scale.value <= 0 for scale in scales):
         return _Finding("cannot_tell", effect, "scale")
