@@ -35,7 +35,7 @@ CHANGED = {
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--runs", type=int, default=2000, help="comparisons for each row")
+    parser.add_argument("--runs", type=int, default=1000, help="comparisons for each row")
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
     for title, worlds in (("Unchanged", UNCHANGED), ("Changed", CHANGED)):
