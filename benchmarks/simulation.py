@@ -41,14 +41,20 @@ def covers(estimate, truth: float) -> bool:
     return estimate.interval[0] <= truth <= estimate.interval[1]
 
 
+def coverage(random: Random, trials: int, queries: int, truth: float, *design: object) -> float:
+    return fmean(covers(tallied_rate(sample(random, queries, truth, *design)), truth) for _ in range(trials))
+
+
 def rates(trials: int) -> None:
-    heading("Queries", "Settings", "Lowest coverage", "Mean coverage")
+    """The lowest of hundreds of noisy figures is mostly noise, so the lowest few are measured again."""
+    settings = list(product(RATES, CORRELATIONS, SIZES, SPREADS))
+    heading("Queries", "Mean coverage", "Lowest", "Lowest of the worst five, with ten times the trials")
     for queries in QUERIES:
-        random, coverages = Random(queries), []
-        for truth, *design in product(RATES, CORRELATIONS, SIZES, SPREADS):
-            samples = (sample(random, queries, truth, *design) for _ in range(trials))
-            coverages.append(fmean(covers(tallied_rate(tallies), truth) for tallies in samples))
-        row(queries, len(coverages), f"{min(coverages):.1%}", f"{fmean(coverages):.1%}")
+        random = Random(queries)
+        found = {setting: coverage(random, trials, queries, *setting) for setting in settings}
+        worst = sorted(settings, key=found.get)[:5]
+        again = min(coverage(random, 10 * trials, queries, *setting) for setting in worst)
+        row(queries, *(f"{share:.1%}" for share in (fmean(found.values()), found[worst[0]], again)))
 
 
 def widths(trials: int) -> None:
