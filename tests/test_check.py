@@ -197,3 +197,11 @@ def test_bad_usage_names_its_cause(critique, arguments, cause):
     outcome = critique(f"check {arguments}")
     assert outcome.status == 2
     assert cause in outcome.err
+
+
+def test_a_partial_key_binds_only_the_rows_that_it_covers():
+    ddl = "CREATE TABLE t (x NOT NULL, live INT); CREATE UNIQUE INDEX i ON t (x) WHERE live = 1;"
+    schema = schema_in("sqlite").model_copy(update={"ddl": ddl})
+    a, b = "SELECT x FROM t WHERE x = 7", "SELECT DISTINCT x FROM t WHERE x = 7"
+    assert obeys(ddl, compare_queries(schema, a, b).witness.model_dump(mode="json"))
+    assert compare_queries(schema, f"{a} AND live = 1", f"{b} AND live = 1").witness is None

@@ -29,6 +29,7 @@ def read(ddl, dialect="postgres"):
 def constraints(table, dialect):
     return {
         *(f"unique {', '.join(column.name for column in key)}" for key in table.unique_keys),
+        *(f"unique {key[0].name} where {where.sql(dialect)}" for key, where in table.partial_keys),
         *(f"{key.columns[0].name} -> {key.targets[0]}" for key in table.foreign_keys),
         *(check.sql(dialect) for check in table.checks),
         *(f"{column.name} := {tree.sql(dialect)}" for column, tree in table.generated.items()),
@@ -94,7 +95,7 @@ def test_types(dialect, name, expected):
         ("postgres", "users", {"kind IN ('a', 'b')", "NOT grade IN ('x', 'y')", "unique nick"}),
         ("postgres", "users", {"favourite_order -> orders.id", "(doc ->> 'key') IS NULL"}),
         ("postgres", "orders", {"state IN ('new', 'paid', 'it''s off')", "qty IN (1, 2, -3)"}),
-        ("postgres", "orders", {"(discount >= 0) AND (discount <= 100)", "unique user_id"}),
+        ("postgres", "orders", {"(discount >= 0) AND (discount <= 100)", "unique user_id where is_open"}),
         ("postgres", "returns", {"(order_id IS NULL) = (n IS NULL)"}),
         ("postgres", "capitals", {"size > 0"}),
         ("postgres", "bookings", {"unique room"}),

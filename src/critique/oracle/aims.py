@@ -96,9 +96,10 @@ def _keys_to_fill(
     waiting = [catalog[name] for name in footprint.tables]
     while waiting:
         if (table := waiting.pop()) not in keys:
-            computed = [*table.checks, *table.generated.values()]
+            computed = [*table.checks, *table.generated.values(), *(where for _, where in table.partial_keys)]
             varied.update(column for tree in computed for column in table.columns_in(tree))
             varied.update(column for key in table.unique_keys if len(key) > 1 for column in key)
+            varied.update(column for key, _ in table.partial_keys for column in key)
             keys[table] = [
                 key for key in table.foreign_keys if any(c in varied or not c.nullable for c in key.columns)
             ]

@@ -2,20 +2,20 @@
 
 from collections.abc import Hashable, Mapping
 from functools import lru_cache
-from typing import TYPE_CHECKING
 
+from sqlglot import exp
+
+from critique.errors import QueryError
 from critique.oracle.database import Database, Row, Value, pick, without_orphans
 from critique.oracle.engines import engine_for
+from critique.oracle.pools import Pool
 from critique.oracle.script import column_type, quote
 from critique.oracle.translate import to_engine
 from critique.records import Schema
 from critique.sql.catalog import Column, Table
 
-if TYPE_CHECKING:
-    from critique.oracle.pools import Pool
 
-
-def possible(database: Database, schema: Schema, pools: Mapping[Column, "Pool"]) -> Database:
+def possible(database: Database, schema: Schema, pools: Mapping[Column, Pool]) -> Database:
     """The rows that obey every constraint, with their generated columns filled in.
 
     A value from its column's pool is known to pass the checks on that column alone.
@@ -24,7 +24,7 @@ def possible(database: Database, schema: Schema, pools: Mapping[Column, "Pool"])
 
 
 def _possible(
-    table: Table, rows: tuple[Row, ...], schema: Schema, pools: Mapping[Column, "Pool"]
+    table: Table, rows: tuple[Row, ...], schema: Schema, pools: Mapping[Column, Pool]
 ) -> tuple[Row, ...]:
     for column in table.generated:
         at = table.columns.index(column)
@@ -35,7 +35,9 @@ def _possible(
     if _in_doubt(table, rows, pools):
         rows = passing_checks(table, rows, schema)
     for key in table.unique_keys:
-        rows = _distinct(table, key, rows)
+        rows = _distinct(table, key, rows, [True] * len(rows))
+    for key, condition in table.partial_keys:
+        rows = _distinct(table, key, rows, _covered(table, rows, condition, schema))
     return rows
 
 
@@ -44,7 +46,7 @@ def passing_checks(table: Table, rows: tuple[Row, ...], schema: Schema) -> tuple
     return tuple(row for row, passes in zip(rows, passed, strict=True) if passes)
 
 
-def _in_doubt(table: Table, rows: tuple[Row, ...], pools: Mapping[Column, "Pool"]) -> bool:
+def _in_doubt(table: Table, rows: tuple[Row, ...], pools: Mapping[Column, Pool]) -> bool:
     return any(
         len(columns) != 1
         or columns[0] not in pools
@@ -72,10 +74,20 @@ def _formula(table: Table, column: Column, schema: Schema) -> str:
     return engine_for(schema).or_null(typed)
 
 
-def _distinct(table: Table, key: tuple[Column, ...], rows: tuple[Row, ...]) -> tuple[Row, ...]:
+def _covered(table: Table, rows: tuple[Row, ...], condition: exp.Expr, schema: Schema) -> list[Value]:
+    try:
+        return _for_each_row(table, rows, to_engine(condition, schema), schema)
+    except QueryError:
+        return [True] * len(rows)
+
+
+def _distinct(
+    table: Table, key: tuple[Column, ...], rows: tuple[Row, ...], covered: list[Value]
+) -> tuple[Row, ...]:
     firsts: dict[Hashable, Row] = {}
     for position, (row, values) in enumerate(zip(rows, pick(table, key, rows), strict=True)):
-        firsts.setdefault(position if None in values else tuple(map(_as_key, values)), row)
+        is_free = None in values or not covered[position]
+        firsts.setdefault(position if is_free else tuple(map(_as_key, values)), row)
     return tuple(firsts.values())
 
 

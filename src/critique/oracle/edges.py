@@ -43,7 +43,7 @@ def near(column: Column, constants: Sequence[Value], as_of: datetime) -> list[Va
     if column.family in TEMPORAL:
         return fitted(column, _around_moments(constants, as_of))
     if column.family in ("integer", "number"):
-        return fitted(column, _around_numbers(constants))
+        return fitted(column, around_numbers(constants))
     if column.family == "text":
         return fitted(column, _texts(constants, as_of))
     if column.family == "other":
@@ -51,7 +51,7 @@ def near(column: Column, constants: Sequence[Value], as_of: datetime) -> list[Va
     return []
 
 
-def _around_numbers(constants: Sequence[Value]) -> list[float]:
+def around_numbers(constants: Sequence[Value]) -> list[float]:
     numbers = (as_number(c.strip("%") if isinstance(c, str) else c) for c in constants)
     return [number + step for number in numbers if number is not None for step in (0, -1, 1, -0.5, 0.5)]
 
@@ -66,7 +66,7 @@ def _texts(constants: Sequence[Value], as_of: datetime) -> list[Value]:
     texts += _with_pieces([constant for constant in constants if isinstance(constant, Piece)])
     lengths = [constant.characters for constant in constants if isinstance(constant, Length)]
     texts += ["x" * (length + step) for length in lengths for step in (0, -1, 1) if length < 1000]
-    texts += _around_numbers([constant for constant in constants if not isinstance(constant, str)])
+    texts += around_numbers([constant for constant in constants if not isinstance(constant, str)])
     if any(isinstance(constant, date | Years) for constant in constants):
         texts += [str(moment).removesuffix(" 00:00:00") for moment in _around_moments(constants, as_of)]
     return texts

@@ -10,7 +10,7 @@ from sqlglot import exp
 from critique.errors import QueryError
 from critique.oracle.constants import targets_in
 from critique.oracle.database import Value
-from critique.oracle.edges import near
+from critique.oracle.edges import around_numbers, near
 from critique.oracle.engines import engine_for
 from critique.oracle.engines.base import SUBJECT
 from critique.oracle.sample import sample_values
@@ -76,7 +76,9 @@ def _as_written(column: Column, constants: Values, schema: Schema) -> list[Value
     if schema.dialect != "sqlite" or is_row_id:
         return []
     texts = (text for text in constants if isinstance(text, str) and as_number(text) is None)
-    return [text for text in texts if "%" not in text and "\0" not in text]
+    is_untyped = column.type.this is exp.DType.VARBINARY  # so it does not take '7' for 7
+    numbers = around_numbers(constants) if is_untyped else []
+    return [text for text in texts if "%" not in text and "\0" not in text] + numbers
 
 
 def _edges(outcomes: list[tuple[Value, Values]]) -> Values:

@@ -63,6 +63,8 @@ class Table:
 
     A collation or an index on LOWER(x) may ignore letter case and outer spaces: rows must differ by more.
     """
+    partial_keys: list[tuple[tuple[Column, ...], exp.Expr]] = field(default_factory=list)
+    """Sets of columns that are unique only among the rows that meet a condition."""
     foreign_keys: list[ForeignKey] = field(default_factory=list)
     checks: list[exp.Expr] = field(default_factory=list)
     generated: dict[Column, exp.Expr] = field(default_factory=dict)

@@ -28,6 +28,8 @@ class Key:
     """Columns or expressions, each perhaps with a collation and an order."""
     primary: bool = False
     nulls_clash: bool = False
+    where: str = ""
+    """For a partial index, the condition on the rows that it covers."""
 
 
 @dataclass(frozen=True)

@@ -39,6 +39,8 @@ def add_key(key: Key, table: Table, draft: Draft) -> None:
             raise InputError(f"cannot honour a key of {table.name}")
         # All that is sure never to clash is NULL.
         add_check(table, exp.paren(_expression(terms[0], table, draft)).is_(exp.null()))
+    elif condition := _covered_rows(key, table, draft):
+        table.partial_keys.append((columns, condition))
     elif set(columns) not in map(set, table.unique_keys):
         table.unique_keys.append(columns)
     if key.primary:
@@ -62,6 +64,13 @@ def add_reference(reference: Reference, table: Table, parent: Table, dialect: st
 def add_check(table: Table, check: exp.Expr) -> None:
     if check not in table.checks:
         table.checks.append(check)
+
+
+def _covered_rows(key: Key, table: Table, draft: Draft) -> exp.Expr | None:
+    try:
+        return read_condition(key.where, table, draft) if key.where else None
+    except InputError:
+        return None  # rows that are all distinct are distinct in any part
 
 
 def _distinguishing(term: Cursor, table: Table, draft: Draft) -> Column | None:

@@ -36,9 +36,10 @@ def _create_index(cursor: Cursor, draft: Draft) -> None:
         cursor.accept("USING _")
         terms = cursor.brackets().split()
         cursor.accept("INCLUDE (")
-        # A WHERE is not read: rows that are all distinct are distinct in any part.
+        clash = nulls_clash(cursor)
+        where = cursor.over(cursor.left).text if cursor.seek("WHERE") else ""
         if table:
-            table.keys.append(Key(terms, nulls_clash=nulls_clash(cursor)))
+            table.keys.append(Key(terms, nulls_clash=clash, where=where))
 
 
 def _create_type(cursor: Cursor, draft: Draft) -> None:
