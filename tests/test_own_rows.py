@@ -9,9 +9,9 @@ import pytest
 
 from critique.cases import Suite
 from critique.errors import InputError
-from critique.oracle import limits
 from critique.oracle.checks import rows_on_sample
 from critique.oracle.difference import compare_queries
+from critique.oracle.engines import files
 from critique.oracle.sample import sample_of
 
 from replay import rows_in, shows_difference
@@ -25,12 +25,12 @@ ALL_THERE = """SELECT 1 FROM item WHERE (id = 1 AND name = 'Café, large' AND pr
 
 def schema_with(name, content, dialect):
     Path("shop").mkdir()
-    files = {
+    texts = {
         "shop/schema.sql": DDL,
         "shop/schema.toml": f'dialect = "{dialect}"\nrows = "{name}"',
         "case.toml": 'schema = "shop"\ntask = "-"\nreference = "SELECT 1"',
     }
-    for path, text in files.items():
+    for path, text in texts.items():
         Path(path).write_bytes(text.encode())
     path = Path("shop", name)
     content(path) if callable(content) else path.write_bytes(content)
@@ -103,6 +103,6 @@ def test_own_rows_show_what_generated_ones_miss_unless_they_break_a_constraint()
     ],
 )
 def test_a_bad_file_is_named_with_the_cause(monkeypatch, name, content, cause):
-    monkeypatch.setattr(limits, "MAX_OWN_ROWS", 10)
+    monkeypatch.setattr(files, "MAX_ROWS", 10)
     with pytest.raises(InputError, match=f"{name}: .*{cause}"):
         sample_of(schema_with(name, content.encode(), "duckdb"))

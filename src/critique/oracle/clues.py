@@ -11,6 +11,7 @@ from critique.oracle.constants import constants_in, reads_a_date, targets_in
 from critique.oracle.database import Value
 from critique.oracle.edges import Years
 from critique.oracle.engines.base import SUBJECT
+from critique.oracle.nested import entries_at
 from critique.oracle.translate import to_engine
 from critique.oracle.values import as_number
 from critique.sql.catalog import TEMPORAL, Column
@@ -55,6 +56,14 @@ def footprint_of(source: Source) -> Footprint:
     names = source.names
     origins = (names.origin(names.field(column)) for column in source.tree.find_all(exp.Column))
     columns = {origin.column for origin in origins if origin and origin.column}
+    # To the parser, the struct in `address.city` is a table.
+    qualifiers = {
+        part.name.lower() for column in source.tree.find_all(exp.Column) for part in column.parts[:-1]
+    }
+    for table in names.tables():
+        columns.update(
+            c for c in source.catalog[table].columns if c.family == "other" and c.name.lower() in qualifiers
+        )
     joins = list(source.tree.find_all(exp.Join))
     if any(join.args.get("using") for join in joins):
         columns.update(column for link in links(source) for column in link)
@@ -123,6 +132,7 @@ def _note_use(source: Source, use: exp.Column, clues: Clues) -> None:
     origin = source.names.origin(source.names.field(use))
     if not (origin and origin.column):
         return
+    clues.constants[origin.column] += entries_at(use, ())
     around = use.parent
     while isinstance(around, exp.Paren | exp.TsOrDsToTimestamp | exp.TsOrDsToDate | exp.Distinct):
         around = around.parent

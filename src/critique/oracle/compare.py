@@ -10,6 +10,8 @@ from critique.oracle.database import Row, Value, plain_number
 
 RELATIVE_TOLERANCE = 1e-6
 ABSOLUTE_TOLERANCE = 1e-9
+WIDEST_TOLERANCE = 0.005
+"""A millionth of a large sum is real money, and of an epoch half an hour."""
 
 _NAN = ("NaN",)
 _NUMBER = ("number",)
@@ -142,5 +144,6 @@ def _close(a: Hashable, b: Hashable) -> bool:
     if isinstance(a, tuple) and isinstance(b, tuple):
         return len(a) == len(b) and all(map(_close, a, b))
     if isinstance(a, int | float) and isinstance(b, int | float) and float in (type(a), type(b)):
-        return math.isclose(a, b, rel_tol=RELATIVE_TOLERANCE, abs_tol=ABSOLUTE_TOLERANCE)
+        close = math.isclose(a, b, rel_tol=RELATIVE_TOLERANCE, abs_tol=ABSOLUTE_TOLERANCE)
+        return close and math.isclose(a, b, rel_tol=1e-12, abs_tol=WIDEST_TOLERANCE)
     return a == b

@@ -8,8 +8,9 @@ from sqlglot import exp
 
 from critique.errors import QueryError
 from critique.oracle.database import Value
-from critique.oracle.edges import Length, Piece, Years
+from critique.oracle.edges import Length, Piece, Years, around_numbers
 from critique.oracle.engines import engine_for
+from critique.oracle.nested import entries_at
 from critique.oracle.translate import to_engine
 from critique.oracle.values import as_number
 from critique.records import Schema
@@ -58,6 +59,8 @@ def targets_in(operands: list[exp.Expr], schema: Schema) -> list[Value]:
     for node in (node for operand in operands for node in operand.walk()):
         if (start := _start_of_piece(node)) is not None:
             found += [Piece(start, str(constant)) for constant in constants]
+        elif isinstance(node, exp.Column):
+            found += entries_at(node, [*constants, *around_numbers(numbers), "other"]) if constants else []
         elif isinstance(node, exp.Length):
             found += [Length(int(number)) for number in numbers]
         elif isinstance(node, _ARITHMETIC) and node.find(exp.Column):

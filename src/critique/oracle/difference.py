@@ -13,7 +13,7 @@ from critique.oracle.trial import Trial
 from critique.oracle.witness import witness_of
 from critique.records import Schema, Witness
 
-_MOST_SHRUNK = 3
+_LARGEST_SUSPECTS = 3
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,7 @@ def compare_queries(schema: Schema, a: str, b: str) -> Comparison:
                 return Comparison(witness)
     # Failing a database with no tie to settle: one that shrinks to such, or one where no tie explains it.
     witness = (
-        first_witness(suspects[-_MOST_SHRUNK:], seem_to_differ, differ, first, second)
+        first_witness(suspects[-_LARGEST_SUSPECTS:], seem_to_differ, differ, first, second)
         or first_witness(suspects, differ_in_shape, differ_in_shape, first, second)
         or _one_fails(search.trials(thorough=True), first, second)
     )

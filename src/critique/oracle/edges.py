@@ -7,7 +7,10 @@ from datetime import date, datetime, time, timedelta
 from itertools import combinations, islice
 from typing import NamedTuple
 
+from sqlglot import exp
+
 from critique.oracle.database import Value
+from critique.oracle.nested import nested_values
 from critique.oracle.values import as_number, fitted
 from critique.sql.catalog import TEMPORAL, Column
 
@@ -47,7 +50,9 @@ def near(column: Column, constants: Sequence[Value], as_of: datetime) -> list[Va
     if column.family == "text":
         return fitted(column, _texts(constants, as_of))
     if column.family == "other":
-        return [str(constant) for constant in constants if isinstance(constant, str | time)]
+        return [str(constant) for constant in constants if isinstance(constant, str | time)] + nested_values(
+            column.type, constants
+        )
     return []
 
 
@@ -67,6 +72,7 @@ def _texts(constants: Sequence[Value], as_of: datetime) -> list[Value]:
     lengths = [constant.characters for constant in constants if isinstance(constant, Length)]
     texts += ["x" * (length + step) for length in lengths for step in (0, -1, 1) if length < 1000]
     texts += around_numbers([constant for constant in constants if not isinstance(constant, str)])
+    texts += nested_values(exp.DataType(this=exp.DType.JSON), constants)
     if any(isinstance(constant, date | Years) for constant in constants):
         texts += [str(moment).removesuffix(" 00:00:00") for moment in _around_moments(constants, as_of)]
     return texts

@@ -9,7 +9,6 @@ from contextlib import contextmanager, suppress
 MAX_ROWS = 10_000
 """In a result, beyond as many as the database has."""
 MAX_RESULT_CHARACTERS = 50_000_000
-MAX_OWN_ROWS = 200_000
 SOFT_SECONDS = 3
 SOFT_BYTES = 256 * 10**6
 SOFT_MEMORY = f"{SOFT_BYTES}B"

@@ -3,20 +3,16 @@
 These need to know columns' types, which sqlglot's translation does not. Critics never see the outcome.
 """
 
-from collections.abc import Callable
-
 from sqlglot import exp
 
 from critique.errors import LimitError
+from critique.oracle.postgres import Fix, fix_for_postgres
 from critique.sql.clauses import key_ordinals
-from critique.sql.dates import is_temporal
+from critique.sql.dates import TO_DATE, TRUNCATIONS, is_temporal
 from critique.sql.source import Source, source_of
 
 _TO_TIMESTAMP = ("TO_TIMESTAMP", "TO_TIMESTAMP_NTZ", "TO_TIMESTAMP_LTZ", "TO_TIMESTAMP_TZ")
 _DEEPEST_VIEW = 20
-
-_Fix = Callable[[exp.Expr], object]
-"""A change to a copy of the node. Most queries need none, and so are not copied."""
 
 
 def without_views(source: Source) -> Source:
@@ -57,7 +53,7 @@ def portable(source: Source) -> Source:
     return source_of(tree.sql(dialect), source.schema)
 
 
-def _read_quoted_text(source: Source, node: exp.Expr) -> _Fix | None:
+def _read_quoted_text(source: Source, node: exp.Expr) -> Fix | None:
     """To SQLite, "Kyle" is a text if no column has that name."""
     start = node.this.meta.get("start") if isinstance(node, exp.Column) and not node.table else None
     if start is None or source.text[start] != '"' or node.find_ancestor(exp.Order):
@@ -66,7 +62,7 @@ def _read_quoted_text(source: Source, node: exp.Expr) -> _Fix | None:
     return (lambda copy: copy.replace(exp.Literal.string(node.name))) if is_text else None
 
 
-def _respell(source: Source, node: exp.Expr) -> _Fix | None:
+def _respell(source: Source, node: exp.Expr) -> Fix | None:
     match node:
         case exp.ToChar() if node.args.get("format") and is_temporal(source, node.this):
             # The format is translated only when the argument is visibly a timestamp.
@@ -76,11 +72,8 @@ def _respell(source: Source, node: exp.Expr) -> _Fix | None:
         case exp.Add() | exp.Sub() if node.right.is_int and is_temporal(source, node.left):
             # DuckDB's DATEADD and DATE_TRUNC return a timestamp, to which a number cannot be added.
             return lambda copy: copy.set("this", exp.cast(copy.this, "date"))
-        case exp.Div() if source.schema.dialect == "postgres" and _is_duration(source, node.left):
-            # Postgres's division becomes DuckDB's //, which takes no interval.
-            return lambda copy: copy.replace(
-                copy.this * exp.paren(exp.Literal.number("1.0") / copy.expression)
-            )
+        case exp.Cast() if node.to.this in exp.DataType.TEXT_TYPES and _stays_a_date(source, node.this):
+            return lambda copy: copy.set("this", exp.cast(copy.this, "date"))
         case exp.Select() if ordinals := _ordinals_for_all(source, node):
             # DuckDB's GROUP BY ALL does not go with QUALIFY, nor with a window over an aggregate's alias.
             return lambda copy: copy.set(
@@ -91,7 +84,7 @@ def _respell(source: Source, node: exp.Expr) -> _Fix | None:
             alias = exp.TableAlias(this=exp.to_identifier(node.alias or "_"), columns=names)
             return lambda copy: copy.set("alias", alias)
         case _:
-            return None
+            return fix_for_postgres(source, node) if source.schema.dialect == "postgres" else None
 
 
 def _ordinals_for_all(source: Source, select: exp.Select) -> list[int]:
@@ -99,12 +92,12 @@ def _ordinals_for_all(source: Source, select: exp.Select) -> list[int]:
     return key_ordinals(source, select) if group and group.args.get("all") and not select.is_star else []
 
 
-def _is_duration(source: Source, node: exp.Expr) -> bool:
-    while isinstance(node, exp.Paren | exp.Sum | exp.Avg | exp.Min | exp.Max):
-        node = node.this
-    if isinstance(node, exp.Sub) and is_temporal(source, node.left) and is_temporal(source, node.right):
-        # Two dates are a whole number of days apart.
-        return any(
-            field.column and field.column.family == "timestamp" for field in source.names.table_fields(node)
-        )
-    return isinstance(node, exp.Interval)
+def _stays_a_date(source: Source, node: exp.Expr) -> bool:
+    """Outside Postgres, a date that is truncated or moved by days is a date. In DuckDB it gains a time."""
+    if source.schema.dialect == "postgres" or not isinstance(node, (*TRUNCATIONS, exp.DateAdd, exp.DateSub)):
+        return False
+    fields = source.names.table_fields(node.this)
+    is_date = isinstance(node.this, (*TO_DATE, exp.CurrentDate)) or (
+        isinstance(node.this, exp.Column) and all(f.column and f.column.family == "date" for f in fields)
+    )
+    return is_date and node.text("unit").upper() not in ("HOUR", "MINUTE", "SECOND")

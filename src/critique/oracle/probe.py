@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 from sqlglot import exp
 
+from critique.oracle.choices import fewest_rows_chosen, is_ordered, open_choices
 from critique.oracle.engines import engine_for
 from critique.oracle.portable import portable, without_views
-from critique.oracle.ties import fewest_rows_chosen, is_ordered, open_choices, skipped_rows, with_ties_broken
+from critique.oracle.ties import skipped_rows, with_ties_broken
 from critique.oracle.translate import to_engine
 from critique.records import Schema
 from critique.sql.source import source_of
@@ -30,7 +31,7 @@ class Probe:
         self.source = portable(plain)
         tree = self.source.tree
         native = schema.dialect == "sqlite"
-        self.sql = plain.text.rstrip("; \t\r\n") if native else to_engine(tree, schema, faithful=True)
+        self.sql = _for_sqlite(plain.text) if native else to_engine(tree, schema, faithful=True)
         self.ordered = is_ordered(tree)
         self.left_to_chance = any(map(_is_chance, tree.find_all(*_CHANCE, exp.Anonymous)))
         # Unoptimised, DuckDB would build the whole product of `FROM a, b, c` before it filtered.
@@ -62,6 +63,11 @@ def probe_of(text: str, schema: Schema) -> Probe:
     probe = Probe(text, schema)
     engine_for(schema).compile(probe.sql)
     return probe
+
+
+def _for_sqlite(text: str) -> str:
+    # A carriage return alone does not end a comment there.
+    return (text if "\n" in text else text.replace("\r", "\n")).rstrip("; \t\r\n")
 
 
 def _is_chance(node: exp.Expr) -> bool:

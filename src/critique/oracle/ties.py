@@ -1,46 +1,14 @@
-"""Settle everything that a query leaves to the engine, one way and then the other.
+"""Make each of a query's open choices, one way and then the other.
 
-A LIMIT that cuts through a tie, ROW_NUMBER over tied rows, ANY_VALUE and SQLite's bare columns give results
-that are not a function of the data. An engine tends to settle them the same way every time, so running a
-query twice would not show it. Comparing the two variants does.
+An engine tends to make them the same way every time, so running a query twice would not show that it had a
+choice. Comparing the two variants does.
 """
-
-import math
 
 from sqlglot import exp
 
+from critique.oracle.choices import INEXACT, is_outermost, user_of
 from critique.sql.clauses import group_keys
 from critique.sql.source import Source
-
-_POSITIONAL = (exp.RowNumber, exp.Lag, exp.Lead, exp.FirstValue, exp.LastValue, exp.NthValue, exp.Ntile)
-_HOLDS_ROWS = (exp.From, exp.Join, exp.Lateral, exp.SetOperation, exp.Exists, exp.Subquery)
-
-
-def is_ordered(tree: exp.Expr) -> bool:
-    return bool(tree.args.get("order")) or (isinstance(tree, exp.Subquery) and is_ordered(tree.this))
-
-
-def open_choices(source: Source) -> list[exp.Expr]:
-    """The queries, windows and values in which the engine may have a choice."""
-    sqlite = source.schema.dialect == "sqlite"
-    return [
-        node
-        for node in source.tree.find_all(exp.Query, exp.Window, exp.AnyValue)
-        if (isinstance(node, exp.Query) and (_order_shows(source, node) or (sqlite and _is_scalar(node))))
-        or (isinstance(node, exp.Window) and _depends_on_position(node))
-        or isinstance(node, exp.AnyValue)
-    ] + (_bare_columns(source) if sqlite else [])
-
-
-def fewest_rows_chosen(source: Source, choices: list[exp.Expr]) -> float:
-    """A result of fewer rows than this holds the same ones, however the choices are made."""
-    tree = source.tree
-    if any(choice is not tree for choice in choices) or tree.args.get("offset") or _is_distinct_on(tree):
-        return 0
-    limit = tree.args.get("limit")
-    if limit is None:
-        return math.inf
-    return int(limit.expression.to_py()) if isinstance(limit, exp.Limit) and limit.expression.is_int else 0
 
 
 def with_ties_broken(source: Source, choices: list[exp.Expr], width: int, descending: bool) -> exp.Expr:
@@ -51,10 +19,14 @@ def with_ties_broken(source: Source, choices: list[exp.Expr], width: int, descen
         pair for pair in zip(source.tree.walk(), variant.walk(), strict=True) if id(pair[0]) in chosen
     ]:
         if isinstance(node, exp.Query):
-            count = width if _is_outermost(source, node) else len(source.names.outputs(node))
+            count = width if is_outermost(source, node) else len(source.names.outputs(node))
             _extend_order(copied, [exp.Literal.number(i + 1) for i in range(count)], descending)
+            if source.schema.dialect == "sqlite" and not copied.args.get("limit"):
+                copied.set("limit", exp.Limit(expression=exp.Literal.number(-1)))  # or it may skip the sort
         elif isinstance(node, exp.Window):
             _extend_order(copied, _row_identity(source, node), descending)
+        elif isinstance(node, INEXACT):
+            _nudge(copied, descending)
         else:
             _replace_with_extreme(copied, descending)
     return variant
@@ -74,65 +46,15 @@ def skipped_rows(variant: exp.Expr) -> exp.Expr | None:
     return variant
 
 
-def _is_outermost(source: Source, query: exp.Expr) -> bool:
-    return query is source.tree or query is source.tree.unnest()
-
-
-def _order_shows(source: Source, query: exp.Query) -> bool:
-    cut = query.args.get("limit") or query.args.get("offset") or _is_distinct_on(query)
-    return bool(cut or (query.args.get("order") and _is_outermost(source, query)))
-
-
-def _is_distinct_on(query: exp.Expr) -> bool:
-    distinct = query.args.get("distinct")
-    return isinstance(distinct, exp.Distinct) and bool(distinct.args.get("on"))
-
-
-def _is_scalar(query: exp.Query) -> bool:
-    """SQLite takes the first row of a subquery that stands for one value."""
-    brackets = query.parent
-    if isinstance(query, exp.Subquery) or not isinstance(brackets, exp.Subquery):
-        return False
-    return brackets.arg_key != "query" and not isinstance(brackets.parent, _HOLDS_ROWS)
-
-
-def _bare_columns(source: Source) -> list[exp.Expr]:
-    """The columns that stand beside an aggregate and are no key: SQLite takes them from any row."""
-    bare: list[exp.Expr] = []
-    for select in source.tree.find_all(exp.Select):
-        clauses = filter(None, [*select.expressions, select.args.get("having"), select.args.get("order")])
-        keys = group_keys(source, select)
-
-        def is_settled(node: exp.Expr, keys: list[exp.Expr] = keys) -> bool:
-            return _is_aggregate(node) or isinstance(node, exp.Query) or node in keys
-
-        nodes = [node for clause in clauses for node in clause.walk(prune=is_settled)]
-        aggregates = {node for node in nodes if _is_aggregate(node)}
-        # Beside a lone MIN or MAX they come from the row that has it, and only a tie leaves that open.
-        pinned = sum(isinstance(node, exp.Min | exp.Max) for node in aggregates) == 1
-        if (keys or aggregates) and not pinned:
-            fields = source.names.fields(select)
-            bare += [
-                node
-                for node in nodes
-                if isinstance(node, exp.Column)
-                and node not in keys
-                and source.names.field(node) in fields
-                and not _names_an_alias(select, node)
-            ]
-    return bare
-
-
-def _is_aggregate(node: exp.Expr) -> bool:
-    total = isinstance(node, exp.Anonymous) and node.name.lower() == "total"
-    whole = node.parent if isinstance(node.parent, exp.Filter) else node
-    windowed = isinstance(whole.parent, exp.Window) and whole.arg_key == "this"
-    return (total or isinstance(node, exp.AggFunc | exp.Filter)) and not windowed
-
-
-def _names_an_alias(select: exp.Select, column: exp.Column) -> bool:
-    aliases = {projection.alias.lower() for projection in select.expressions}
-    return isinstance(column.parent, exp.Ordered) and not column.table and column.name.lower() in aliases
+def _nudge(fraction: exp.Expr, upwards: bool) -> None:
+    """Off the half that it may be rounded at; or else onto the exact value that it is a hair away from."""
+    is_rounded = isinstance(user_of(fraction), exp.Round | exp.Cast)
+    fraction.replace(holder := exp.Paren())
+    if is_rounded:
+        factor = exp.Literal.number("1.0000000000001e0" if upwards else "0.9999999999999e0")
+        holder.set("this", exp.Mul(this=exp.Paren(this=fraction), expression=factor))
+    else:
+        holder.set("this", exp.Round(this=fraction, decimals=exp.Literal.number(10)))
 
 
 def _replace_with_extreme(node: exp.Expr, highest: bool) -> None:
@@ -143,16 +65,6 @@ def _replace_with_extreme(node: exp.Expr, highest: bool) -> None:
         extreme = exp.case().when(exp.Count(this=value.copy()).eq(exp.Count(this=exp.Star())), extreme)
     shown = isinstance(node, exp.Column) and isinstance(node.parent, exp.Select)
     node.replace(exp.Alias(this=extreme, alias=node.this.copy()) if shown else extreme)
-
-
-def _depends_on_position(window: exp.Window) -> bool:
-    spec = window.args.get("spec")
-    function = (
-        window.this.this if isinstance(window.this, exp.IgnoreNulls | exp.RespectNulls) else window.this
-    )
-    by_rows = bool(spec and spec.text("kind").upper() == "ROWS")
-    # A named window cannot be given a second ORDER BY.
-    return (isinstance(function, _POSITIONAL) or by_rows) and not window.alias
 
 
 def _row_identity(source: Source, window: exp.Window) -> list[exp.Expr]:

@@ -1,14 +1,18 @@
 """Write a tree as SQL for the schema's engine. For DuckDB that is a translation, with the clock pinned."""
 
+from datetime import timedelta
+
 from sqlglot import ErrorLevel, exp
 from sqlglot.errors import UnsupportedError
 
 from critique.errors import LimitError, first_line
+from critique.oracle.gaps import mend, refuse_if_lossy
 from critique.records import Schema
 from critique.sql.dates import clock_type
 from critique.sql.ddl import catalog_of
 from critique.sql.parsing import syntax_errors
 
+_NAMED_DAYS = {"now": None, "today": 0, "yesterday": -1, "tomorrow": 1}
 _CLOCK_FORMATS = {"date": "%Y-%m-%d", "time": "%H:%M:%S", "timestamp": "%Y-%m-%d %H:%M:%S"}
 
 
@@ -16,11 +20,13 @@ def to_engine(tree: exp.Expr, schema: Schema, faithful: bool = False) -> str:
     """With `faithful`, refuse what sqlglot can only approximate: a proof would be of another query."""
     holder = exp.Paren(this=tree.copy())
     native = schema.dialect == "sqlite"
-    for node in () if native else reversed(list(holder.walk())):  # children before their parents
-        _adapt(node, schema)
     level = ErrorLevel.RAISE if faithful else ErrorLevel.IGNORE
     with syntax_errors():
         try:
+            for node in () if native else reversed(list(holder.walk())):  # children before their parents
+                if faithful:
+                    refuse_if_lossy(node, schema.dialect)
+                _adapt(node, schema)
             dialect = "sqlite" if native else "duckdb"
             return str(holder.this.pop().sql(dialect, copy=False, comments=False, unsupported_level=level))
         except UnsupportedError as error:
@@ -35,10 +41,19 @@ def _adapt(node: exp.Expr, schema: Schema) -> None:
     elif isinstance(node, exp.Column) and node.args.get("db") and catalog_of(schema).resolve(_table_of(node)):
         node.set("db", None)
         node.set("catalog", None)
-    elif isinstance(node, exp.Window) and node.this.name.upper() == "RATIO_TO_REPORT":
-        _spell_out_ratio_to_report(node)
-    elif schema.dialect == "postgres":
-        _use_postgres_numbers(node)
+    elif isinstance(node, exp.Anonymous) and node.name.lower() == "age" and len(node.expressions) == 1:
+        node.set("expressions", [_clock(node, "date", schema), *node.expressions])
+    elif isinstance(node, exp.Cast) and node.this.is_string and node.name.lower() in _NAMED_DAYS:
+        _pin_named_day(node, schema)
+    else:
+        mend(node, schema.dialect)
+
+
+def _pin_named_day(cast: exp.Cast, schema: Schema) -> None:
+    if cast.to.this in exp.DataType.TEMPORAL_TYPES:
+        days = _NAMED_DAYS[cast.name.lower()]
+        moment = schema.as_of if days is None else schema.as_of.date() + timedelta(days)
+        cast.set("this", exp.Literal.string(str(moment)))
 
 
 def _clock(call: exp.Expr, type_: str, schema: Schema) -> exp.Expr:
@@ -69,21 +84,3 @@ def _name_table(mention: exp.Table, schema: Schema) -> None:
 
 def _table_of(column: exp.Column) -> exp.Table:
     return exp.table_(column.table, column.db, column.catalog or None)
-
-
-def _spell_out_ratio_to_report(window: exp.Window) -> None:
-    if isinstance(window.this, exp.Anonymous) and len(window.this.expressions) == 1:
-        (value,) = window.this.expressions
-        total = exp.Window(this=exp.Sum(this=value.copy()), partition_by=window.args.get("partition_by"))
-        divisor = exp.Nullif(this=total, expression=exp.Literal.number(0))
-        window.replace(exp.Paren(this=exp.Div(this=exp.Paren(this=value), expression=divisor)))
-
-
-def _use_postgres_numbers(node: exp.Expr) -> None:
-    """In Postgres 7 / 2 is 3, as DuckDB's 7 // 2 is, and a plain NUMERIC keeps more than three decimals."""
-    if isinstance(node, exp.Div):
-        node.replace(exp.IntDiv(this=node.left, expression=node.right))
-    elif isinstance(node, exp.Extract) and node.find_ancestor(exp.Div):
-        node.replace(exp.cast(node.copy(), "double"))
-    elif isinstance(node, exp.DataType) and node.is_type("decimal") and not node.expressions:
-        node.replace(exp.DataType.build("double"))

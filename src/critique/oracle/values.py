@@ -11,6 +11,8 @@ from critique.oracle.database import Value
 from critique.sql.catalog import TEMPORAL, Column
 
 _DAYS_AGO = (1, 0, -1, 2, 3, 5, 9, 16, 25, 40, 75, 150, 400, 1500, 12_000)
+# Two within an hour, and two that are another day in the next time zone.
+_TIMES = tuple(timedelta(seconds=seconds) for seconds in (32_400, 33_615, 1215, 85_230))
 # Of these, only those that the column's type accepts are kept.
 _OF_OTHER_TYPES = (
     "{}",
@@ -47,7 +49,7 @@ def everyday(column: Column, as_of: datetime) -> list[Value]:
             first, *others = (serial(column, n, as_of) for n in (1, 2, 3))
             return fitted(column, [first, *others, "", f" {first.upper()} "])
         case "date" | "timestamp":
-            moments = [midnight - timedelta(days, hours=-hour) for days in _DAYS_AGO for hour in (9, 17)]
+            moments = [midnight - timedelta(days) + clock for days in _DAYS_AGO for clock in _TIMES]
             return fitted(column, moments)
         case _:
             return list(_OF_OTHER_TYPES)

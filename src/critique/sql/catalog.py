@@ -37,6 +37,8 @@ class Column:
     """The most characters in a text, or digits after the point in a number."""
     declared: str = ""
     """In a SQLite schema, the type and any COLLATE as they are written, which decide how values compare."""
+    labels: tuple[str, ...] = ()
+    """An enum's values."""
 
     def __str__(self) -> str:
         return f"{self.table}.{self.name}"

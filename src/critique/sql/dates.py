@@ -36,6 +36,8 @@ _NAMED_CLOCKS = {
     "current_localtimestamp": "timestamp",
     "get_current_timestamp": "timestamp",
     "transaction_timestamp": "timestamp",
+    "statement_timestamp": "timestamp",
+    "clock_timestamp": "timestamp",
     "today": "date",
     "current_localtime": "time",
     "get_current_time": "time",

@@ -1,7 +1,6 @@
 """Read the user's own rows from files, none of which is ever written to."""
 
 import csv
-import io
 import re
 import sqlite3
 from collections.abc import Callable, Iterator
@@ -14,19 +13,16 @@ from typing import NamedTuple
 import duckdb
 from sqlglot import exp
 
+from critique.cases.rows import MAX_ROWS
 from critique.errors import InputError, LimitError, QueryError, first_line
-from critique.oracle import limits
-from critique.oracle.database import Database, Row, Value, size_of
+from critique.oracle.database import Database, Row, size_of
 from critique.oracle.engines.base import Engine
+from critique.oracle.engines.delimited import read_csv
 from critique.oracle.engines.duck import SAFE_START
 from critique.oracle.script import quote
-from critique.sql.catalog import Catalog, Column, Table
-from critique.textfile import read_lines
+from critique.sql.catalog import Catalog, Table
 
-_MOST = limits.MAX_OWN_ROWS + 1
-_DELIMITERS = ",;\t|"
-_DECIMAL_COMMA = re.compile(r"-?\d+,\d+")
-_NULLS = ("", "NULL", "\\N")
+_MOST = MAX_ROWS + 1
 
 
 class _Sheet(NamedTuple):
@@ -43,8 +39,8 @@ def load_files(engine: Engine) -> Database:
         try:
             for sheet in _READERS[file.format](path, engine.catalog):
                 database[sheet.table] = database.get(sheet.table, ()) + _in_table_order(sheet)
-                if size_of(database) > limits.MAX_OWN_ROWS:
-                    raise LimitError(f"a schema can have at most {limits.MAX_OWN_ROWS:,} rows of its own")
+                if size_of(database) > MAX_ROWS:
+                    raise LimitError(f"a schema can have at most {MAX_ROWS:,} rows of its own")
                 engine.run("SELECT 1", database)
         except (QueryError, LimitError, duckdb.Error, sqlite3.Error, csv.Error) as error:
             raise InputError(f"{path}: {first_line(error)}") from error
@@ -54,8 +50,9 @@ def load_files(engine: Engine) -> Database:
 def _in_table_order(sheet: _Sheet) -> tuple[Row, ...]:
     table = sheet.table
     columns = [table.column(name.strip()) for name in sheet.header]
+    is_whole = set(table.columns) <= set(columns)  # or else an unknown name may be a misspelt one
     for name, column in zip(sheet.header, columns, strict=True):
-        if name.strip() and (column is None or columns.count(column) > 1):
+        if columns.count(column) > 1 if column else name.strip() and not is_whole:
             raise QueryError(f"column '{name}' is {'there twice' if column else f'not in {table.name}'}")
     if missing := [column for column in table.columns if column not in columns and not column.nullable]:
         raise QueryError(f"column '{missing[0].name}' of {table.name} is missing, and cannot be NULL")
@@ -74,42 +71,8 @@ def _table_named(path: Path, catalog: Catalog) -> Table:
 
 def _read_csv(path: Path, catalog: Catalog) -> Iterator[_Sheet]:
     table = _table_named(path, catalog)
-    text = io.StringIO("".join(read_lines(path)), newline="")
-    # The header is the first line that names a column: a title or Excel's "sep=;" may stand above it.
-    for skipped, line in enumerate(islice(iter(text.readline, ""), 10), 1):
-        headers = {
-            mark: next(csv.reader([line], delimiter=mark, skipinitialspace=True), []) for mark in _DELIMITERS
-        }
-        known = {mark: sum(bool(table.column(name.strip())) for name in headers[mark]) for mark in headers}
-        if known[mark := max(known, key=known.__getitem__)]:
-            csv.field_size_limit(limits.MAX_RESULT_CHARACTERS)
-            header = headers[mark]
-            yield _Sheet(table, header, list(islice(_csv_rows(text, mark, table, header, skipped), _MOST)))
-            return
-    raise QueryError(f"there is no header that names the columns of {table.name}")
-
-
-def _csv_rows(text: io.StringIO, mark: str, table: Table, header: list[str], skipped: int) -> Iterator[Row]:
-    columns = [table.column(name.strip()) for name in header]
-    width = max(i for i, column in enumerate(columns, 1) if column)
-    reader = csv.reader(text, delimiter=mark, skipinitialspace=True, strict=True)
-    for cells in reader:
-        if any(map(str.strip, cells)):
-            if len(cells) < width or any(map(str.strip, cells[len(columns) :])):
-                raise QueryError(f"line {skipped + reader.line_num} has {len(cells)} values, not {width}")
-            yield tuple(map(_cell, columns, cells + [""] * len(columns)))
-
-
-def _cell(column: Column | None, text: str) -> Value:
-    if column is None or column.family == "text":
-        return None if text in _NULLS and (column is None or column.nullable) else text
-    if (text := text.strip()) in _NULLS:
-        return None
-    if column.family in ("integer", "number") and _DECIMAL_COMMA.fullmatch(text):
-        if len(text.partition(",")[2]) == 3:
-            raise QueryError(f"the comma in '{text}' of {column.name} could mark thousands or decimals")
-        return text.replace(",", ".")
-    return {"true": True, "false": False}.get(text.lower(), text)
+    header, rows = read_csv(path, table)
+    yield _Sheet(table, header, list(islice(rows, _MOST)))
 
 
 def _read_parquet(path: Path, catalog: Catalog) -> Iterator[_Sheet]:

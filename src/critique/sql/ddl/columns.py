@@ -22,6 +22,7 @@ class BaseType(NamedTuple):
     required: bool
     checks: list[Check]
     """Conditions on VALUE."""
+    labels: tuple[str, ...] = ()
 
 
 def build_column(table: str, column: ColumnDraft, required: bool, draft: Draft) -> tuple[Column, list[Check]]:
@@ -35,7 +36,9 @@ def build_column(table: str, column: ColumnDraft, required: bool, draft: Draft) 
         # Quotes mean nothing there, and needless ones would make a mutant stand out.
         quoted = needs_quotes_in_sqlite(column.name)
         declared = f"{base.text} COLLATE {column.collation}".strip() if column.collation else base.text
-    return Column(table, column.name, quoted, type_, family, nullable, size, declared), base.checks
+    return Column(
+        table, column.name, quoted, type_, family, nullable, size, declared, base.labels
+    ), base.checks
 
 
 def base_type(written: Cursor, draft: Draft) -> BaseType:
@@ -57,7 +60,9 @@ def base_type(written: Cursor, draft: Draft) -> BaseType:
         labels = [label.text for label in written.over(written.tokens[1].inside).split()] + labels
         text, dimensions = "text", dimensions + "[]" * (len(written.tokens) - 2)
         checks = [*checks, Check(written, f"VALUE IN ({', '.join(labels)})" if labels else "VALUE IS NULL")]
-    return BaseType(text + dimensions, False, []) if dimensions else BaseType(text, required, checks)
+    if dimensions:
+        return BaseType(text + dimensions, False, [])
+    return BaseType(text, required, checks, tuple(label[1:-1].replace("''", "'") for label in labels))
 
 
 def _spelling(tokens: list[Token], source: Cursor) -> str:

@@ -1,0 +1,153 @@
+"""Find what a query leaves to the engine.
+
+A LIMIT that cuts through a tie, ROW_NUMBER over tied rows, ANY_VALUE and SQLite's bare columns give results
+that are not a function of the data.
+"""
+
+import math
+
+from sqlglot import exp
+
+from critique.sql.catalog import family_of
+from critique.sql.clauses import MIRRORED, group_keys
+from critique.sql.source import Source
+
+_POSITIONAL = (exp.RowNumber, exp.Lag, exp.Lead, exp.FirstValue, exp.LastValue, exp.NthValue, exp.Ntile)
+_TAKE_ROWS_IN_ORDER = (exp.ArgMax, exp.ArgMin, exp.First, exp.Last, exp.Mode, exp.ArrayAgg, exp.GroupConcat)
+INEXACT = (exp.Div, exp.Mul, exp.Avg)
+_DECISIONS: tuple[type[exp.Expr], ...] = (
+    exp.Round,
+    exp.Floor,
+    exp.Ceil,
+    exp.EQ,
+    exp.NEQ,
+    exp.Between,
+    *MIRRORED,
+)
+_HOLDS_ROWS = (exp.From, exp.Join, exp.Lateral, exp.SetOperation, exp.Exists, exp.Subquery)
+
+
+def is_ordered(tree: exp.Expr) -> bool:
+    return bool(tree.args.get("order")) or (isinstance(tree, exp.Subquery) and is_ordered(tree.this))
+
+
+def open_choices(source: Source) -> list[exp.Expr]:
+    """The queries, windows and values in which the engine may have a choice, or a rounding error decide."""
+    sqlite = source.schema.dialect == "sqlite"
+    choices = [
+        node
+        for node in source.tree.walk()
+        if (isinstance(node, exp.Query) and (_order_shows(source, node) or (sqlite and _is_scalar(node))))
+        or (isinstance(node, exp.Window) and _depends_on_position(node))
+        or isinstance(node, exp.AnyValue)
+        or _is_on_a_knife_edge(source, node)
+    ]
+    readers = [call.parent_select for call in source.tree.find_all(*_TAKE_ROWS_IN_ORDER)]
+    for select in source.tree.find_all(exp.Select) if sqlite else ():
+        bare, pinned = _bare_columns(source, select)
+        # Beside a lone MIN or MAX they come from the row that has it: the first of them, if several do.
+        readers += [select] * bool(bare and pinned)
+        choices += () if pinned else bare
+    return choices + [query for select in readers if select for query in _derived_tables(source, select)]
+
+
+def fewest_rows_chosen(source: Source, choices: list[exp.Expr]) -> float:
+    """A result of fewer rows than this holds the same ones, however the choices are made."""
+    tree = source.tree
+    if any(choice is not tree for choice in choices) or tree.args.get("offset") or _is_distinct_on(tree):
+        return 0
+    limit = tree.args.get("limit")
+    if limit is None:
+        return math.inf
+    return int(limit.expression.to_py()) if isinstance(limit, exp.Limit) and limit.expression.is_int else 0
+
+
+def is_outermost(source: Source, query: exp.Expr) -> bool:
+    return query is source.tree or query is source.tree.unnest()
+
+
+def user_of(node: exp.Expr) -> exp.Expr | None:
+    return user_of(node.parent) if isinstance(node.parent, exp.Paren) else node.parent
+
+
+def _order_shows(source: Source, query: exp.Query) -> bool:
+    cut = query.args.get("limit") or query.args.get("offset") or _is_distinct_on(query)
+    return bool(cut or (query.args.get("order") and is_outermost(source, query)))
+
+
+def _is_distinct_on(query: exp.Expr) -> bool:
+    distinct = query.args.get("distinct")
+    return isinstance(distinct, exp.Distinct) and bool(distinct.args.get("on"))
+
+
+def _is_scalar(query: exp.Query) -> bool:
+    """SQLite takes the first row of a subquery that stands for one value."""
+    brackets = query.parent
+    if isinstance(query, exp.Subquery) or not isinstance(brackets, exp.Subquery):
+        return False
+    return brackets.arg_key != "query" and not isinstance(brackets.parent, _HOLDS_ROWS)
+
+
+def _depends_on_position(window: exp.Window) -> bool:
+    spec = window.args.get("spec")
+    function = (
+        window.this.this if isinstance(window.this, exp.IgnoreNulls | exp.RespectNulls) else window.this
+    )
+    by_rows = bool(spec and spec.text("kind").upper() == "ROWS")
+    # A named window cannot be given a second ORDER BY.
+    return (isinstance(function, _POSITIONAL) or by_rows) and not window.alias
+
+
+def _derived_tables(source: Source, select: exp.Select) -> list[exp.Expr]:
+    """The SELECTs whose rows this one reads. The order of a table's own rows is varied by inserting them."""
+    queries = (field.definition.parent_select for field in source.names.fields(select) if field.definition)
+    return [query for query in queries if query and isinstance(query.parent, exp.Subquery | exp.CTE)]
+
+
+def _is_on_a_knife_edge(source: Source, node: exp.Expr) -> bool:
+    """Whether it is a fraction, exact in a warehouse but a float here, whose last bit decides a result."""
+    if not isinstance(node, INEXACT):
+        return False
+    around = user_of(node)
+    to_whole = isinstance(around, exp.Cast) and family_of(around.to) == "integer"
+    if not (to_whole or isinstance(around, _DECISIONS)):
+        return False
+    fractions = (
+        literal for literal in node.find_all(exp.Literal) if literal.is_number and literal.to_py() % 1
+    )
+    columns = (field.column for field in source.names.table_fields(node))
+    rounds = to_whole and source.schema.dialect in ("snowflake", "bigquery")  # DuckDB rounds a half to even
+    return rounds or any(fractions) or any(column and column.family == "number" for column in columns)
+
+
+def _bare_columns(source: Source, select: exp.Select) -> tuple[list[exp.Expr], bool]:
+    """The columns beside an aggregate that are no key, and whether that aggregate is a lone MIN or MAX."""
+    clauses = filter(None, [*select.expressions, select.args.get("having"), select.args.get("order")])
+    keys = group_keys(source, select)
+
+    def is_settled(node: exp.Expr) -> bool:
+        return _is_aggregate(node) or isinstance(node, exp.Query) or node in keys
+
+    nodes = [node for clause in clauses for node in clause.walk(prune=is_settled)]
+    aggregates = {node for node in nodes if _is_aggregate(node)}
+    bare: list[exp.Expr] = [
+        node
+        for node in (nodes if keys or aggregates else ())
+        if isinstance(node, exp.Column)
+        and node not in keys
+        and source.names.field(node) in source.names.fields(select)
+        and not _names_an_alias(select, node)
+    ]
+    return bare, sum(isinstance(node, exp.Min | exp.Max) for node in aggregates) == 1
+
+
+def _is_aggregate(node: exp.Expr) -> bool:
+    total = isinstance(node, exp.Anonymous) and node.name.lower() == "total"
+    whole = node.parent if isinstance(node.parent, exp.Filter) else node
+    windowed = isinstance(whole.parent, exp.Window) and whole.arg_key == "this"
+    return (total or isinstance(node, exp.AggFunc | exp.Filter)) and not windowed
+
+
+def _names_an_alias(select: exp.Select, column: exp.Column) -> bool:
+    aliases = {projection.alias.lower() for projection in select.expressions}
+    return isinstance(column.parent, exp.Ordered) and not column.table and column.name.lower() in aliases

@@ -1,0 +1,129 @@
+"""Where Postgres and DuckDB part ways over a column's type or a table's key."""
+
+from collections.abc import Callable
+
+from sqlglot import exp
+
+from critique.errors import QueryError
+from critique.sql.clauses import group_keys
+from critique.sql.dates import is_temporal
+from critique.sql.source import Source
+
+Fix = Callable[[exp.Expr], object]
+"""A change to a copy of the node. Most queries need none, and so are not copied."""
+
+_T = exp.DType
+_WIDTHS = (_T.SMALLINT, _T.INT, _T.BIGINT, _T.DECIMAL, _T.FLOAT, _T.DOUBLE)
+_SMALLINT, _INT, _BIGINT, _NUMERIC, _REAL, _DOUBLE = range(len(_WIDTHS))
+_ARITHMETIC = (exp.Add, exp.Sub, exp.Mul, exp.Div, exp.Mod)
+_KEEP_WIDTH = (
+    exp.Paren,
+    exp.Neg,
+    exp.Abs,
+    exp.Min,
+    exp.Max,
+    exp.Nullif,
+    exp.Window,
+    exp.Filter,
+    exp.Lag,
+    exp.Lead,
+)
+
+
+def fix_for_postgres(source: Source, node: exp.Expr) -> Fix | None:
+    """Raises QueryError for what Postgres refuses and DuckDB would run."""
+    match node:
+        case exp.Div() if _is_duration(source, node.left):
+            # Division becomes DuckDB's //, which takes no interval.
+            return lambda copy: copy.replace(
+                copy.this * exp.paren(exp.Literal.number("1.0") / copy.expression)
+            )
+        case exp.Mul() | exp.Add() if _width(source, node.left) == _SMALLINT:
+            return lambda copy: copy.set("this", exp.cast(copy.this, "int"))
+        case exp.Sum() | exp.Window() | exp.Filter() | exp.Extract() if _is_whole_numeric(source, node):
+            return lambda copy: copy.replace(exp.cast(copy.copy(), "decimal(30, 0)"))
+        case exp.Round() if node.args.get("decimals") and _width(source, node.this) >= _REAL:
+            raise QueryError("function round(double precision, integer) does not exist")
+        case exp.EQ() | exp.NEQ() | exp.In():
+            _require_labels(source, node)
+        case exp.Select() if dependents := _dependent_columns(source, node):
+            return lambda copy: [copy.args["group"].append("expressions", column) for column in dependents]
+    return None
+
+
+def _width(source: Source, node: exp.Expr | None, depth: int = 30) -> int:
+    """The place of the expression's type among the types of number, or -1 if that is not known."""
+    parts: list[exp.Expr | None] = []
+    if isinstance(node, exp.Column) and (origin := source.names.origin(source.names.field(node))):
+        if origin.column:
+            return _width_of(origin.column.type)
+        parts = [origin.definition]
+    elif isinstance(node, exp.Cast):
+        return _width_of(node.to)
+    elif isinstance(node, exp.Literal) and node.is_number:
+        return _INT if node.is_int else _NUMERIC
+    elif isinstance(node, exp.Count | exp.RowNumber | exp.Rank | exp.DenseRank):
+        return _BIGINT
+    elif isinstance(node, exp.Sum | exp.Avg):
+        inner = _width(source, node.this, depth - 1)
+        return max(inner, _BIGINT if isinstance(node, exp.Sum) and inner < _BIGINT else _NUMERIC)
+    elif isinstance(node, exp.Case):
+        parts = [*(branch.args["true"] for branch in node.args["ifs"]), node.args.get("default")]
+    elif isinstance(node, (*_ARITHMETIC, exp.Coalesce, exp.Distinct)):
+        parts = list(node.iter_expressions())
+    elif isinstance(node, _KEEP_WIDTH):
+        parts = [node.this]
+    return max((_width(source, part, depth - 1) for part in parts if depth > 0), default=-1)
+
+
+def _width_of(type_: exp.DataType) -> int:
+    return _WIDTHS.index(type_.this) if type_.this in _WIDTHS else -1
+
+
+def _is_whole_numeric(source: Source, node: exp.Expr) -> bool:
+    """SUM of a bigint, and EXTRACT, are integers in DuckDB. In Postgres they divide with a fraction."""
+    if isinstance(node, exp.Extract):
+        return node.name.lower() not in ("epoch", "second", "milliseconds")
+    if node.arg_key == "this" and isinstance(node.parent, exp.Window | exp.Filter):
+        return False
+    while isinstance(node, exp.Window | exp.Filter):
+        node = node.this
+    return isinstance(node, exp.Sum) and _width(source, node.this) == _BIGINT
+
+
+def _is_duration(source: Source, node: exp.Expr) -> bool:
+    while isinstance(node, exp.Paren | exp.Sum | exp.Avg | exp.Min | exp.Max):
+        node = node.this
+    if isinstance(node, exp.Sub) and is_temporal(source, node.left) and is_temporal(source, node.right):
+        # Two dates are a whole number of days apart.
+        return any(f.column and f.column.family == "timestamp" for f in source.names.table_fields(node))
+    return isinstance(node, exp.Interval)
+
+
+def _require_labels(source: Source, test: exp.Expr) -> None:
+    operands = list(test.iter_expressions())
+    for column in (operand for operand in operands if isinstance(operand, exp.Column)):
+        origin = source.names.origin(source.names.field(column))
+        labels = origin.column.labels if origin and origin.column else ()
+        for text in (operand.name for operand in operands if labels and operand.is_string):
+            if text not in labels:
+                raise QueryError(f'invalid input value for enum: "{text}"')
+
+
+def _dependent_columns(source: Source, select: exp.Select) -> list[exp.Column]:
+    """Grouping by a table's primary key lets a query show that table's other columns."""
+    keys = (key for key in group_keys(source, select) if isinstance(key, exp.Column))
+    grouped = [field for field in map(source.names.field, keys) if field and field.reading and field.column]
+    keyed = {
+        id(field.reading)
+        for field in grouped
+        if field.column
+        and (primary := source.catalog[field.column.table].primary_key)
+        and set(primary) <= {other.column for other in grouped if other.reading is field.reading}
+    }
+    used = [source.names.field(column) for column in select.find_all(exp.Column)] if keyed else []
+    return [
+        exp.column(field.identifier.copy(), field.source)
+        for field in (source.names.fields(select) if keyed else ())
+        if id(field.reading) in keyed and field not in grouped and (field in used or select.is_star)
+    ]
