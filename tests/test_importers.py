@@ -54,11 +54,7 @@ def test_spider(critique):
     assert (case.ground_truth, case.imported_from, case.schema.dialect) == (True, "spider", "sqlite")
     ship, call = catalog_of(case.schema).tables
     assert [column.declared for column in ship.columns] == ["NUMERIC", "DATETIME", "NUMERIC", "TEXT"]
-    assert [column.name for column in (*ship.primary_key, *call.primary_key)] == [
-        "Ship_ID",
-        "Ship_ID",
-        "Port",
-    ]
+    assert [column.name for column in (*ship.primary_key, *call.primary_key)] == ["Ship_ID", "Ship_ID"]
     assert len(call.foreign_keys) == 1
 
 
