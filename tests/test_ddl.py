@@ -149,11 +149,50 @@ def test_namespaces(mention, name):
             {"x IN ('a', 'b')"},
         ),
         ("CREATE FUNCTION f(begin date) RETURNS int RETURN 1; CREATE TABLE t (x INT UNIQUE)", {"unique x"}),
+        ("CREATE TABLE t (x TEXT DEFAULT CASE WHEN true THEN NULL ELSE 'a' END UNIQUE)", {"unique x"}),
+        ("CREATE TABLE t (key geometry(Point, 4326) UNIQUE)", {"unique key"}),
+        ("CREATE TABLE t (x TEXT, v tsvector GENERATED ALWAYS AS (to_tsvector(x)) STORED)", set()),
         ("/* a /* b */ ; c' */ CREATE TABLE t (x INT /* CHECK (x > 0) */ UNIQUE) -- d'", {"unique x"}),
     ],
 )
 def test_scripts_that_people_write(ddl, expected):
     assert constraints(read(ddl)["t"], "postgres") == expected
+
+
+@pytest.mark.parametrize(
+    ("dialect", "rest", "columns"),
+    [
+        ("snowflake", "CREATE PIPE p AS COPY INTO t FROM @s/a/*.csv; ALTER TABLE t ADD y INT /* z */", "x y"),
+        ("snowflake", "CREATE TASK k AS\nCREATE OR REPLACE TABLE t (z INT); ALTER TABLE t ADD y INT", "x y"),
+        ("snowflake", "CREATE TASK k AS DECLARE n INT; BEGIN SELECT 1; DROP TABLE t; END", "x"),
+        ("snowflake", "CREATE OR REPLACE EVENT TABLE e; ALTER TABLE t ADD AGGREGATION POLICY p", "x"),
+        ("snowflake", "ALTER TABLE t ADD (y INT, z INT); ALTER TABLE t ALTER (y SET NOT NULL)", "x y! z"),
+        ("snowflake", "CREATE OR REPLACE HYBRID TABLE t (x INT, INDEX i (x), key ARRAY(TEXT))", "x key"),
+        ("bigquery", "CREATE OR REPLACE TABLE t CLONE u FOR SYSTEM_TIME AS OF '2025-01-01'", "k"),
+        ("bigquery", "CREATE TABLE c CLONE elsewhere.gone", "x"),
+        ("bigquery", "CREATE OR REPLACE EXTERNAL TABLE t (x INT) WITH PARTITION COLUMNS (d DATE)", "x d"),
+        ("bigquery", "ALTER TABLE t ADD CONSTRAINT IF NOT EXISTS f FOREIGN KEY (x) REFERENCES u (k)", "x"),
+        ("postgres", "CREATE UNIQUE INDEX i ON t (x); ALTER TABLE t ADD PRIMARY KEY USING INDEX i", "x!"),
+        ("postgres", "CREATE TYPE pair AS (a INT); CREATE TABLE p OF pair", "x"),
+    ],
+)
+def test_vendors_statements(dialect, rest, columns):
+    table = read(f"CREATE TABLE t (x INT); CREATE TABLE u (k INT); {rest};", dialect)["t"]
+    assert [column.name + "!" * (not column.nullable) for column in table.columns] == columns.split()
+
+
+@pytest.mark.parametrize(
+    ("check", "possible", "impossible"),
+    [
+        ("num_nonnulls(a, b) = 1", "a IS NULL", "a IS NULL AND b IS NULL"),
+        ("num_nulls(a, b) > 0", "a > 0", "a > 0 AND b > 0"),
+        ("jsonb_typeof(j) = 'object'::text", "j IS NOT NULL", "j::text NOT LIKE '{%'"),
+    ],
+)
+def test_functions_that_duckdb_lacks(check, possible, impossible):
+    schema = schema_from_ddl(f"CREATE TABLE t (a INT, b INT, j jsonb, CHECK ({check}))", "s", "postgres")
+    assert returns_rows(schema, f"SELECT 1 FROM t WHERE {possible}")
+    assert not returns_rows(schema, f"SELECT 1 FROM t WHERE {impossible}")
 
 
 @pytest.mark.parametrize(

@@ -59,6 +59,9 @@ _BLOCK_EDGE = re.compile(
 # Some tools list their statements with no semicolons.
 _NEXT_STATEMENT = r"\n(?i:CREATE\s+(?:OR|TABLE|VIEW|UNIQUE|INDEX)|ALTER\s+TABLE|INSERT\s+INTO)\s"
 
+# In `@stage/2025/*.csv` no comment begins.
+_STAGE_PATH = r"""@(?:[\w.$~%]|"[^"\n]*+")++/[^\s;,()']*+"""
+
 
 class Statement(NamedTuple):
     text: str
@@ -130,8 +133,9 @@ def definitions(script: str, dialect: str) -> str:
 def _patterns(dialect: str) -> tuple[re.Pattern[str], re.Pattern[str]]:
     comment = comment_pattern(dialect)
     opening = "'\"`" + (r"\[" if dialect == "sqlite" else "")
+    stage = f"{_STAGE_PATH}|" if dialect == "snowflake" else ""
     piece = (
-        rf"(?P<stop>;|{_NEXT_STATEMENT})|{comment}|{STRINGS[dialect]}|{quoted_name_pattern(dialect)}"
+        rf"(?P<stop>;|{_NEXT_STATEMENT})|{stage}{comment}|{STRINGS[dialect]}|{quoted_name_pattern(dialect)}"
         rf"|\w[\w$]*+|[()]|(?P<unclosed>[{opening}]|/\*|\$(?:[^\W\d]\w*+)?\$)"
     )
     return re.compile(rf"(?:[\s;\ufeff\x1a]++|{comment})*+", re.DOTALL), re.compile(piece, re.DOTALL)
@@ -147,16 +151,22 @@ def _subject(words: list[str]) -> str:
 def _end(script: str, start: int, dialect: str, has_body: bool) -> int:
     """Where the statement ends: at a semicolon that is not in quotes, nor in a body."""
     blocks = brackets = 0
+    previous, declaring = "", False
     for piece in _patterns(dialect)[1].finditer(script, start):
         if piece.lastgroup == "unclosed":
             raise _never_closed(piece[0], script, piece.start())
-        if piece.lastgroup == "stop" and blocks <= 0 and brackets <= 0:
+        # A task's body is a statement of its own, and a DECLARE section comes before its BEGIN.
+        in_body = blocks > 0 or brackets > 0 or declaring or (previous == "AS" and piece[0] != ";")
+        if piece.lastgroup == "stop" and not in_body:
             return piece.start()
         if has_body:
+            word = piece[0].upper()
+            declaring = word != "BEGIN" if declaring else (previous, word) == ("AS", "DECLARE")
+            previous = word
             brackets += (piece[0] == "(") - (piece[0] == ")")
             if not brackets and (edge := _BLOCK_EDGE.match(script, piece.start())):
                 blocks += 1 if edge["opens"] else -1
-    if blocks > 0 or brackets > 0:
+    if blocks > 0 or brackets > 0 or declaring:
         raise _never_closed("this statement's body", script, start)
     return len(script)
 

@@ -2,7 +2,7 @@
 
 from critique.errors import InputError
 from critique.sql.catalog import Catalog, Table
-from critique.sql.ddl.columns import build_column
+from critique.sql.ddl.columns import build_column, has_stand_in_type
 from critique.sql.ddl.drafts import Draft, TableDraft, ViewDraft
 from critique.sql.ddl.expressions import Views, read_condition
 from critique.sql.ddl.keys import add_check, add_key, add_reference, plain_column
@@ -39,7 +39,8 @@ def _table(name: str, source: TableDraft, draft: Draft) -> Table:
         for check in checks:
             with blaming(check.place):
                 add_check(table, read_condition(check.condition, table, draft, value=column))
-        if declared.generated is not None:
+        # DuckDB lacks the functions that make a tsvector or a geography, as it lacks the types.
+        if declared.generated is not None and not has_stand_in_type(declared, draft):
             with blaming(declared.generated):
                 table.generated[column] = read_condition(declared.generated.text, table, draft)
     for check in source.checks:

@@ -30,6 +30,8 @@ class Key:
     nulls_clash: bool = False
     where: str = ""
     """For a partial index, the condition on the rows that it covers."""
+    index: str = ""
+    """The name of the index that it comes from, if any."""
 
 
 @dataclass(frozen=True)

@@ -2,13 +2,14 @@
 
 from critique.errors import InputError
 from critique.sql.ddl.drafts import Check, ColumnDraft, Key, Reference, TableDraft
-from critique.sql.ddl.tokens import Cursor
+from critique.sql.ddl.tokens import Cursor, unquoted
 
 _ACTIONS = ("CASCADE", "RESTRICT", "NO ACTION", "SET NULL (", "SET NULL", "SET DEFAULT (", "SET DEFAULT")
 # Clauses that do not narrow the rows that a table can hold. A key that is not enforced is still believed.
 # fmt: off
 _HARMLESS = (
-    "CONSTRAINT _", "NULL", "ASC", "DESC", "STORED", "VIRTUAL", "ON CONFLICT _", "MATCH _", "NO INHERIT",
+    "CONSTRAINT IF NOT EXISTS _", "CONSTRAINT _",
+    "NULL", "ASC", "DESC", "STORED", "VIRTUAL", "ON CONFLICT _", "MATCH _", "NO INHERIT",
     *(f"ON {event} {action}" for event in ("DELETE", "UPDATE") for action in _ACTIONS),
     "DEFERRABLE", "NOT DEFERRABLE", "INITIALLY _", "ENFORCED", "NOT ENFORCED", "NOT VALID",
     "RELY", "NORELY", "ENABLE", "DISABLE", "VALIDATE", "NOVALIDATE", "INCLUDE (", "WHERE (",
@@ -28,7 +29,7 @@ _CLAUSES = _CONSTRAINING | {phrase.split()[0] for phrase in _HARMLESS}
 def read_element(cursor: Cursor, table: TableDraft) -> None:
     if _is_constraint(cursor):
         read_clauses(cursor, table)
-    elif not _is_index(cursor):
+    elif not _is_index(cursor, table):
         read_column(cursor, table)
 
 
@@ -74,6 +75,9 @@ def _pass_to_next_clause(cursor: Cursor) -> None:
 def _pass_default(cursor: Cursor) -> None:
     (first,) = cursor.take().tokens
     cursor.accept("(")
+    if first.key == "CASE":  # its NULLs are no clauses
+        while cursor.seek("END"):
+            pass
     complete = first.kind != "symbol" and first.key not in ("INTERVAL", "CASE", "NEXT", "NOT")
     if complete and cursor.peek().isidentifier() and cursor.peek() not in _CLAUSES | {"AT", "AND", "OR"}:
         raise cursor.unreadable()  # the next column, with no comma before it
@@ -86,10 +90,17 @@ def _is_constraint(cursor: Cursor) -> bool:
     return cursor.peek() in ("CONSTRAINT", "PRIMARY", "UNIQUE", "CHECK", "FOREIGN", "NOT")
 
 
-def _is_index(cursor: Cursor) -> bool:
+def _is_index(cursor: Cursor, table: TableDraft) -> bool:
     """`INDEX name (column)`, but not a column such as `index NUMBER(38, 0)`."""
-    listed = cursor.peek() in ("INDEX", "KEY") and cursor.peek(2) == "(" and cursor.left[2].inside
-    return bool(listed and not listed[0].key.isdigit() and cursor.peek(1) not in _CLAUSES)
+    listed = cursor.left[2].inside if cursor.peek() in ("INDEX", "KEY") and cursor.peek(2) == "(" else []
+    names_a_column = bool(listed) and unquoted(listed[0].key).lower() in table.columns
+    return names_a_column and cursor.peek(1) not in _CLAUSES
+
+
+def _index_named(name: str, table: TableDraft) -> Key:
+    if key := next((key for key in table.keys if key.index.lower() == name.lower()), None):
+        return key
+    raise InputError(f"the unique index {name} is not created before this statement")
 
 
 def _read_property(cursor: Cursor, column: ColumnDraft) -> bool:
@@ -111,6 +122,8 @@ def _read_property(cursor: Cursor, column: ColumnDraft) -> bool:
 
 def _read_constraint(cursor: Cursor, table: TableDraft, column: Cursor | None) -> bool:
     def terms() -> list[Cursor]:
+        if not column and cursor.accept("USING INDEX"):
+            return _index_named(cursor.name(), table).terms
         return [column] if column else cursor.brackets().split()
 
     if cursor.accept("PRIMARY KEY"):

@@ -7,7 +7,7 @@ from critique.errors import InputError, first_line
 from critique.sql.ddl.drafts import ColumnDraft, Draft, Key, TableDraft
 from critique.sql.ddl.elements import nulls_clash, read_clauses, read_type
 from critique.sql.ddl.tables import alter_table, create_relation, existing_table
-from critique.sql.ddl.tokens import Cursor, blaming, tokenize
+from critique.sql.ddl.tokens import Cursor, blaming, tokenize, unquoted
 from critique.sqlscript import statements
 
 _DEFINES = re.compile(r"\b(CREATE|ALTER)\s+(TABLE|TYPE|DOMAIN|UNIQUE)\b", re.IGNORECASE)
@@ -31,6 +31,7 @@ def read_script(script: str, dialect: str) -> Draft:
 
 def _create_index(cursor: Cursor, draft: Draft) -> None:
     if cursor.accept("CREATE UNIQUE") and cursor.seek("ON"):
+        index = unquoted(cursor.over([cursor.tokens[cursor.position - 2]]).text)
         cursor.accept("ONLY")
         table = existing_table(cursor.path(), draft)
         cursor.accept("USING _")
@@ -39,7 +40,7 @@ def _create_index(cursor: Cursor, draft: Draft) -> None:
         clash = nulls_clash(cursor)
         where = cursor.over(cursor.left).text if cursor.seek("WHERE") else ""
         if table:
-            table.keys.append(Key(terms, nulls_clash=clash, where=where))
+            table.keys.append(Key(terms, nulls_clash=clash, where=where, index=index))
 
 
 def _create_type(cursor: Cursor, draft: Draft) -> None:

@@ -14,7 +14,7 @@ _HARMLESS_ACTIONS = (
     "OWNER TO", "ENABLE", "DISABLE", "FORCE", "NO", "CLUSTER", "REPLICA", "VALIDATE", "SUSPEND", "RESUME",
     "RESET", "UNSET", "OPTIONS", "ALTER CONSTRAINT", "RENAME CONSTRAINT", "DROP CONSTRAINT",
     "DROP PRIMARY KEY", "DROP CLUSTERING", "ADD ROW ACCESS", "ADD SEARCH OPTIMIZATION", "ADD DATA METRIC",
-    "SET",
+    "ADD AGGREGATION POLICY", "ADD JOIN POLICY", "ADD STORAGE LIFECYCLE", "DROP ROW ACCESS", "SET",
 )
 # fmt: on
 
@@ -22,7 +22,7 @@ _HARMLESS_ACTIONS = (
 def create_relation(cursor: Cursor, draft: Draft) -> None:
     modifiers = {token.key for token in cursor.until({cursor.statement.subject}).tokens}
     cursor.take()
-    if modifiers & {"VIRTUAL", "SEMANTIC"} or cursor.accept("FUNCTION _ ("):
+    if modifiers & {"VIRTUAL", "SEMANTIC", "EVENT"} or cursor.accept("FUNCTION _ ("):
         return
     optional = cursor.accept("IF NOT EXISTS")
     path = cursor.path()
@@ -61,7 +61,8 @@ def alter_table(cursor: Cursor, draft: Draft) -> None:
         else:
             # Snowflake does not repeat the verb in a list.
             verb = action.take().text.upper() if action.peek() in ("ADD", "ALTER", "MODIFY") else verb
-            _change(verb, action, table)
+            for part in action.brackets().split() if verb and action.peek() == "(" else [action]:
+                _change(verb, part, table)
 
 
 def existing_table(path: Path, draft: Draft) -> TableDraft | None:
@@ -74,7 +75,7 @@ def existing_table(path: Path, draft: Draft) -> TableDraft | None:
 def _view(cursor: Cursor) -> ViewDraft | None:
     """A view, or a table that only a query defines."""
     listed = cursor.brackets() if cursor.peek() == "(" else cursor.over([])
-    if not cursor.seek("AS"):
+    if cursor.peek() == "CLONE" or not cursor.seek("AS"):  # a clone is taken AS OF a time
         return None
     columns = listed.split()
     typed = any(column.peek(1) not in ("", "COMMENT", "WITH") for column in columns)
@@ -90,15 +91,21 @@ def _view(cursor: Cursor) -> ViewDraft | None:
 def _table(cursor: Cursor, path: Path, draft: Draft) -> TableDraft | ViewDraft:
     table = TableDraft(cursor.over(cursor.tokens), draft.relations.qualified(path))
     parent = None
-    if cursor.accept("LIKE", "CLONE", "COPY"):
+    if cursor.accept("CLONE"):
+        # An export lists a clone even if its source is in another data set, or is gone.
+        if draft.relations.find(source := cursor.path()):
+            _copy(source, table, draft)
+    elif cursor.accept("LIKE", "COPY"):
         _copy(cursor.path(), table, draft)
     elif cursor.accept("PARTITION OF"):
         parent = _copy(cursor.path(), table, draft)
     else:
         cursor.accept("CLUSTER BY (", "CLUSTER BY LINEAR (")  # Snowflake puts it before the columns
-        if cursor.peek() not in ("(", "OPTIONS", "WITH", "LOCATION"):
+        if cursor.peek() not in ("(", "OPTIONS", "WITH", "LOCATION", "OF"):
             raise cursor.unreadable()
     elements = cursor.brackets().split() if cursor.peek() == "(" else []
+    if elements and cursor.accept("WITH PARTITION COLUMNS") and cursor.peek() == "(":
+        elements += cursor.brackets().split()
     for name in cursor.brackets().split() if cursor.accept("INHERITS") else ():
         _copy(name.path(), table, draft, keys=False)
     inherited = set(table.columns)

@@ -58,6 +58,8 @@ class ColumnType(NamedTuple):
     family: Family
     size: int | None = None
     serial: bool = False
+    stand_in: bool = False
+    """Whether it is text only because DuckDB lacks the type."""
 
 
 @lru_cache(maxsize=1024)
@@ -75,9 +77,9 @@ def column_type(text: str, dialect: str) -> ColumnType:
     if written.this in (*exp.DataType.TEXT_TYPES, _T.BPCHAR) and dialect != "duckdb":  # it ignores lengths
         default = 1 if written.is_type(_T.CHAR, _T.NCHAR) else None
         return ColumnType(type_, "text", next(iter(_numbers(written)), default))
-    return ColumnType(
-        type_, family_of(type_), serial=written.is_type(_T.SMALLSERIAL, _T.SERIAL, _T.BIGSERIAL)
-    )
+    serial = written.is_type(_T.SMALLSERIAL, _T.SERIAL, _T.BIGSERIAL)
+    stand_in = type_.is_type(_T.TEXT) and written.this not in exp.DataType.TEXT_TYPES
+    return ColumnType(type_, family_of(type_), serial=serial, stand_in=stand_in)
 
 
 def portable(type_: exp.DataType, dialect: str) -> exp.DataType:
