@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from critique.cases import Suite
+from critique.cases.schema import schema_from_ddl
 from critique.coders.rewrite import RewriteCoder
 from critique.critics.lint import lint
 from critique.oracle.checks import standing
@@ -95,7 +96,7 @@ TRAPS = [
     ("swap_joined_tables", JOIN + " LIMIT 1"),
     ("move_filter_to_join", JOIN.replace("JOIN", "LEFT JOIN") + " WHERE s.city = 'a'"),
     ("move_filter_to_join", JOIN + " RIGHT JOIN shops t ON t.id = o.agent WHERE s.city = 'a'"),
-    ("move_filter_to_join", JOIN + " -- why\nWHERE s.city = 'a' ORDER BY 1"),
+    ("move_filter_to_join", JOIN + " WHERE o.total > 1 -- why\nAND s.city = 'a'"),
     ("list_to_comparisons", "SELECT id FROM orders WHERE note IN (total, 'a')"),
     ("mirror_comparison", "SELECT id FROM orders WHERE note COLLATE NOCASE > 'a' AND note = agent"),
     ("mirror_comparison", "SELECT id FROM orders WHERE id = shop = agent"),
@@ -175,6 +176,7 @@ def test_a_form_that_the_task_or_the_notes_ask_for_is_kept(task, sql, kept):
 
     assert always_kept(shop(), task)
     assert always_kept(shop().model_copy(update={"notes": task}), "")
+    assert not always_kept(schema_from_ddl(f"\n-- {task}\n\n\n{DDL}", "shop", "sqlite"), "")
     assert not always_kept(shop(), "In any letter case, with the shop that exists on it.")
 
 

@@ -7,6 +7,7 @@ from sqlglot import exp
 from critique.corrupt.siblings import is_key, type_of
 from critique.sql.changes import Change, change
 from critique.sql.editing import call_name, expect, line_break, reword, through
+from critique.sql.logic import as_conjunct
 from critique.sql.source import Source
 from critique.sql.spelling import in_case_of
 
@@ -78,8 +79,7 @@ def aggregate_in_where(source: Source, having: exp.Having) -> Iterator[Change]:
         return
     expect(source, source.after(group), "HAVING")
     keyword = source.keyword("AND" if select.args.get("where") else "WHERE")
-    condition = f"({source.written(test)})" if isinstance(test, exp.Or) else source.written(test)
-    text = f"{keyword} {condition}{line_break(source, group)}{source.written(group)}"
+    text = f"{keyword} {as_conjunct(source, test)}{line_break(source, group)}{source.written(group)}"
     edit = source.replace(through(source, group, test), text)
     yield change(f"tests {source.written(test)} in the WHERE instead of the HAVING", edit)
 

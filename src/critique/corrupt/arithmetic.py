@@ -18,7 +18,8 @@ _INTEGER_DIVISION = ("sqlite", "postgres")
 
 
 def swap_plus_minus(source: Source, operation: exp.Add | exp.Sub) -> Iterator[Change]:
-    if not _has_date(source, operation) and not isinstance(operation.right.unnest(), exp.Neg):
+    signed = isinstance(operation.right.unnest(), exp.Neg)
+    if not (signed or is_constant(operation) or _has_date(source, operation)):
         edit = source.replace(source.sign(operation), "-" if isinstance(operation, exp.Add) else "+")
         yield change(f"has {edit.after} for {edit.before} in {source.written(operation)}", edit)
 
@@ -69,7 +70,7 @@ def wrong_scale(source: Source, operation: exp.Binary) -> Iterator[Change]:
 
 
 def wrong_rounding(source: Source, node: exp.Expr) -> Iterator[Change]:
-    """Round to other places, not at all, or where the result should be exact."""
+    """Round to other places or not at all, or cut an average to a whole number."""
     if isinstance(node, exp.Round):
         places = node.args.get("decimals")
         if isinstance(places, exp.Literal) and places.is_int:
@@ -78,14 +79,11 @@ def wrong_rounding(source: Source, node: exp.Expr) -> Iterator[Change]:
                     edit = source.replace(places, str(other))
                     yield change(f"rounds to {other} places instead of {places.name}", edit)
         yield change(f"does not round {source.written(node.this)}", unwrap(source, node, node.this))
-    # Postgres has no ROUND(double precision, n), though DuckDB would run it.
-    elif _is_shown(node) and source.schema.dialect != "postgres" and type_of(source, node) == "number":
-        call = node.find(exp.AggFunc)
-        name = (
-            in_case_of(source.written(call_name(source, call)), "ROUND") if call else source.keyword("ROUND")
-        )
-        edit = source.replace(node, f"{name}({source.written(node)}, 2)")
-        yield change(f"rounds {edit.before} to 2 places", edit)
+    # Not to two places, which is no bug unless the task forbids it.
+    elif _is_shown(node) and type_of(source, node) == "number":
+        name = in_case_of(source.written(call_name(source, node)), "ROUND")
+        edit = source.replace(node, f"{name}({source.written(node)})")
+        yield change(f"rounds {edit.before} to a whole number", edit)
 
 
 def _has_date(source: Source, operation: exp.Binary) -> bool:

@@ -7,8 +7,9 @@ from sqlglot import exp
 from critique.corrupt.siblings import countable, is_key
 from critique.sql.changes import Change, change
 from critique.sql.clauses import group_keys
-from critique.sql.editing import call_name, expect, reference, remove_prefix
+from critique.sql.editing import call_name, expect, remove_prefix
 from critique.sql.names import Field
+from critique.sql.naming import reference
 from critique.sql.source import Source
 
 _MOST = 3

@@ -15,7 +15,8 @@ from critique.sql.conditions import (
     negation_of,
     tests_soft_delete,
 )
-from critique.sql.editing import expect, line_break, merged, remove_condition, reword, through, toggle_not
+from critique.sql.editing import expect, line_break, merged, reword, through
+from critique.sql.logic import connected, remove_condition, toggle_not
 from critique.sql.source import Source
 from critique.sql.spans import Span
 
@@ -59,8 +60,8 @@ def shift_boundary(source: Source, test: exp.Expr) -> Iterator[Change]:
     elif isinstance(test, exp.Between) and is_condition(test) and not isinstance(test.parent, exp.Not):
         value, low, high = (source.written(test.args[name]) for name in ("this", "low", "high"))
         for signs, ends in (((">=", "<"), "its upper end"), ((">", "<"), "both its ends")):
-            text = f"{value} {signs[0]} {low} {source.keyword('AND')} {value} {signs[1]} {high}"
-            edit = source.replace(test, f"({text})" if isinstance(test.parent, exp.Or) else text)
+            tests = [f"{value} {signs[0]} {low}", f"{value} {signs[1]} {high}"]
+            edit = source.replace(test, connected(source, test, "AND", tests))
             yield change(f"takes {edit.before} without {ends}", edit)
 
 

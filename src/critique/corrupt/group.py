@@ -10,9 +10,10 @@ from critique.records import Edit
 from critique.sql.changes import Change, change
 from critique.sql.clauses import filters, group_keys, key_ordinals
 from critique.sql.dates import TO_DATE, TRUNCATIONS
-from critique.sql.editing import call_name, line_break, own_columns, reference, remove, remove_item
+from critique.sql.editing import call_name, line_break, remove, remove_item
 from critique.sql.names import Field
-from critique.sql.places import context_of, projection_of, repeats_of
+from critique.sql.naming import reference
+from critique.sql.places import context_of, own_columns, projection_of, repeats_of
 from critique.sql.source import Source
 from critique.sql.spans import token_span
 

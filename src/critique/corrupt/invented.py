@@ -10,28 +10,14 @@ from critique.sql.catalog import Column
 from critique.sql.changes import Change, change
 from critique.sql.clauses import matched_columns
 from critique.sql.source import Source
-from critique.sql.spelling import in_case_of, is_plain, words
+from critique.sql.spelling import in_case_of, is_plain
+from critique.sql.wording import singular, words
 
 Role = Literal["key", "date", "other"]
 
 _MOST = 2
 _ALWAYS_THERE = {"rowid", "oid", "ctid", "count", "user"}
 """Names that some engine resolves though no table declares them."""
-_ENDINGS = {
-    "ies": "y",
-    "sses": "ss",
-    "ches": "ch",
-    "ss": "sses",
-    "us": "uses",
-    "s": "",
-    "ay": "ays",
-    "ey": "eys",
-    "y": "ies",
-    "ch": "ches",
-    "data": "data",
-    "x": "xes",
-    "": "s",
-}
 
 
 def role_of(source: Source, column: exp.Column) -> Role:
@@ -64,21 +50,11 @@ def invented_column(source: Source, column: exp.Column) -> Iterator[Change]:
         yield change(f"reads {name}, which {field.column.table} does not have, for {column.name}", edit)
 
 
-def other_number(name: str) -> str:
-    """The singular of a plural, and the plural of anything else.
-
-    >>> [other_number(name) for name in ("TASKS", "city", "Countries", "address", "matches")]
-    ['TASK', 'cities', 'Country', 'addresses', 'match']
-    """
-    old, new = next(pair for pair in _ENDINGS.items() if name.lower().endswith(pair[0]))
-    return name[: len(name) - len(old)] + (new.upper() if name.isupper() else new)
-
-
 def _guesses(source: Source, column: Column, role: Role) -> Iterator[list[str]]:
-    parts, thing = words(column.name), _singular(column.table)
+    parts, thing = words(column.name), singular(column.table)
     if role == "key":
         keys = source.catalog[column.table].foreign_keys
-        yield from ([*_singular(key.parent), "id"] for key in keys if column in key.columns)
+        yield from ([*singular(key.parent), "id"] for key in keys if column in key.columns)
         yield from ([*thing, "id"], ["id"])
     if role == "date":
         yield from ([*thing, "date"], ["created", "at"])
@@ -87,11 +63,6 @@ def _guesses(source: Source, column: Column, role: Role) -> Iterator[list[str]]:
     if parts[: len(thing)] != thing:
         yield [*thing, *parts]
     yield [*parts, "value"]
-
-
-def _singular(table: str) -> list[str]:
-    name = table.rpartition(".")[2]
-    return words(min(name, other_number(name), key=len))
 
 
 def _styled(model: str, parts: list[str]) -> str:

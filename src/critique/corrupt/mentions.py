@@ -7,12 +7,14 @@ from sqlglot import exp
 
 from critique.records import Edit
 from critique.sql.catalog import Column, Table
-from critique.sql.editing import line_break, qualifier
+from critique.sql.editing import line_break
 from critique.sql.names import Field
+from critique.sql.naming import qualifier
 from critique.sql.places import owner
 from critique.sql.source import Source
 from critique.sql.spans import Span, UnlocatableError
-from critique.sql.spelling import in_case_of, is_plain, words
+from critique.sql.spelling import in_case_of, is_plain
+from critique.sql.wording import abbreviation, initials
 
 _NUMBERED = re.compile(r"([A-Za-z])\d+")
 
@@ -86,13 +88,11 @@ def new_alias(source: Source, model: exp.Table, table: Table) -> str:
     if not model.alias:
         return ""
     taken = {name.name.lower() for name in source.tree.find_all(exp.Identifier)}
-    parts = words(table.name.rpartition(".")[2]) or ["t"]
     if numbered := _NUMBERED.fullmatch(model.alias):
         stem, guesses = numbered[1], []
     else:
-        stem = "".join(part[0] for part in parts)
-        stem = stem if stem.isidentifier() else "t"
-        guesses = [stem, parts[0][:3]]
+        stem = initials(table.name)
+        guesses = [stem, abbreviation(table.name)]
     guesses += [f"{stem}{number}" for number in range(2, len(taken) + 3)]
     return in_case_of(
         model.alias, next(name for name in guesses if name.lower() not in taken and is_plain(name))

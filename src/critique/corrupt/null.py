@@ -7,9 +7,11 @@ from sqlglot import exp
 from critique.corrupt.siblings import countable, is_key
 from critique.sql.changes import Change, change
 from critique.sql.conditions import negation_of
-from critique.sql.editing import expect, line_break, own_columns, reference, through, unwrap
+from critique.sql.editing import expect, through, unwrap
+from critique.sql.logic import conjunction
 from critique.sql.names import Field
-from critique.sql.places import repeats_of
+from critique.sql.naming import reference
+from critique.sql.places import own_columns, repeats_of
 from critique.sql.source import Source
 
 _MOST = 3
@@ -55,13 +57,12 @@ def exclude_nulls(source: Source, where: exp.Where) -> Iterator[Change]:
     columns = own_columns(select)
     elsewhere = (exp.Where, exp.Join, exp.AggFunc)
     tested = [source.names.field(column) for column in columns if column.find_ancestor(*elsewhere)]
-    gap = line_break(source, source.before(condition.right)) if isinstance(condition, exp.And) else " "
     for column in columns:
         field = source.names.field(column)
         if field and field not in tested and _may_be_null(select, field):
             tested.append(field)
             name = source.written(column)
-            test = f"{gap}{source.keyword('AND')} {name} {source.keyword('IS NOT NULL')}"
+            test = f"{conjunction(source, condition)}{name} {source.keyword('IS NOT NULL')}"
             yield change(f"leaves out the rows whose {name} is NULL", source.append(condition, test))
 
 

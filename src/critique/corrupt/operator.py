@@ -13,7 +13,7 @@ from critique.sql.changes import Change, Rule
 from critique.sql.conditions import tests_soft_delete
 from critique.sql.source import Source
 from critique.sql.spans import Span, UnlocatableError
-from critique.sql.spelling import words
+from critique.sql.wording import words
 
 _MOST_PER_NODE = 8
 _FILLERS = {"and", "are", "for", "from", "not", "the", "then", "when", "where", "with"}
@@ -32,7 +32,7 @@ class Operator(Rule):
         quiet: list[Iterator[Change]] = []
         blunt: list[Iterator[Change]] = []
         endless = _recursions(source)
-        for node in source.tree.find_all(*self.at, bfs=False):
+        for node in self.nodes(source):
             if id(node) not in endless:
                 (blunt if tests_soft_delete(source, node) else quiet).append(self._changes_at(source, node))
         seen = set()

@@ -130,7 +130,7 @@ OPERATORS: dict[str, tuple[Operator, ...]] = {
         Operator(arithmetic.swap_operands, at=(exp.Sub, exp.Div, exp.SafeDivide)),
         Operator(arithmetic.integer_division, at=(exp.Div,)),
         Operator(arithmetic.wrong_scale, at=(exp.Mul, exp.Div)),
-        Operator(arithmetic.wrong_rounding, at=(exp.Round, exp.Div, exp.Avg)),
+        Operator(arithmetic.wrong_rounding, at=(exp.Round, exp.Avg)),
     ),
     "subquery": (
         Operator(subquery.negate_subquery, at=(exp.In, exp.Exists, exp.NEQ)),

@@ -6,11 +6,10 @@ from critique.sql.catalog import TEMPORAL, family_of
 from critique.sql.clauses import conjuncts, group_keys, matched_columns
 from critique.sql.conditions import is_join_condition
 from critique.sql.dates import is_temporal
-from critique.sql.editing import own_columns
 from critique.sql.names import Field
-from critique.sql.places import owner
+from critique.sql.places import own_columns, owner
 from critique.sql.source import Source
-from critique.sql.spelling import words
+from critique.sql.wording import words
 
 _MOST = 3
 _DATE_WORDS = {"date", "datetime", "timestamp", "birthday", "dob"}

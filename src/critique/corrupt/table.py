@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 from sqlglot import exp
 
-from critique.corrupt.invented import other_number
 from critique.corrupt.mentions import added_join, has_telling_alias, joined_name, renamed, tables_of
 from critique.corrupt.siblings import likeness
 from critique.sql.catalog import Table
@@ -12,6 +11,7 @@ from critique.sql.changes import Change, change
 from critique.sql.editing import remove
 from critique.sql.source import Source
 from critique.sql.spelling import in_case_of
+from critique.sql.wording import other_number
 
 _MOST = 3
 

@@ -6,18 +6,21 @@ from decimal import Decimal
 
 from sqlglot import exp
 
-from critique.corrupt.invented import other_number
 from critique.sql.changes import Change, change
 from critique.sql.conditions import comparison_of, is_condition, is_text
 from critique.sql.dates import ISO_DATE, PARTS
-from critique.sql.editing import expect, remove_item, reword, toggle_not
+from critique.sql.editing import expect, remove_item, reword
+from critique.sql.logic import toggle_not
 from critique.sql.source import Source
 from critique.sql.spans import Span, UnlocatableError
 from critique.sql.spelling import in_case_of
+from critique.sql.wording import other_number, words
 
 _MOST = 3
 _DECIMAL = re.compile(r"\d{1,15}(\.\d{1,10})?")
 _LAST_NUMBER = re.compile(r"\d{1,18}(?=\D*$)")
+_CODED = {"continent", "country", "currency", "language", "nationality", "region", "state"}
+"""Columns whose values a coder may expect as codes, such as FRA for France."""
 _PAIRS = (("f", "m"), ("female", "male"), ("y", "n"), ("yes", "no"), ("true", "false"), ("+", "-"))
 _OPPOSITES = {a: b for pair in _PAIRS for a, b in (pair, pair[::-1])}
 
@@ -50,6 +53,8 @@ def wrong_text(source: Source, text: exp.Expr) -> Iterator[Change]:
         others = [written.replace(core, miss) for miss in _near_misses(core, whole=False)]
     else:
         others = [*_known_values(source, test, text.name), *_near_misses(written, whole=True)]
+        if written.isalpha() and len(written) > 4 and not _CODED.isdisjoint(words(test.this.name)):
+            others.append(written[:3].upper())
     clause = test.find_ancestor(exp.Where, exp.Join, exp.Having) or test
     taken = {node.name for node in clause.find_all(exp.Literal, exp.Column)}
     for other in [other for other in dict.fromkeys(others) if other not in taken][:_MOST]:
@@ -154,8 +159,6 @@ def _near_misses(text: str, whole: bool) -> Iterator[str]:
 def _other_spellings(word: str, whole: bool) -> Iterator[str]:
     if doubled := re.search(r"(.)\1", word):
         yield word[: doubled.start()] + word[doubled.start() + 1 :]
-    # A part of a value has no plural and no code.
+    # A part of a value has no plural.
     if whole and (word.endswith("s") or word.islower()):
         yield other_number(word)
-    if whole and len(word) > 4:
-        yield word[:3].upper()

@@ -4,14 +4,14 @@ import re
 from collections.abc import Callable, Iterator
 
 from sqlglot import Dialect, exp
-from sqlglot.tokenizer_core import TokenType
 
 from critique.records import Edit
 from critique.rewrite.guards import columns_in, field_of, from_items, home, knows_every_name
-from critique.rewrite.layout import all_tokens, table_span
+from critique.rewrite.layout import table_span
 from critique.sql.changes import Change, change
 from critique.sql.source import Source
 from critique.sql.spans import Span
+from critique.sql.wording import abbreviation, initials, singular
 
 # Reserved by one of the engines, though sqlglot reads them as names.
 _RESERVED = re.compile(
@@ -20,35 +20,22 @@ _RESERVED = re.compile(
 )
 
 
-def _words(table: str) -> list[str]:
-    return [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", table)]
-
-
-def _initials(table: str) -> str:
-    return "".join(word[0] for word in _words(table))
-
-
-def _abbreviation(table: str) -> str:
-    words = _words(table)
-    return words[0][:3] if len(words) == 1 else _initials(table)
-
-
 def _singular(table: str) -> str:
     """
     >>> [_singular(name) for name in ("TASKS", "countries", "car_names", "status", "ORGANIZATIONS")]
     ['task', 'country', 'car_name', 'status', 'org']
     """
-    name = re.sub(r"(?<![sue])s$|(?<=[^shxi]e)s$", "", re.sub("ies$", "y", "_".join(_words(table))))
-    return name if len(name) < 10 else _abbreviation(table)
+    name = "_".join(singular(table))
+    return name if len(name) < 10 else abbreviation(table)
 
 
 def rename_table_aliases(source: Source, query: exp.Query) -> Iterator[Change]:
     """`TASKS t` becomes `TASKS task`, and `singer AS T1` becomes `singer AS s`."""
     if query is not source.tree or not knows_every_name(source):
         return
-    for style in (_initials, _singular):
+    for style in (initials, _singular):
         if edits := _renamed(source, style):
-            yield change(f"names tables by their{style.__name__.replace('_', ' ')}", *edits)
+            yield change(f"names tables by their {style.__name__.strip('_')}", *edits)
 
 
 def alias_lone_table(source: Source, select: exp.Select) -> Iterator[Change]:
@@ -61,7 +48,7 @@ def alias_lone_table(source: Source, select: exp.Select) -> Iterator[Change]:
     hidden = {shown.alias.lower() for shown in select.expressions} & {column.name.lower() for column in own}
     known = all(field_of(source, column) for column in columns) and not select.is_star
     unqualified = not hidden and not any(column.table for column in select.find_all(exp.Column))
-    if place and own and known and unqualified and is_free(source, name := _initials(tables[0].name)):
+    if place and own and known and unqualified and is_free(source, name := initials(tables[0].name)):
         qualified = (source.replace(column, f"{name}.{source.written(column)}") for column in own)
         yield change("names the table", source.replace(place, f"{source.written(place)} {name}"), *qualified)
 
@@ -70,13 +57,11 @@ def respell_as(source: Source, query: exp.Query) -> Iterator[Change]:
     """`TASKS t` becomes `TASKS AS t`, and back."""
     if query is not source.tree:
         return
-    tokens = all_tokens(source)
-    places = {token.start: n for n, token in enumerate(tokens)}
     for item in (item for select in query.find_all(exp.Select) for item in from_items(select)):
         if isinstance(item, exp.Table | exp.Subquery) and item.alias:
             start = source.span(item.args["alias"].this).start
-            before = tokens[places[start] - 1]
-            if before.token_type is not TokenType.ALIAS:
+            before = source.before(item.args["alias"].this)
+            if source.word(before) != "AS":
                 yield change("writes AS", source.replace(Span(start, start), source.keyword("AS ")))
             elif not _is_keyword(source, item.alias.lower()):
                 yield change("leaves AS out", source.replace(Span(before.start, start), ""))
@@ -110,7 +95,7 @@ def _renamed(source: Source, style: Callable[[str], str]) -> list[Edit]:
         if not table.alias or table.alias.lower() == style(table.name):
             continue
         scope = id(_outermost_select(table))
-        names = (style(table.name), _abbreviation(table.name), _initials(table.name), f"{style(table.name)}2")
+        names = (style(table.name), initials(table.name), abbreviation(table.name), f"{style(table.name)}2")
         name = next((name for name in names if (scope, name) not in given and is_free(source, name)), None)
         if not (name and (uses := _mentions(source, table))):
             return []

@@ -6,8 +6,7 @@ from collections.abc import Callable
 from critique.errors import QueryError
 from critique.oracle.checks import standing
 from critique.records import Case, Schema
-from critique.rewrite.layout import all_tokens
-from critique.rewrite.rule import Rule
+from critique.rewrite.rule import Rewrite
 from critique.rewrite.rules import RULES
 from critique.seeds import stream
 from critique.sql.changes import splice
@@ -20,14 +19,15 @@ Lint = Callable[[Schema, str], list[str]]
 
 def respell(sql: str, schema: Schema, rng: random.Random, task: str = "") -> str:
     """The same query as a coder with other habits would write it: about half of the rules, where they fit."""
-    instructions = task if schema.notes == schema.ddl else f"{task}\n{schema.notes}"
+    # Notes that are only the DDL ask for nothing, though they are full of keywords.
+    instructions = task if schema.notes.split() == schema.ddl.split() else f"{task}\n{schema.notes}"
     for rule in RULES:
         if rng.random() < 0.5 and not rule.is_ruled_out_by(instructions):
             sql = apply_rule(rule, source_of(sql, schema), rng)
     return sql
 
 
-def apply_rule(rule: Rule, source: Source, rng: random.Random) -> str:
+def apply_rule(rule: Rewrite, source: Source, rng: random.Random) -> str:
     """The text after one use of the rule, unless that would rename an output column or disturb a comment."""
     try:
         if edits := rule.edits(source, rng):
@@ -61,4 +61,4 @@ def _headings(source: Source) -> list[str]:
 
 
 def _comments(source: Source) -> list[str]:
-    return [comment for token in all_tokens(source) for comment in token.comments]
+    return [comment for token in source.all_tokens for comment in token.comments]

@@ -9,14 +9,14 @@ from critique.rewrite.guards import (
     field_of,
     has_collations,
     has_only,
-    is_constant,
+    is_literal,
     is_term,
     may_raise,
     stands_alone,
 )
-from critique.rewrite.layout import all_tokens, operands
 from critique.sql.changes import Change, change
 from critique.sql.clauses import MIRRORED
+from critique.sql.logic import connected, operands
 from critique.sql.source import Source
 from critique.sql.spans import Span, token_span
 
@@ -25,10 +25,10 @@ _NOT_TO_REPEAT = (exp.Query, exp.Rand, exp.Anonymous)
 
 
 def mirror_comparison(source: Source, comparison: exp.Binary) -> Iterator[Change]:
-    """`a >= b` becomes `b <= a`, unless b is a constant, which few people put first."""
+    """`a >= b` becomes `b <= a`, unless b is a constant or a subquery, which few people put first."""
     left, right = comparison.left, comparison.right
     sound = stands_alone(comparison) and is_term(left) and is_term(right) and not has_collations(source)
-    if sound and isinstance(right, exp.Column | exp.Func | exp.Subquery) and not is_constant(source, right):
+    if sound and isinstance(right, exp.Column | exp.Func) and not is_literal(source, right):
         sign = MIRRORED.get(type(comparison), "=")
         yield change(f"mirrors {'=' if sign == '=' else '< and >'}", source.swap(left, right, f" {sign} "))
 
@@ -46,7 +46,7 @@ def reorder_conditions(source: Source, clause: exp.Where | exp.Having | exp.Join
 def respell_not_equal(source: Source, query: exp.Query) -> Iterator[Change]:
     """`<>` becomes `!=`, and back."""
     if query is source.tree:
-        for token in all_tokens(source):
+        for token in source.all_tokens:
             if token.token_type is TokenType.NEQ:
                 sign = "<>" if token.text == "!=" else "!="
                 yield change(f"writes {sign}", source.replace(token_span(token), sign))
@@ -75,9 +75,9 @@ def between_to_comparisons(source: Source, between: exp.Between) -> Iterator[Cha
     if plain and stands_alone(test) and not between.this.find(*_NOT_TO_REPEAT):
         x, low, high = map(source.written, terms)
         if test is between:
-            text = _connected(source, test, "AND", [f"{x} >= {low}", f"{x} <= {high}"])
+            text = connected(source, test, "AND", [f"{x} >= {low}", f"{x} <= {high}"])
         else:
-            text = _connected(source, test, "OR", [f"{x} < {low}", f"{x} > {high}"])
+            text = connected(source, test, "OR", [f"{x} < {low}", f"{x} > {high}"])
         yield change("spells BETWEEN out", source.replace(test, text))
 
 
@@ -99,7 +99,7 @@ def list_to_comparisons(source: Source, member: exp.In) -> Iterator[Change]:
     if stands_alone(test) and len(values) <= _LONGEST_LIST and _is_list(source, member.this, values):
         sign, word = ("=", "OR") if test is member else ("<>", "AND")
         tests = [f"{source.written(member.this)} {sign} {source.written(value)}" for value in values]
-        yield change("spells a list out", source.replace(test, _connected(source, test, word, tests)))
+        yield change("spells a list out", source.replace(test, connected(source, test, word, tests)))
 
 
 def comparisons_to_list(source: Source, either: exp.Or) -> Iterator[Change]:
@@ -125,10 +125,4 @@ def _is_flag(source: Source, node: exp.Expr) -> bool:
 def _is_list(source: Source, x: exp.Expr, values: list[exp.Expr]) -> bool:
     """Constants of one type: a list is coerced as a whole, and SQLite gives a column in one no affinity."""
     alike = len({value.is_number for value in values}) == 1
-    return bool(field_of(source, x)) and alike and all(is_constant(source, value) for value in values)
-
-
-def _connected(source: Source, replaced: exp.Expr, word: str, tests: list[str]) -> str:
-    text = f" {source.keyword(word)} ".join(tests)
-    among_others = isinstance(replaced.parent, exp.And if word == "OR" else exp.Or)
-    return f"({text})" if among_others and len(tests) > 1 else text
+    return bool(field_of(source, x)) and alike and all(is_literal(source, value) for value in values)

@@ -7,8 +7,9 @@ from sqlglot import exp
 from critique.records import Edit
 from critique.rewrite.aliases import can_refer_to, is_free
 from critique.rewrite.guards import has_collations, has_only, is_closed
-from critique.rewrite.layout import all_tokens, bracketed, margin
+from critique.rewrite.layout import bracketed
 from critique.sql.changes import Change, change
+from critique.sql.editing import margin, through
 from critique.sql.source import Source
 from critique.sql.spans import Span
 
@@ -114,7 +115,7 @@ def _define(source: Source, name: str, query: exp.Expr, text: str = "") -> Edit:
     if with_ := source.tree.args.get("with_"):
         end = _brackets(source, with_.expressions[-1].this).end
         return source.replace(Span(end, end), f",{gap}{definition}")
-    start = all_tokens(source)[0].start
+    start = source.all_tokens[0].start
     return source.replace(Span(start, start), f"{source.keyword('WITH')} {definition}{gap}")
 
 
@@ -125,10 +126,7 @@ def _put(source: Source, where: Span, name: str) -> Edit:
 
 
 def _brackets(source: Source, query: exp.Expr) -> Span:
-    start, end = source.span(query)
-    tokens = all_tokens(source)
-    opening = [token for token in tokens if token.end < start][-1]
-    return Span(opening.start, next(token for token in tokens if token.start >= end).end + 1)
+    return through(source, source.before(query), source.after(query))
 
 
 def _extent(source: Source, with_: exp.With, cte: exp.CTE) -> Span:
@@ -138,4 +136,4 @@ def _extent(source: Source, with_: exp.With, cte: exp.CTE) -> Span:
         return Span(_brackets(source, ctes[(cte.index or 0) - 1].this).end, end)
     if len(ctes) > 1:
         return Span(source.span(cte.args["alias"].this).start, source.span(ctes[1].args["alias"].this).start)
-    return Span(all_tokens(source)[0].start, len(source.text) - len(source.text[end:].lstrip()))
+    return Span(source.all_tokens[0].start, len(source.text) - len(source.text[end:].lstrip()))

@@ -6,7 +6,7 @@ from sqlglot import exp
 from sqlglot.tokenizer_core import TokenType
 
 from critique.records import Dialect
-from critique.rewrite.guards import field_of, has_only, is_constant
+from critique.rewrite.guards import field_of, has_only, is_literal
 from critique.sql.changes import Change, change
 from critique.sql.clauses import group_keys
 from critique.sql.source import Source
@@ -44,7 +44,7 @@ def if_to_case(source: Source, call: exp.If) -> Iterator[Change]:
 def spell_out_case(source: Source, case: exp.Case) -> Iterator[Change]:
     """`CASE x WHEN a` becomes `CASE WHEN x = a`."""
     values = [branch.this for branch in case.args["ifs"]]
-    if case.this and field_of(source, case.this) and all(is_constant(source, value) for value in values):
+    if case.this and field_of(source, case.this) and all(is_literal(source, value) for value in values):
         x = source.written(case.this)
         subject = Span(token_span(source.tokens(case)[0]).end, source.span(case.this).end)
         tests = (source.replace(value, f"{x} = {source.written(value)}") for value in values)

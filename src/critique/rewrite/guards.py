@@ -5,7 +5,9 @@ from functools import lru_cache
 from sqlglot import exp
 
 from critique.sql.clauses import group_keys
+from critique.sql.conditions import is_text
 from critique.sql.names import Field
+from critique.sql.places import owner
 from critique.sql.source import Source
 
 _ARITHMETIC = (exp.Add, exp.Sub, exp.Mul, exp.Div, exp.Mod)
@@ -30,23 +32,18 @@ def field_of(source: Source, node: exp.Expr) -> Field | None:
 
 
 def home(source: Source, column: exp.Column) -> exp.Select | None:
-    """The SELECT whose FROM clause offers the column."""
-    field, select = field_of(source, column), column.parent_select
-    while select and field not in source.names.fields(select):
-        select = select.parent_select
-    return select
+    return owner(source, column) if knows_every_name(source) else None
 
 
-def is_constant(source: Source, node: exp.Expr) -> bool:
-    """A literal, or one of SQLite's strings in double quotes, which parse as columns."""
-    if not isinstance(node, exp.Column):
-        return node.is_string or node.is_number
-    quoted = source.schema.dialect == "sqlite" and not node.table and source.written(node).startswith('"')
-    return quoted and knows_every_name(source) and not source.names.field(node)
+def is_literal(source: Source, node: exp.Expr) -> bool:
+    """SQLite's strings in double quotes parse as columns, and are told from them only by their names."""
+    if isinstance(node, exp.Column) and not knows_every_name(source):
+        return False
+    return node.is_number or is_text(source, node)
 
 
 def columns_in(source: Source, node: exp.Expr) -> list[exp.Column]:
-    return [c for c in node.find_all(exp.Column) if not c.is_star and not is_constant(source, c)]
+    return [c for c in node.find_all(exp.Column) if not c.is_star and not is_literal(source, c)]
 
 
 def is_closed(source: Source, node: exp.Expr, within: exp.Expr) -> bool:

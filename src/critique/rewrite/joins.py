@@ -14,15 +14,9 @@ from critique.rewrite.guards import (
     knows_every_name,
     may_raise,
 )
-from critique.rewrite.layout import (
-    add_conditions,
-    add_to_where,
-    as_conjunct,
-    keep_conditions,
-    operands,
-    table_span,
-)
+from critique.rewrite.layout import table_span
 from critique.sql.changes import Change, change
+from critique.sql.logic import add_conditions, add_to_where, as_conjunct, keep_conditions, operands
 from critique.sql.source import Source
 from critique.sql.spans import Span, token_span
 

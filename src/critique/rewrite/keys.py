@@ -3,14 +3,12 @@
 from collections.abc import Iterator
 
 from sqlglot import exp
-from sqlglot.tokenizer_core import TokenType
 
 from critique.rewrite.aliases import can_refer_to
 from critique.rewrite.guards import columns_in, has_only, knows_every_name
-from critique.rewrite.layout import all_tokens
 from critique.sql.changes import Change, change
+from critique.sql.editing import remove
 from critique.sql.source import Source
-from critique.sql.spans import Span, token_span
 
 _LONGEST_KEY = 70
 _NOT_TO_REPEAT = (exp.Query, exp.Window, exp.Rand, exp.Anonymous, exp.Parameter, exp.Placeholder)
@@ -31,11 +29,8 @@ def respell_ascending(source: Source, key: exp.Ordered) -> Iterator[Change]:
     """`ORDER BY a` becomes `ORDER BY a ASC`, and back."""
     if key.args.get("desc") is None:
         yield change("spells ASC out", source.append(key.this, source.keyword(" ASC")))
-    elif not key.args["desc"]:
-        end = source.span(key.this).end
-        word = next(token for token in all_tokens(source) if token.start >= end)
-        if word.token_type is TokenType.ASC:
-            yield change("leaves ASC out", source.replace(Span(end, token_span(word).end), ""))
+    elif not key.args["desc"] and source.word(word := source.after(key.this)) == "ASC":
+        yield change("leaves ASC out", remove(source, word))
 
 
 def _respell(source: Source, clause: exp.Expr, keys: list[exp.Expr]) -> Iterator[Change]:

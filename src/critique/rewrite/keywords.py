@@ -7,7 +7,6 @@ from itertools import pairwise
 from sqlglot import Dialect, exp
 from sqlglot.tokenizer_core import TokenType
 
-from critique.rewrite.layout import all_tokens
 from critique.sql.changes import Change, change
 from critique.sql.source import Source
 from critique.sql.spans import token_span
@@ -23,7 +22,7 @@ def change_keyword_case(source: Source, query: exp.Query) -> Iterator[Change]:
     dialect = Dialect.get_or_raise(source.schema.dialect)
     functions = dialect.parser_class.FUNCTIONS.keys() | dialect.parser_class.FUNCTION_PARSERS.keys()
     names = {identifier.meta.get("start") for identifier in query.find_all(exp.Identifier)}
-    tokens = all_tokens(source)
+    tokens = source.all_tokens
     names |= {second.start for first, second in pairwise(tokens) if first.token_type in _BEFORE_A_NAME}
     called = {first.start for first, second in pairwise(tokens) if second.token_type is TokenType.L_PAREN}
     recase = str.lower if source.keyword("SELECT").isupper() else str.upper

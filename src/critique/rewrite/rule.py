@@ -2,15 +2,11 @@
 
 import random
 import re
-from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import Any
-
-from sqlglot import exp
 
 from critique.records import Edit
 from critique.rewrite.guards import depends_on_row_order
-from critique.sql.changes import Change, overlap
+from critique.sql.changes import Rule, overlap
 from critique.sql.source import Source
 
 # What shows that "case" or "exists" in a sentence is the SQL keyword.
@@ -19,20 +15,15 @@ _AFTER = r"\s+(?:clause|condition|expression|function|keyword|list|operator|stat
 
 
 @dataclass(frozen=True)
-class Rule:
-    propose: Callable[[Source, Any], Iterable[Change]]
-    """Changes with the same description are one habit, such as writing NVL rather than IFNULL."""
-    at: tuple[type[exp.Expr], ...]
+class Rewrite(Rule):
+    """Its changes with the same description are one habit, such as writing NVL rather than IFNULL."""
+
     form: tuple[str, ...]
     """The words with which a task would ask for, or forbid, what the rule writes or removes."""
     once: bool = False
     """It is made in one place, and not as a habit everywhere."""
     replans: bool = False
     """It may change the order in which the engine meets the rows."""
-
-    @property
-    def name(self) -> str:
-        return self.propose.__name__
 
     def is_ruled_out_by(self, instructions: str) -> bool:
         return any(mentions(instructions, word) for word in self.form)
@@ -41,8 +32,7 @@ class Rule:
         """A habit applies everywhere or nowhere: GROUP BY has to repeat the SELECT's spelling."""
         if self.replans and depends_on_row_order(source):
             return []
-        nodes = source.tree.find_all(*self.at, bfs=False)
-        changes = [change for node in nodes for change in self.propose(source, node)]
+        changes = [change for node in self.nodes(source) for change in self.propose(source, node)]
         if not changes:
             return []
         chosen = rng.choice(changes)

@@ -19,8 +19,9 @@ from critique.rewrite.guards import (
     is_closed,
     never_null,
 )
-from critique.rewrite.layout import add_to_where, keep_conditions, operands
 from critique.sql.changes import Change, change
+from critique.sql.logic import add_to_where, keep_conditions, operands
+from critique.sql.naming import qualifier
 from critique.sql.source import Source
 from critique.sql.spans import Span
 
@@ -103,12 +104,9 @@ def _qualified(source: Source, column: exp.Column) -> str | None:
     field, select = field_of(source, column), home(source, column)
     if not (field and select) or sum(other.name == field.name for other in source.names.fields(select)) > 1:
         return None
-    item = next(item for item in from_items(select) if item.alias_or_name.lower() == field.source.lower())
-    name = item.args["alias"].this if item.alias else item.this
+    name = qualifier(source, select, field.source) if field.source else ""
     # BigQuery quotes a table's whole path as one name, which cannot qualify a column.
-    if not isinstance(name, exp.Identifier) or "." in source.written(name):
-        return None
-    return f"{source.written(name)}.{source.written(column)}"
+    return f"{name}.{source.written(column)}" if name and "." not in name else None
 
 
 def _lead_in(source: Source, test: exp.Expr, words: str) -> Edit:

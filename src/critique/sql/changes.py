@@ -9,7 +9,6 @@ from sqlglot import exp
 
 from critique.records import Edit
 from critique.sql.source import Source
-from critique.sql.spans import UnlocatableError
 
 
 @dataclass(frozen=True)
@@ -33,12 +32,8 @@ class Rule:
     def name(self) -> str:
         return self.propose.__name__
 
-    def changes(self, source: Source) -> Iterator[Change]:
-        for node in source.tree.find_all(*self.at, bfs=False):
-            try:
-                yield from self.propose(source, node)
-            except UnlocatableError:
-                continue
+    def nodes(self, source: Source) -> Iterator[exp.Expr]:
+        return source.tree.find_all(*self.at, bfs=False)
 
 
 def in_order(edits: Iterable[Edit]) -> tuple[Edit, ...]:

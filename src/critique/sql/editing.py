@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from sqlglot import exp
 
 from critique.records import Edit
-from critique.sql.conditions import negation_of
-from critique.sql.names import Field
 from critique.sql.source import Source
 from critique.sql.spans import Span, UnlocatableError, token_span
-from critique.sql.spelling import in_case_of, is_plain
+from critique.sql.spelling import in_case_of
+
+INDENT = "    "
 
 
 def expect(source: Source, token: Span, *keywords: str) -> Span:
@@ -26,6 +26,12 @@ def through(source: Source, first: exp.Expr | Span, last: exp.Expr | Span) -> Sp
 def gap_before(source: Source, where: exp.Expr | Span) -> str:
     before = source.text[: source.span(where).start]
     return before[len(before.rstrip()) :]
+
+
+def margin(source: Source, position: int) -> str:
+    """The white space that starts the line."""
+    line = source.text[source.text.rfind("\n", 0, position) + 1 : position]
+    return line[: len(line) - len(line.lstrip())]
 
 
 def line_break(source: Source, where: exp.Expr | Span) -> str:
@@ -60,21 +66,6 @@ def remove_item(source: Source, items: Sequence[exp.Expr], index: int) -> Edit:
     return remove(source, through(source, expect(source, source.before(items[index]), ","), items[index]))
 
 
-def remove_condition(source: Source, condition: exp.Expr) -> Edit:
-    """Take out a condition with its AND or OR, or the only one with its clause."""
-    parent = condition.parent
-    if not isinstance(parent, exp.Connector):
-        keyword = expect(source, source.before(condition), "WHERE", "HAVING", "QUALIFY")
-        return remove(source, through(source, keyword, condition))
-    other = parent.right if condition is parent.left else parent.left
-    if isinstance(parent.parent, exp.Paren) and not isinstance(other, exp.Connector):
-        return source.replace(parent.parent, source.written(other))
-    if condition is parent.left:
-        connective = expect(source, source.after(condition), "AND", "OR")
-        return source.replace(Span(source.span(condition).start, source.after(connective).start), "")
-    return remove(source, through(source, expect(source, source.before(condition), "AND", "OR"), condition))
-
-
 def unwrap(source: Source, whole: exp.Expr, part: exp.Expr) -> Edit:
     """Put a part in the place of the whole, in brackets where it would otherwise bind differently."""
     text = source.written(part)
@@ -82,21 +73,6 @@ def unwrap(source: Source, whole: exp.Expr, part: exp.Expr) -> Edit:
     cast = isinstance(whole.parent, exp.Cast) and source.word(source.after(whole)) == "::"
     loose = isinstance(part, exp.Binary | exp.Neg | exp.Not)
     return source.replace(whole, f"({text})" if loose and (binds or cast) else text)
-
-
-def toggle_not(source: Source, test: exp.Expr) -> Edit:
-    """Add or take out the NOT of a flag, an EXISTS, or an IN, LIKE, BETWEEN or IS test."""
-    negation, word = negation_of(test), source.keyword("NOT")
-    if negation and source.word(first := call_name(source, negation)) == "NOT":
-        return remove_prefix(source, first)
-    if isinstance(test, exp.Column | exp.Exists):
-        return source.replace(test, f"{word} {source.written(test)}")
-    verb = expect(source, source.after(test.this), "NOT", "IS", "IN", "LIKE", "ILIKE", "BETWEEN")
-    if source.word(verb) == "IS":
-        verb = source.after(verb)
-    if source.word(verb) == "NOT":
-        return remove_prefix(source, verb)
-    return source.replace(verb, f"{word} {source.written(verb)}")
 
 
 def reversed_key(source: Source, key: exp.Ordered) -> Edit:
@@ -125,31 +101,3 @@ def reword(source: Source, token: Span, keyword: str) -> Edit:
 
 def call_name(source: Source, call: exp.Expr) -> Span:
     return token_span(source.tokens(call)[0])
-
-
-def reference(source: Source, select: exp.Select, field: Field, qualified: bool | None = None) -> str:
-    """The field as the SELECT would name it. Unless told, it is qualified if the SELECT's others are."""
-    if qualified is None:
-        qualified = any(column.table for column in own_columns(select))
-    ambiguous = sum(other.name == field.name for other in source.names.fields(select)) > 1
-    if field.source and (qualified or ambiguous):
-        return f"{qualifier(source, select, field.source)}.{source.spell(field)}"
-    return source.spell(field)
-
-
-def qualifier(source: Source, select: exp.Select, alias: str) -> str:
-    """A FROM item's name, as the coder writes it before a column."""
-    names = [column.args.get("table") for column in select.find_all(exp.Column)]
-    names += [
-        holder.this for holder in select.find_all(exp.TableAlias, exp.Table) if not holder.args.get("db")
-    ]
-    for name in names:
-        if isinstance(name, exp.Identifier) and name.name.lower() == alias.lower():
-            return source.written(name)
-    return alias if is_plain(alias) else source.spelling.quoted(alias)
-
-
-def own_columns(select: exp.Select) -> list[exp.Column]:
-    """The columns that a SELECT names outside its subqueries."""
-    nodes = select.dfs(prune=lambda node: node is not select and isinstance(node, exp.Query))
-    return [node for node in nodes if isinstance(node, exp.Column)]

@@ -74,3 +74,9 @@ def sort_matters(order: exp.Order) -> bool:
     distinct = query.args.get("distinct")
     picks = query.args.get("limit") or (isinstance(distinct, exp.Distinct) and distinct.args.get("on"))
     return query.parent is None or bool(picks)
+
+
+def own_columns(select: exp.Select) -> list[exp.Column]:
+    """The columns that a SELECT names outside its subqueries."""
+    nodes = select.dfs(prune=lambda node: node is not select and isinstance(node, exp.Query))
+    return [node for node in nodes if isinstance(node, exp.Column)]

@@ -21,8 +21,8 @@ class Source:
         self.text = text
         self.schema = schema
         self.catalog = catalog_of(schema)
-        self.tree, self._tokens = parse_query(text, schema.dialect)
-        self._spans = Spans(text, self._tokens, schema.dialect)
+        self.tree, self.all_tokens = parse_query(text, schema.dialect)
+        self._spans = Spans(text, self.all_tokens, schema.dialect)
 
     @cached_property
     def names(self) -> Names:
@@ -36,8 +36,8 @@ class Source:
     @cached_property
     def comments(self) -> list[Span]:
         """Each stretch between two tokens that is not blank."""
-        starts = [0, *(token.end + 1 for token in self._tokens)]
-        ends = [*(token.start for token in self._tokens), len(self.text)]
+        starts = [0, *(token.end + 1 for token in self.all_tokens)]
+        ends = [*(token.start for token in self.all_tokens), len(self.text)]
         return [
             Span(end - len(gap.lstrip()), start + len(gap.rstrip()))
             for start, end in zip(starts, ends, strict=True)
@@ -102,12 +102,12 @@ class Source:
         return self.spelling.field(field)
 
     def _tokens_up_to(self, position: int) -> int:
-        return bisect_left(self._tokens, position, key=lambda token: token.start)
+        return bisect_left(self.all_tokens, position, key=lambda token: token.start)
 
     def _token(self, index: int) -> Span:
-        if not 0 <= index < len(self._tokens):
+        if not 0 <= index < len(self.all_tokens):
             raise UnlocatableError("the query has no token there")
-        return token_span(self._tokens[index])
+        return token_span(self.all_tokens[index])
 
 
 def _is_word(character: str) -> bool:

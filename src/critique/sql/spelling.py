@@ -31,14 +31,6 @@ def in_case_of(model: str, text: str) -> str:
     return text.lower() if model.islower() else text.upper() if model.isupper() else text
 
 
-def words(name: str) -> list[str]:
-    """
-    >>> words("totalSetSize"), words("_FIVETRAN_DELETED"), words("A12")
-    (['total', 'set', 'size'], ['fivetran', 'deleted'], ['a', '12'])
-    """
-    return [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+", name)]
-
-
 class Spelling:
     def __init__(self, text: str, tree: exp.Query, names: Names, dialect: str) -> None:
         self._fold = _FOLDS.get(dialect)

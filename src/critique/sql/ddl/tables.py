@@ -90,19 +90,7 @@ def _view(cursor: Cursor) -> ViewDraft | None:
 
 def _table(cursor: Cursor, path: Path, draft: Draft) -> TableDraft | ViewDraft:
     table = TableDraft(cursor.over(cursor.tokens), draft.relations.qualified(path))
-    parent = None
-    if cursor.accept("CLONE"):
-        # An export lists a clone even if its source is in another data set, or is gone.
-        if draft.relations.find(source := cursor.path()):
-            _copy(source, table, draft)
-    elif cursor.accept("LIKE", "COPY"):
-        _copy(cursor.path(), table, draft)
-    elif cursor.accept("PARTITION OF"):
-        parent = _copy(cursor.path(), table, draft)
-    else:
-        cursor.accept("CLUSTER BY (", "CLUSTER BY LINEAR (")  # Snowflake puts it before the columns
-        if cursor.peek() not in ("(", "OPTIONS", "WITH", "LOCATION", "OF"):
-            raise cursor.unreadable()
+    parent = _read_origin(cursor, table, draft)
     elements = cursor.brackets().split() if cursor.peek() == "(" else []
     if elements and cursor.accept("WITH PARTITION COLUMNS") and cursor.peek() == "(":
         elements += cursor.brackets().split()
@@ -118,6 +106,23 @@ def _table(cursor: Cursor, path: Path, draft: Draft) -> TableDraft | ViewDraft:
             read_element(element, table)
     _read_options(cursor, table, parent)
     return table if table.columns else ViewDraft([], "")  # a name, with nothing to query
+
+
+def _read_origin(cursor: Cursor, table: TableDraft, draft: Draft) -> TableDraft | None:
+    """Take the columns of the table that it is made from, if any. For a partition, return its parent."""
+    if cursor.accept("CLONE"):
+        # An export lists a clone even if its source is in another data set, or is gone.
+        if draft.relations.find(source := cursor.path()):
+            _copy(source, table, draft)
+    elif cursor.accept("LIKE", "COPY"):
+        _copy(cursor.path(), table, draft)
+    elif cursor.accept("PARTITION OF"):
+        return _copy(cursor.path(), table, draft)
+    else:
+        cursor.accept("CLUSTER BY (", "CLUSTER BY LINEAR (")  # Snowflake puts it before the columns
+        if cursor.peek() not in ("(", "OPTIONS", "WITH", "LOCATION", "OF"):
+            raise cursor.unreadable()
+    return None
 
 
 def _read_options(cursor: Cursor, table: TableDraft, parent: TableDraft | None) -> None:
