@@ -22,7 +22,7 @@ _LAST_NUMBER = re.compile(r"\d{1,18}(?=\D*$)")
 _CODED = {"continent", "country", "currency", "language", "nationality", "region", "state"}
 """Columns whose values a coder may expect as codes, such as FRA for France."""
 _PAIRS = (("f", "m"), ("female", "male"), ("y", "n"), ("yes", "no"), ("true", "false"), ("+", "-"))
-_OPPOSITES = {a: b for pair in _PAIRS for a, b in (pair, pair[::-1])}
+_OPPOSITES = {a: b for pair in _PAIRS for a, b in (pair, pair[::-1])} | {"t": "f"}
 
 
 def wrong_number(source: Source, number: exp.Literal) -> Iterator[Change]:

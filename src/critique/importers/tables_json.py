@@ -19,7 +19,7 @@ class _Entry(BaseModel):
         return [column for column, (owner, _) in enumerate(self.column_names_original) if owner == table]
 
     def key_of(self, table: int) -> list[int]:
-        """As listed. Spider cuts composite keys short, but a wider guess allows rows that its file forbids."""
+        """As listed. Spider cuts composite keys short, but a wider guess allows rows that it forbids."""
         listed = [column for key in self.primary_keys for column in (key if isinstance(key, list) else [key])]
         return [column for column in dict.fromkeys(listed) if column in self.columns_of(table)]
 
