@@ -2,12 +2,13 @@
 
 from critique.errors import InputError
 from critique.sql.catalog import Catalog, Table
-from critique.sql.ddl.columns import build_column, has_stand_in_type
-from critique.sql.ddl.drafts import Draft, TableDraft, ViewDraft
+from critique.sql.ddl.columns import base_type, build_column
+from critique.sql.ddl.drafts import ColumnDraft, Draft, TableDraft, ViewDraft
 from critique.sql.ddl.expressions import Views, read_condition
 from critique.sql.ddl.keys import add_check, add_key, add_reference, plain_column
 from critique.sql.ddl.partitions import apply_partitions
 from critique.sql.ddl.tokens import blaming
+from critique.sql.ddl.types import is_stand_in
 
 
 def build_catalog(draft: Draft) -> Catalog:
@@ -39,8 +40,7 @@ def _table(name: str, source: TableDraft, draft: Draft) -> Table:
         for check in checks:
             with blaming(check.place):
                 add_check(table, read_condition(check.condition, table, draft, value=column))
-        # DuckDB lacks the functions that make a tsvector or a geography, as it lacks the types.
-        if declared.generated is not None and not has_stand_in_type(declared, draft):
+        if declared.generated is not None and _is_computable(declared, draft):
             with blaming(declared.generated):
                 table.generated[column] = read_condition(declared.generated.text, table, draft)
     for check in source.checks:
@@ -50,3 +50,8 @@ def _table(name: str, source: TableDraft, draft: Draft) -> Table:
         with blaming(next(iter(key.terms), source.place)):
             add_key(key, table, draft)
     return table
+
+
+def _is_computable(column: ColumnDraft, draft: Draft) -> bool:
+    """DuckDB lacks the functions that make a tsvector or a geography, as it lacks the types."""
+    return not is_stand_in(base_type(column.type, draft).text, draft.dialect)

@@ -14,7 +14,7 @@ from critique.sql.ddl.types import column_type
 
 _MOST_LAYERS = 50
 # A dump may quote and qualify even these.
-_BUILT_IN = re.compile(r'^(?:"?pg_catalog"?\.)?("?)([a-z]\w*)\1(?![^(\[ ])')
+_BUILT_IN = re.compile(r'^(?:"?pg_catalog"?\.)?"?([a-z]\w*)"?(?![^(\[ ])')
 
 
 class BaseType(NamedTuple):
@@ -29,7 +29,7 @@ def build_column(table: str, column: ColumnDraft, required: bool, draft: Draft) 
     """The column, and the conditions on VALUE that its type brings."""
     with blaming(column.type):
         base = base_type(column.type, draft)
-        type_, family, size, serial, _ = column_type(base.text, draft.dialect)
+        type_, family, size, serial = column_type(base.text, draft.dialect)
     nullable = not (required or column.required or base.required or serial)
     quoted, declared = column.quoted, ""
     if draft.dialect == "sqlite":
@@ -39,10 +39,6 @@ def build_column(table: str, column: ColumnDraft, required: bool, draft: Draft) 
     return Column(
         table, column.name, quoted, type_, family, nullable, size, declared, base.labels
     ), base.checks
-
-
-def has_stand_in_type(column: ColumnDraft, draft: Draft) -> bool:
-    return column_type(base_type(column.type, draft).text, draft.dialect).stand_in
 
 
 def base_type(written: Cursor, draft: Draft) -> BaseType:
@@ -79,7 +75,7 @@ def _spelling(tokens: list[Token], source: Cursor) -> str:
         (token,) = piece.tokens
         spelt = f"<{_spelling(token.inside, source)}>" if token.key == "<" else piece.text
         text, end = text + ("" if end in (None, token.start) else " ") + spelt, token.end
-    return _BUILT_IN.sub(r"\2", text)
+    return _BUILT_IN.sub(r"\1", text)
 
 
 @lru_cache(maxsize=4096)

@@ -58,8 +58,6 @@ class ColumnType(NamedTuple):
     family: Family
     size: int | None = None
     serial: bool = False
-    stand_in: bool = False
-    """Whether it is text only because DuckDB lacks the type."""
 
 
 @lru_cache(maxsize=1024)
@@ -78,8 +76,16 @@ def column_type(text: str, dialect: str) -> ColumnType:
         default = 1 if written.is_type(_T.CHAR, _T.NCHAR) else None
         return ColumnType(type_, "text", next(iter(_numbers(written)), default))
     serial = written.is_type(_T.SMALLSERIAL, _T.SERIAL, _T.BIGSERIAL)
-    stand_in = type_.is_type(_T.TEXT) and written.this not in exp.DataType.TEXT_TYPES
-    return ColumnType(type_, family_of(type_), serial=serial, stand_in=stand_in)
+    return ColumnType(type_, family_of(type_), serial=serial)
+
+
+def is_stand_in(text: str, dialect: str) -> bool:
+    """Whether the type becomes text only because DuckDB lacks it."""
+    if dialect == "sqlite":
+        return False
+    written = _parse(text, dialect)
+    is_text = written.this in (*exp.DataType.TEXT_TYPES, _T.BPCHAR)
+    return not is_text and portable(written, dialect).is_type(_T.TEXT)
 
 
 def portable(type_: exp.DataType, dialect: str) -> exp.DataType:
