@@ -5,6 +5,7 @@ import re
 import sqlite3
 from collections import Counter
 from contextlib import closing
+from numbers import Number
 
 import duckdb
 import sqlglot
@@ -116,6 +117,8 @@ def _bag(rows):
 def _plain(value):
     if hasattr(value, "isoformat"):
         value = value.isoformat()
+    if not isinstance(value, Number | None):
+        value = str(value)
     if isinstance(value, str | None):
         return value and value.removesuffix("+00:00").removesuffix("T00:00:00")
     return f"{float(value) + 0:.7g}"

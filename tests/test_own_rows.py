@@ -9,7 +9,7 @@ import pytest
 
 from critique.cases import Suite
 from critique.errors import InputError
-from critique.oracle.checks import rows_on_sample
+from critique.oracle.checks import impossible_rows, rows_on_sample
 from critique.oracle.difference import compare_queries
 from critique.oracle.engines import files
 from critique.oracle.sample import sample_of
@@ -79,14 +79,15 @@ def test_each_file_gives_the_same_rows_and_is_left_as_it_was(name, content, dial
 def test_own_rows_show_what_generated_ones_miss_unless_they_break_a_constraint():
     rows = "".join(f"{n},name {n},1,\n" for n in range(10, 2000))
     schema = schema_with("item.csv", f"{CSV}{rows}4,kayak,-1,\n".encode(), "duckdb")
-    none, palindromes = (
+    none, by_hash = (
         "SELECT id FROM item WHERE FALSE",
         "SELECT id FROM item WHERE md5(name) = md5('{}' || '')",
     )
-    witness = compare_queries(schema, none, b := palindromes.format("level")).witness.model_dump(mode="json")
+    witness = compare_queries(schema, none, b := by_hash.format("level")).witness.model_dump(mode="json")
     assert shows_difference(none, b, witness, "duckdb")
     assert (rows_in(witness), witness["rows_b"]) == (1, [[3]])
-    assert compare_queries(schema, none, palindromes.format("kayak")).witness is None
+    assert compare_queries(schema, none, by_hash.format("kayak")).witness is None
+    assert impossible_rows(schema) == 1
 
 
 @pytest.mark.parametrize(
@@ -97,7 +98,7 @@ def test_own_rows_show_what_generated_ones_miss_unless_they_break_a_constraint()
         ("item.csv", "id,nmae\n1,a", "'nmae' is not in item"),
         ("item.csv", "name\na", "'id' of item is missing"),
         ("item.csv", "id,name\n1,a,b", "line 2 has 3 values"),
-        ("item.csv", "id,price\n1,cheap", "cheap"),
+        ("item.csv", "id,price\n1,cheap", "line 2: 'cheap' in price is not a number"),
         ("item.csv", 'id,price\n1,"1,250"', "thousands or decimals"),
         ("item.csv", "id\n" + "1\n" * 11, "at most 10 rows"),
     ],

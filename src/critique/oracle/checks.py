@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from functools import lru_cache
 
 from critique.errors import InputError, LimitError, QueryError
-from critique.oracle.constraints import passing_checks
+from critique.oracle.constraints import passing_checks, possible
 from critique.oracle.database import size_of
 from critique.oracle.engines import engine_for
 from critique.oracle.probe import probe_of
@@ -42,6 +42,16 @@ def rows_on_sample(schema: Schema, sql: str) -> tuple[int, int]:
     engine, database = sample_of(schema)
     probe = probe_of(sql, schema)
     return len(engine.run(probe.sql, database, probe.shortcuts).rows), size_of(database)
+
+
+@lru_cache(maxsize=32)
+def impossible_rows(schema: Schema) -> int:
+    """How many of the schema's own rows break a constraint, or refer to a row that does."""
+    engine, database = sample_of(schema)
+    whole = {
+        table: database.get(table, ()) for table in engine.catalog.with_ancestors({t.name for t in database})
+    }
+    return size_of(database) - size_of(possible(whole, schema, {}))
 
 
 def returns_rows(schema: Schema, sql: str) -> bool:

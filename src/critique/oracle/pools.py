@@ -110,7 +110,8 @@ def _checks_on(column: Column, schema: Schema) -> tuple[tuple[str, ...], Values]
     if not checks:
         return (), ()
     tests = tuple(f"({to_engine(check.transform(_as_subject), schema)}) IS NOT FALSE" for check in checks)
-    suggested = near(column, targets_in(checks, schema), schema.as_of)
+    plain = [check for check in checks if not check.find(exp.RegexpLike, exp.RegexpILike)]
+    suggested = near(column, targets_in(plain, schema), schema.as_of)
     if column.family in ("text", "other"):
         shaped = fitted(column, list(SHAPED_TEXTS)) + sample_values(column, schema)
         suggested += list(_outcomes(column, shaped, tests, (), schema))[:6]

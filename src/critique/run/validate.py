@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from critique.cases import Suite
 from critique.corrupt.mutate import mutations
 from critique.errors import InputError, LimitError, QueryError, SandboxError
-from critique.oracle.checks import returns_rows
+from critique.oracle.checks import impossible_rows, returns_rows
 from critique.oracle.sandbox import Sandbox
 from critique.records import Case
 from critique.run.preflight import check_reference
@@ -60,7 +60,7 @@ def _validate(case: Case, seed: int) -> Validation:
         runs=True,
         returns_rows=not empty,
         corruptible=not incorruptible,
-        problems=tuple(filter(None, (empty, incorruptible))),
+        problems=tuple(filter(None, (empty, incorruptible, _note_on_rows(case)))),
     )
 
 
@@ -74,6 +74,12 @@ def _why_no_rows(case: Case) -> str | None:
         )
     except (QueryError, LimitError) as error:
         return f"the reference fails once there are rows: {error}"
+
+
+def _note_on_rows(case: Case) -> str | None:
+    """Warehouses do not enforce keys, so this fails no check."""
+    count = impossible_rows(case.schema)
+    return f"{count:,} of the schema's own rows break a constraint, and go into no witness" if count else None
 
 
 def _why_no_mutant(case: Case, seed: int) -> str | None:
