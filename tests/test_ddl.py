@@ -173,6 +173,7 @@ def test_scripts_that_people_write(ddl, expected):
         ("bigquery", "CREATE OR REPLACE EXTERNAL TABLE t (x INT) WITH PARTITION COLUMNS (d DATE)", "x d"),
         ("bigquery", "ALTER TABLE t ADD CONSTRAINT IF NOT EXISTS f FOREIGN KEY (x) REFERENCES u (k)", "x"),
         ("postgres", "CREATE UNIQUE INDEX i ON t (x); ALTER TABLE t ADD PRIMARY KEY USING INDEX i", "x!"),
+        ("postgres", 'ALTER TABLE t ADD y "order status" NOT NULL', "x y!"),
         ("postgres", "CREATE TYPE pair AS (a INT); CREATE TABLE p OF pair", "x"),
     ],
 )

@@ -14,7 +14,7 @@ from critique.sql.ddl.types import column_type
 
 _MOST_LAYERS = 50
 # A dump may quote and qualify even these.
-_BUILT_IN = re.compile(r'^(?:"?pg_catalog"?\.)?"?([a-z]\w*)"?(?![^(\[ ])')
+_BUILT_IN = re.compile(r'^(?:"?pg_catalog"?\.)?("?)([a-z]\w*)\1(?![^(\[ ])')
 
 
 class BaseType(NamedTuple):
@@ -75,7 +75,7 @@ def _spelling(tokens: list[Token], source: Cursor) -> str:
         (token,) = piece.tokens
         spelt = f"<{_spelling(token.inside, source)}>" if token.key == "<" else piece.text
         text, end = text + ("" if end in (None, token.start) else " ") + spelt, token.end
-    return _BUILT_IN.sub(r"\1", text)
+    return _BUILT_IN.sub(r"\2", text)
 
 
 @lru_cache(maxsize=4096)
