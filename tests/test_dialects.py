@@ -5,6 +5,7 @@ from datetime import datetime
 import pytest
 
 from critique.errors import LimitError, QueryError
+from critique.oracle.checks import require_usable, standing
 from critique.oracle.difference import compare_queries
 from critique.records import Schema
 
@@ -93,3 +94,13 @@ def test_a_difference(dialect, a, b):
 def test_what_postgres_refuses_or_duckdb_would_get_wrong(sql, error, cause):
     with pytest.raises(error, match=cause):
         compare("postgres", "round(avg(amount), 2)", sql)
+
+
+def test_a_check_that_does_not_run_stops_only_the_queries_on_its_table():
+    ddl = "CREATE TABLE t (x INT); CREATE TABLE u (x INT CHECK (is_valid(x)));"
+    schema = Schema(name="s", dialect="postgres", notes="", ddl=ddl, as_of=datetime(2025, 6, 18))
+    require_usable(schema)
+    assert compare_queries(schema, "SELECT x FROM t", "SELECT -x FROM t").witness
+    assert standing(schema, "SELECT -x FROM u", "SELECT x FROM u") == "unchecked"
+    with pytest.raises(LimitError, match="a check on u does not run"):
+        compare_queries(schema, "SELECT x FROM u", "SELECT -x FROM u")

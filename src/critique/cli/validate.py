@@ -39,7 +39,8 @@ def validate(
     tally: Counter[str] = Counter()
     reports = []
     for result in validate_cases(suite, suite.names(testcase or ["all"]), seed):
-        status = "unreadable" if not result.loads else "failed" if result.problems else "ok"
+        failed = False in (result.runs, result.returns_rows, result.corruptible)
+        status = "unreadable" if not result.loads else "failed" if failed else "ok"
         tally[status] += 1
         if json:
             reports.append({"case": result.case, "status": status} | asdict(result))

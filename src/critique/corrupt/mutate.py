@@ -59,7 +59,7 @@ def mutations(
         reason = f"no witness was found for any {recipe.subject} edit {wanted}"
     else:
         reason = f"no {recipe.subject} operator {wanted} applies to the query"
-    return [Mutation(skipped=" ".join(reason.split()))]
+    return [Mutation(skipped=" ".join(reason.split()) + search.obstacle)]
 
 
 class _Search:
@@ -70,6 +70,7 @@ class _Search:
         self._rng = rng
         self._mutants = {sql}
         self.tried = False
+        self.obstacle = ""
 
     def corruptions(self, effects: Sequence[Effect]) -> list[Corruption]:
         operators = self._recipe.operators
@@ -142,7 +143,10 @@ class _Search:
         try:
             source_of(mutant, schema)  # a splice that does not parse is our slip, not a bug
             proof = _PROOFS[effect](schema, self._sql, mutant, reference, quick)
-        except (QueryError, LimitError):
+        except QueryError:
+            return None
+        except LimitError as error:
+            self.obstacle = f": {error}"
             return None
         return proof and Corruption(
             kind="+".join(candidate.kind for candidate in candidates),

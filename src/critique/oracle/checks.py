@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from functools import lru_cache
 
 from critique.errors import InputError, LimitError, QueryError
-from critique.oracle.constraints import passing_checks, possible
+from critique.oracle.constraints import possible, require_checks
 from critique.oracle.database import size_of
 from critique.oracle.engines import engine_for
 from critique.oracle.probe import probe_of
@@ -25,11 +25,11 @@ def require_runnable(schema: Schema, sql: str) -> None:
 def require_usable(schema: Schema) -> None:
     """Raise InputError unless the schema's DDL and rows load, and its house rules name its columns."""
     rules, catalog = schema.rules, sample_of(schema).engine.catalog
-    for table in (table for table in catalog.tables if table.checks):
+    for name in dict(schema.checks):
         try:
-            passing_checks(table, (), schema)
-        except QueryError as error:
-            raise InputError(f"{schema.name}: a check on {table.name} does not run: {error}") from error
+            require_checks(catalog[name], schema)
+        except LimitError as error:
+            raise InputError(f"{schema.name}: {error}") from error
     unknown = [name for name in (*rules.required_joins, *rules.ilike_lookups) if not catalog.column(name)]
     if rules.soft_delete and not any(table.column(rules.soft_delete) for table in catalog.tables):
         unknown.append(rules.soft_delete)

@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from sqlglot import exp
 
-from critique.errors import QueryError
+from critique.errors import LimitError, QueryError
 from critique.oracle.database import Database, Row, Value, pick, without_orphans
 from critique.oracle.engines import engine_for
 from critique.oracle.pools import Pool
@@ -26,6 +26,7 @@ def possible(database: Database, schema: Schema, pools: Mapping[Column, Pool]) -
 def _possible(
     table: Table, rows: tuple[Row, ...], schema: Schema, pools: Mapping[Column, Pool]
 ) -> tuple[Row, ...]:
+    require_checks(table, schema)
     for column in table.generated:
         at = table.columns.index(column)
         computed = _for_each_row(table, rows, _formula(table, column, schema), schema)
@@ -33,7 +34,7 @@ def _possible(
     required = [i for i, column in enumerate(table.columns) if not column.nullable]
     rows = tuple(row for row in rows if None not in [row[i] for i in required])
     if _in_doubt(table, rows, pools):
-        rows = passing_checks(table, rows, schema)
+        rows = _passing_checks(table, rows, schema)
     for key in table.unique_keys:
         rows = _distinct(table, key, rows, [True] * len(rows))
     for key, condition in table.partial_keys:
@@ -41,7 +42,17 @@ def _possible(
     return rows
 
 
-def passing_checks(table: Table, rows: tuple[Row, ...], schema: Schema) -> tuple[Row, ...]:
+@lru_cache(maxsize=256)
+def require_checks(table: Table, schema: Schema) -> None:
+    """Rows that cannot be checked prove nothing. That is no fault of a query, hence no QueryError."""
+    formulas = [_all_checks(table, schema), *(_formula(table, column, schema) for column in table.generated)]
+    try:
+        engine_for(schema).compile(f"SELECT {', '.join(formulas)} FROM {quote(table.name)}")
+    except QueryError as error:
+        raise LimitError(f"a check on {table.name} does not run: {error}") from error
+
+
+def _passing_checks(table: Table, rows: tuple[Row, ...], schema: Schema) -> tuple[Row, ...]:
     passed = _for_each_row(table, rows, _all_checks(table, schema), schema)
     return tuple(row for row, passes in zip(rows, passed, strict=True) if passes)
 

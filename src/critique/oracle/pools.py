@@ -7,7 +7,7 @@ from itertools import pairwise
 
 from sqlglot import exp
 
-from critique.errors import QueryError
+from critique.errors import LimitError, QueryError
 from critique.oracle.constants import targets_in
 from critique.oracle.database import Value
 from critique.oracle.edges import around_numbers, near
@@ -93,9 +93,9 @@ def _outcomes(
     """For each value that the type and the checks allow, whether it passes each test."""
     try:
         rows = engine_for(schema).passes(column, values, checks + tests)
-    except QueryError:
+    except QueryError as error:
         if not tests:
-            raise
+            raise LimitError(f"a check on {column.table} does not run: {error}") from error
         # A test that does not run apart from its query gives no aim.
         return dict.fromkeys(_outcomes(column, values, checks, (), schema), (False,) * len(tests))
     required = 1 + len(checks)

@@ -78,7 +78,10 @@ def _why_no_rows(case: Case) -> str | None:
 
 def _note_on_rows(case: Case) -> str | None:
     """Warehouses do not enforce keys, so this fails no check."""
-    count = impossible_rows(case.schema)
+    try:
+        count = impossible_rows(case.schema)
+    except LimitError as error:
+        return f"the schema's own rows go into no witness: {error}"
     return f"{count:,} of the schema's own rows break a constraint, and go into no witness" if count else None
 
 
