@@ -3,6 +3,7 @@
 import sqlite3
 from contextlib import closing
 from datetime import date, datetime
+from itertools import islice
 
 import pytest
 
@@ -56,3 +57,14 @@ def test_every_constraint_holds(sql):
             assert judge.execute("SELECT * FROM team WHERE length(code) > 3").fetchall() == []
             filled += judge.execute("SELECT COUNT(*) > 0 FROM note").fetchone()[0]
     assert filled >= 20
+
+
+def test_a_long_chain_of_parents_is_loaded_table_by_table():
+    chain = (
+        f"CREATE TABLE t{n + 1} (id INT PRIMARY KEY, up INT NOT NULL REFERENCES t{n});" for n in range(70)
+    )
+    schema = schema_of("CREATE TABLE t0 (id INT PRIMARY KEY);" + "".join(chain))
+    probe = probe_of("SELECT (SELECT COUNT(*) FROM t0), COUNT(*) FROM t70", schema)
+    for trial in islice(search_for(probe).trials(), 4):
+        first, *_, last = trial.database.values()
+        assert trial.rows(probe) == [(len(first), len(last))] != [(0, 0)]

@@ -41,7 +41,7 @@ _LOCK_DOWN = f"""
     SET allowed_configs = ['enable_optimizer'];
     SET lock_configuration = true;
 """
-_MOST_PREPARED = 64
+_MOST_PREPARED = 48
 _MOST_ROWS_UNOPTIMISED = 300
 _MOST_DELETED_ROWS = 4000
 _ROWS_A_LOAD = 5000
@@ -60,10 +60,12 @@ class DuckEngine(Engine):
         self._connect()
 
     def compile(self, sql: str) -> None:
+        self._forget_old_statements()
         with self._errors():
             self._prepare(sql)
 
     def run(self, sql: str, database: Database | None = None, shortcuts: bool = True) -> Result:
+        self._forget_old_statements()
         if database is not None:
             self._load(database)
         if shortcuts and size_of(self._loaded) <= _MOST_ROWS_UNOPTIMISED:
@@ -125,14 +127,18 @@ class DuckEngine(Engine):
         return statements[0]
 
     def _prepare(self, sql: str) -> str:
-        """The statement's name. The one that was used longest ago makes room for a new one."""
+        """The statement's name. The statements are kept in the order in which they were last used."""
         name = self._prepared.pop(sql, None)
         if name is None:
-            full = len(self._prepared) >= _MOST_PREPARED
-            name = self._prepared.pop(next(iter(self._prepared))) if full else next(self._names)
+            name = next(self._names)
             self._connection.execute(self._only(f"PREPARE {name} AS {sql}", duckdb.StatementType.PREPARE))
         self._prepared[sql] = name
         return name
+
+    def _forget_old_statements(self) -> None:
+        if len(self._prepared) > 2 * _MOST_PREPARED:
+            old = list(self._prepared)[:-_MOST_PREPARED]
+            self._write([f"DEALLOCATE {self._prepared.pop(sql)}" for sql in old])
 
     def _read(self, statement: str | duckdb.Statement) -> Result:
         """In a read-only transaction, which lasts until the next write or error."""
