@@ -7,10 +7,10 @@ from itertools import pairwise
 
 from sqlglot import exp
 
-from critique.errors import QueryError
+from critique.errors import LimitError, QueryError
 from critique.oracle.constants import targets_in
 from critique.oracle.database import Value
-from critique.oracle.edges import near
+from critique.oracle.edges import around_numbers, near
 from critique.oracle.engines import engine_for
 from critique.oracle.engines.base import SUBJECT
 from critique.oracle.sample import sample_values
@@ -76,7 +76,9 @@ def _as_written(column: Column, constants: Values, schema: Schema) -> list[Value
     if schema.dialect != "sqlite" or is_row_id:
         return []
     texts = (text for text in constants if isinstance(text, str) and as_number(text) is None)
-    return [text for text in texts if "%" not in text and "\0" not in text]
+    is_untyped = column.type.this is exp.DType.VARBINARY  # so it does not take '7' for 7
+    numbers = around_numbers(constants) if is_untyped else []
+    return [text for text in texts if "%" not in text and "\0" not in text] + numbers
 
 
 def _edges(outcomes: list[tuple[Value, Values]]) -> Values:
@@ -91,9 +93,9 @@ def _outcomes(
     """For each value that the type and the checks allow, whether it passes each test."""
     try:
         rows = engine_for(schema).passes(column, values, checks + tests)
-    except QueryError:
+    except QueryError as error:
         if not tests:
-            raise
+            raise LimitError(f"a check on {column.table} does not run: {error}") from error
         # A test that does not run apart from its query gives no aim.
         return dict.fromkeys(_outcomes(column, values, checks, (), schema), (False,) * len(tests))
     required = 1 + len(checks)
@@ -108,7 +110,8 @@ def _checks_on(column: Column, schema: Schema) -> tuple[tuple[str, ...], Values]
     if not checks:
         return (), ()
     tests = tuple(f"({to_engine(check.transform(_as_subject), schema)}) IS NOT FALSE" for check in checks)
-    suggested = near(column, targets_in(checks, schema), schema.as_of)
+    plain = [check for check in checks if not check.find(exp.RegexpLike, exp.RegexpILike)]
+    suggested = near(column, targets_in(plain, schema), schema.as_of)
     if column.family in ("text", "other"):
         shaped = fitted(column, list(SHAPED_TEXTS)) + sample_values(column, schema)
         suggested += list(_outcomes(column, shaped, tests, (), schema))[:6]

@@ -37,6 +37,8 @@ class Column:
     """The most characters in a text, or digits after the point in a number."""
     declared: str = ""
     """In a SQLite schema, the type and any COLLATE as they are written, which decide how values compare."""
+    labels: tuple[str, ...] = ()
+    """An enum's values."""
 
     def __str__(self) -> str:
         return f"{self.table}.{self.name}"
@@ -63,6 +65,8 @@ class Table:
 
     A collation or an index on LOWER(x) may ignore letter case and outer spaces: rows must differ by more.
     """
+    partial_keys: list[tuple[tuple[Column, ...], exp.Expr]] = field(default_factory=list)
+    """Sets of columns that are unique only among the rows that meet a condition."""
     foreign_keys: list[ForeignKey] = field(default_factory=list)
     checks: list[exp.Expr] = field(default_factory=list)
     generated: dict[Column, exp.Expr] = field(default_factory=dict)

@@ -28,6 +28,10 @@ class Key:
     """Columns or expressions, each perhaps with a collation and an order."""
     primary: bool = False
     nulls_clash: bool = False
+    where: str = ""
+    """For a partial index, the condition on the rows that it covers."""
+    index: str = ""
+    """The name of the index that it comes from, if any."""
 
 
 @dataclass(frozen=True)

@@ -75,9 +75,17 @@ def column_type(text: str, dialect: str) -> ColumnType:
     if written.this in (*exp.DataType.TEXT_TYPES, _T.BPCHAR) and dialect != "duckdb":  # it ignores lengths
         default = 1 if written.is_type(_T.CHAR, _T.NCHAR) else None
         return ColumnType(type_, "text", next(iter(_numbers(written)), default))
-    return ColumnType(
-        type_, family_of(type_), serial=written.is_type(_T.SMALLSERIAL, _T.SERIAL, _T.BIGSERIAL)
-    )
+    serial = written.is_type(_T.SMALLSERIAL, _T.SERIAL, _T.BIGSERIAL)
+    return ColumnType(type_, family_of(type_), serial=serial)
+
+
+def is_stand_in(text: str, dialect: str) -> bool:
+    """Whether the type becomes text only because DuckDB lacks it."""
+    if dialect == "sqlite":
+        return False
+    written = _parse(text, dialect)
+    is_text = written.this in (*exp.DataType.TEXT_TYPES, _T.BPCHAR)
+    return not is_text and portable(written, dialect).is_type(_T.TEXT)
 
 
 def portable(type_: exp.DataType, dialect: str) -> exp.DataType:
