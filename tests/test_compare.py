@@ -135,11 +135,19 @@ def test_nothing_to_compare():
     assert "nothing to compare" in compare({"own": "SS"}, {"own": "SS"}).obstacles[0].reason
 
 
-@pytest.mark.parametrize("options", ["--junit base", "--junit x --markdown ./x", "--markdown ."])
+@pytest.mark.parametrize(
+    "options",
+    ["--junit base", "--junit new", "--junit x --markdown ./x", "--markdown .", "--markdown one/critique.md"],
+)
 def test_a_report_overwrites_no_run(critique, options):
     save(BASE)
-    journal = Path("base").read_bytes()
-    assert (critique(f"compare base base {options}").status, Path("base").read_bytes()) == (2, journal)
+    save(SAME)
+    Path("one").mkdir()
+    for name in ("run_record.json", "critique.md"):
+        Path("one", name).write_bytes(b"kept")
+    before = {path: path.read_bytes() for path in Path().rglob("*") if path.is_file()}
+    assert critique(f"compare base base {options}").status == 2
+    assert {path: path.read_bytes() for path in Path().rglob("*") if path.is_file()} == before
 
 
 def test_flipped_items_are_listed_and_model_text_stays_text():

@@ -45,7 +45,7 @@ def compare(
     from critique.run.baseline import narrowed
     from critique.run.load import load_runs
 
-    with GateFiles(junit, markdown) as files:
+    with GateFiles(junit, markdown, [base, new]) as files:
         only = [part.strip() for name in critic or () for part in name.split(",")]
         renamed = _renamed(rename or [])
         before, after = (narrowed(load_runs([path]), path, testcase or ()) for path in (base, new))

@@ -148,7 +148,7 @@ def run(
         )
         if not settings.gated and (idle := [option for option in _given(context) if option in _GATE_OPTIONS]):
             raise InputError(f"{idle[0]} needs --min-catch-rate or --max-false-positive-rate")
-        with GateFiles(junit, markdown) as files:
+        with GateFiles(junit, markdown, [from_run] if from_run else []) as files:
             status = _measure(settings, files, json, debug)
         raise typer.Exit(status)
 

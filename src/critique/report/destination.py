@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from critique.errors import InputError
+from critique.run.journal import read_header
 from critique.run.locate import JOURNALS
 from critique.run.recorded_files import RECORD, SUMMARY
 from critique.textfile import read_text
@@ -53,7 +54,16 @@ def _belongs_to_a_run(target: Path) -> bool:
         return True
     if target.name == SUMMARY:
         return any((home / JOURNALS).is_dir() for home in (folder, folder.parent))
-    return target.suffix == ".jsonl" and target.is_file()  # no report has that suffix, and journals do
+    # No report has that suffix, and a journal that is too damaged to read may yet be mended.
+    return target.is_file() and (".jsonl" in target.suffixes or _is_journal(target))
+
+
+def _is_journal(file: Path) -> bool:
+    try:
+        read_header(file)
+    except InputError:
+        return False
+    return True
 
 
 def _foreign_tree(target: Path, sources: Sequence[Path]) -> Path | None:
