@@ -19,14 +19,23 @@ class BaselineCritic:
         self._sandbox = sandbox
 
     async def review(self, brief: Brief) -> Answer:
-        started = time.perf_counter()
         try:
-            faults = await self._sandbox.call(self._check, brief.schema, brief.sql)
-        except (QueryError, LimitError) as error:
-            faults = [str(error)]
+            faults, seconds = await self._sandbox.call(_timed, self._check, brief.schema, brief.sql)
+        except (QueryError, LimitError) as error:  # the worker gave up or was stopped, and told no time
+            faults, seconds = [str(error)], 0.0
         except SandboxError as error:
             return Answer(Reply(failure="error", error=str(error)), error=str(error))
         verdict: Verdict = "UNSATISFACTORY" if faults else "SATISFACTORY"
         reason = "; ".join(faults) or self._all_clear
-        reply = Reply(text=f"{verdict}\nReason: {reason}\n", seconds=time.perf_counter() - started)
+        reply = Reply(text=f"{verdict}\nReason: {reason}\n", seconds=seconds)
         return Answer(reply, verdict, reason)
+
+
+def _timed(check: Check, schema: Schema, sql: str) -> tuple[list[str], float]:
+    """Timed in the worker, since a review may wait for seconds behind the proofs of other items."""
+    started = time.perf_counter()
+    try:
+        faults = check(schema, sql)
+    except (QueryError, LimitError) as error:
+        faults = [str(error)]
+    return faults, time.perf_counter() - started
