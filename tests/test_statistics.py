@@ -44,6 +44,12 @@ def test_an_interval_narrows_only_if_verdicts_vary_within_queries(tallies, inter
     assert tallied_rate(tallies).interval == pytest.approx(interval, abs=0.01)
 
 
+@pytest.mark.parametrize("queries", [1, 2, 3, 6])
+def test_a_hit_never_lowers_an_interval(queries):
+    lows, highs = zip(*(tallied_rate([(hits, 10)] * queries).interval for hits in range(11)), strict=True)
+    assert (lows, highs) == (pytest.approx(sorted(lows)), pytest.approx(sorted(highs)))
+
+
 def columns(both, first, second, neither):
     rows = [(True, True)] * both + [(True, False)] * first + [(False, True)] * second
     return list(zip(*rows + [(False, False)] * neither, strict=True))

@@ -1,5 +1,6 @@
 """A rate, with its count and a 95% interval that respects clusters."""
 
+import math
 from collections import Counter
 from collections.abc import Collection, Hashable, Iterable, Sequence
 from functools import lru_cache
@@ -109,4 +110,5 @@ def _low_end(share: float, clusters: float, variance: float) -> float:
     mean = share * clusters / (clusters + 1)
     spread = (clusters * variance + mean * share) / ((clusters + 1) * (clusters + 2))
     size = mean * (1 - mean) / spread - 1
-    return float(betaincinv(mean * size, (1 - mean) * size, TAIL))
+    # With one or two clusters the beta would put 9 of 10 above 10 of 10, whose bound is exact.
+    return min(float(betaincinv(mean * size, (1 - mean) * size, TAIL)), math.pow(TAIL, 1 / clusters))
