@@ -187,6 +187,12 @@ def test_bad_usage_is_one_line_and_writes_nothing(critique, arguments, cause):
     assert files() == before
 
 
+def test_a_recorded_tree_is_no_baseline(critique):
+    recorded_tree()
+    outcome = critique("compare old old")
+    assert (outcome.status, "Critique Evals has no proven items" in outcome.err) == (2, True)
+
+
 def test_a_pipe_gets_utf8_and_no_sdk_or_engine_is_loaded():
     recorded_tree(["café_中"])
     script = (

@@ -1,12 +1,12 @@
 """What both gates share: the rates that they watch, and how they come to pass or not."""
 
-from collections import defaultdict
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 from typing import Generic, Literal, TypeVar
 
 from pydantic import computed_field
 
+from critique.analysis.grouping import grouped
 from critique.analysis.rates import Rate, clustered_rate
 from critique.records import FORMAT_VERSION, Frozen, Item, Review, Run
 
@@ -88,9 +88,8 @@ class Answers:
 
 def answers(run: Run, clusters: dict[str, Hashable]) -> dict[tuple[str, Measure], Answers]:
     """For each critic, and each rate that the run has items for."""
-    reviews: dict[tuple[str, str], list[Review]] = defaultdict(list)
-    for review in sorted(run.reviews, key=lambda review: review.repeat):  # not by when they came back
-        reviews[review.critic, review.item_id].append(review)
+    in_order = sorted(run.reviews, key=lambda review: review.repeat)  # not by when they came back
+    reviews = grouped(((review.critic, review.item_id), review) for review in in_order)
 
     def gathered(critic: str, ids: Iterable[str]) -> Answers:
         verdicts = {id_: [review for review in reviews[critic, id_] if review.verdict] for id_ in ids}

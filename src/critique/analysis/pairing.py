@@ -74,6 +74,9 @@ def paired_critics(base: Run, only: Sequence[str], renamed: Mapping[str, str]) -
 
 
 def obstacles(base: Run, new: Run, only: Sequence[str], renamed: Mapping[str, str]) -> tuple[Obstacle, ...]:
+    if any(part.recording for run in (base, new) for part in run.runs):
+        reason = "a tree of Critique Evals has no proven items to pair; record a baseline with critique"
+        return (Obstacle(outcome="unusable", reason=reason),)
     # An unfinished run lacks items too, but that is not the cause.
     if unfinished := [
         name for name, run in (("the baseline", base), ("the new run", new)) if not run.finished
