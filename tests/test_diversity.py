@@ -46,7 +46,12 @@ def test_the_effect_is_general_in_coders_and_critics_and_leaves_baselines_out():
     ("rates", "queries", "obstacle", "words"),
     [
         (BLIND, 60, None, "adds value here: critics catch fewer of the bugs in their own model's queries"),
-        (everyone("ab", "ab"), 400, None, "shows no added value here: a same-model blind spot of more than"),
+        (
+            everyone("ab", "ab"),
+            400,
+            None,
+            "shows no added value here for a single review: a same-model blind",
+        ),
         (everyone("ab", "ab", 0.999), 60, None, "is ruled out, though only for bugs this easy"),
         (everyone("ab", "ab"), 12, "few_items", "which leaves a blind spot open, so add cases"),
         (everyone("ab", "ab"), 1, "few_items", "too few distinct queries"),
@@ -132,7 +137,7 @@ def test_two_critics_are_set_against_each_one_asked_twice():
     ("weaker", "shares", "repeats", "words"),
     [
         (0.7, (0, 0, 0.95), 2, "once each catches more bugs than asking"),  # each has blind spots of its own
-        (0.7, (0.2, 0.2, 0), 2, "catches not clearly more bugs"),
+        (0.7, (0.2, 0.2, 0), 2, "does not clearly catch more bugs"),
         (0.3, (0.2, 0.2, 0), 2, "catches fewer bugs than asking a twice"),
         (0.7, (0, 0, 0.95), 1, "run with --critic-n 2"),
     ],

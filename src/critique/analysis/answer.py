@@ -38,7 +38,9 @@ def _opening(same_model: SameModel, second: SecondOpinion | None) -> str:
         return "Model diversity adds value here"
     if _rises(gain):
         return "Model diversity catches more bugs here, at a price"
-    if same_model.conclusion == "ruled_out" and not (gain and gain.interval[1] >= same_model.margin):
+    if same_model.conclusion == "ruled_out" and not gain:  # a second critic may still add some
+        return "Model diversity shows no added value here for a single review"
+    if same_model.conclusion == "ruled_out" and gain and gain.interval[1] < same_model.margin:
         return "Model diversity shows no added value here"
     return "This run cannot tell whether model diversity adds value"
 
@@ -69,8 +71,8 @@ def _second_opinion(row: SecondOpinion) -> str:
     mixed, twice = f"asking {row.critic} and {row.other} once each", f"asking {row.critic} twice"
     gain, cost = row.catch.gain, row.false_positive.gain
     assert gain
-    change = "not clearly more" if not gain.significant else "more" if gain.value > 0 else "fewer"
-    clause = f"{mixed} catches {change} bugs than {twice}, a difference of {_points(gain)}"
+    change = "catches more" if gain.value > 0 else "catches fewer"
+    clause = f"{mixed} {change if gain.significant else 'does not clearly catch more'} bugs than {twice}, a difference of {_points(gain)}"
     if cost and _rises(cost):
         clause += f", and raises false positives by {_points(cost)}"
     return clause
