@@ -55,7 +55,7 @@ def _belongs_to_a_run(target: Path) -> bool:
     if target.name == SUMMARY:
         return any((home / JOURNALS).is_dir() for home in (folder, folder.parent))
     # No report has that suffix, and a journal that is too damaged to read may yet be mended.
-    return target.is_file() and (".jsonl" in target.suffixes or _is_journal(target))
+    return target.is_file() and (target.suffix == ".jsonl" or _is_journal(target))
 
 
 def _is_journal(file: Path) -> bool:
