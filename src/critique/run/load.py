@@ -1,13 +1,12 @@
 """Read the runs that a user names: journals, output folders, and cases' folders."""
 
-import gc
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from critique.analysis.summarise import summarise
 from critique.analysis.summary import Summary
+from critique.collector import collector_paused
 from critique.errors import InputError
 from critique.records import Run
 from critique.run.journal import read_journal
@@ -25,13 +24,13 @@ def load_runs(paths: Sequence[Path], figures_only: bool = False) -> Run:
     if not paths:
         raise InputError("no run was given")
     sources = [source for path in paths for source in locate(user_path(path))]
-    with _collector_paused():
+    with collector_paused():
         return pool(_distinct(sources, figures_only))
 
 
 def load_summary(paths: Sequence[Path]) -> Summary:
     """The summary of the runs at these paths, rebuilt with no model call."""
-    with _collector_paused():
+    with collector_paused():
         return summarise(load_runs(paths, figures_only=True))
 
 
@@ -76,15 +75,3 @@ def only_cases(run: Run, names: set[str]) -> Run:
         result_groups=[groups for groups in run.result_groups if groups.testcase in names],
         shortfalls=[shortfall for shortfall in run.shortfalls if shortfall.testcase in names],
     )
-
-
-@contextmanager
-def _collector_paused() -> Iterator[None]:
-    """Records hold no cycles, and searching them again and again for some takes longer than reading them."""
-    enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if enabled:
-            gc.enable()

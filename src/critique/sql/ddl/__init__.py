@@ -5,11 +5,9 @@ gives up on a whole table for one vendor's clause, and a constraint that went un
 prove a bug on an impossible database.
 """
 
-import gc
-from collections.abc import Iterator
-from contextlib import contextmanager
 from functools import cache
 
+from critique.collector import collector_paused
 from critique.errors import InputError
 from critique.records import Schema
 from critique.sql.catalog import Catalog
@@ -24,7 +22,7 @@ __all__ = ["catalog_of"]
 def catalog_of(schema: Schema) -> Catalog:
     """Never forgotten: tables and columns are told apart by identity, and other caches hold them."""
     try:
-        with _collector_paused():
+        with collector_paused():
             draft = read_script(schema.ddl, schema.dialect)
             catalog = build_catalog(draft)
     except InputError as error:
@@ -39,15 +37,3 @@ def catalog_of(schema: Schema) -> Catalog:
     except InputError as error:
         raise InputError(f"{schema.name}/schema.toml: field 'checks': {error}") from error
     return catalog
-
-
-@contextmanager
-def _collector_paused() -> Iterator[None]:
-    """Searching the tokens for garbage, in vain, takes a third of the time for a large schema."""
-    was_on = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_on:
-            gc.enable()

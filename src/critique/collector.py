@@ -1,0 +1,17 @@
+"""Pause the garbage collector while many objects are built that hold no garbage."""
+
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+
+@contextmanager
+def collector_paused() -> Iterator[None]:
+    """Searching them again and again, in vain, takes a third or more of the time for a large input."""
+    enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if enabled:
+            gc.enable()
