@@ -131,6 +131,11 @@ def test_the_status_and_both_files_agree(critique, new, options, status, said):
     assert (int(suite.get("failures")), int(suite.get("errors"))) == (status == 1, status > 1)
 
 
+def test_a_folder_that_still_holds_the_baseline_says_so():
+    gate = compare_runs(BASE, replace(SAME, parts=(BASE, SAME)), 0.05, (), {})
+    assert any("compared with themselves" in warning for warning in gate.warnings)
+
+
 def test_nothing_to_compare():
     assert "nothing to compare" in compare({"own": "SS"}, {"own": "SS"}).obstacles[0].reason
 

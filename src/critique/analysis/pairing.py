@@ -90,6 +90,8 @@ def caveats(base: Run, new: Run, only: Sequence[str], renamed: Mapping[str, str]
     """What a reader could wrongly take a pass to cover."""
     if base.header.run_id == new.header.run_id:
         yield "Both sides are the same run, so nothing can differ."
+    elif shared := sorted(_run_ids(base) & _run_ids(new)):  # as when `--from -t` wrote beside its baseline
+        yield f"Both sides hold the run {shared[0]}, so some reviews are compared with themselves."
     compared = paired_critics(base, only, renamed).values()
     if not only and (added := [critic.name for critic in new.header.critics if critic.name not in compared]):
         yield f"Not compared, for want of a baseline: {', '.join(added)}."
@@ -135,6 +137,10 @@ def _unmatched_items(base: Run, new: Run) -> Iterator[str]:
 
 def _mean(values: list[bool]) -> Fraction:
     return Fraction(sum(values), len(values))
+
+
+def _run_ids(run: Run) -> set[str]:
+    return {part.header.run_id for part in run.runs}
 
 
 def _briefs(run: Run) -> set[tuple[str, str, str | None]]:
