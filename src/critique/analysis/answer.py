@@ -72,7 +72,8 @@ def _second_opinion(row: SecondOpinion) -> str:
     gain, cost = row.catch.gain, row.false_positive.gain
     assert gain
     change = "catches more" if gain.value > 0 else "catches fewer"
-    clause = f"{mixed} {change if gain.significant else 'does not clearly catch more'} bugs than {twice}, a difference of {_points(gain)}"
+    verb = change if gain.significant else "does not clearly catch more"
+    clause = f"{mixed} {verb} bugs than {twice}, a difference of {_points(gain)}"
     if cost and _rises(cost):
         clause += f", and raises false positives by {_points(cost)}"
     return clause
