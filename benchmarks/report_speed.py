@@ -134,6 +134,7 @@ def main(records: int = 100_000) -> int:
         material = Material(Path(folder))
     shapes: dict[str, Callable[[Path, int], None]] = {
         "Journal, 10 reviews an item": partial(journal, material, critics=2, repeats=5),
+        "Journal, 2 reviews an item": partial(journal, material, critics=2, repeats=1),
         "Journal, 1 review an item": partial(journal, material, critics=1, repeats=1),
         "Tree of Critique Evals": partial(tree, material),
     }

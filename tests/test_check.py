@@ -37,6 +37,8 @@ def schema_in(dialect):
     ("dialect", "a", "b"),
     [
         ("sqlite", f'{NAMES} WHERE name = "Kyle"', f'{NAMES} WHERE name LIKE "Kyle"'),
+        ("sqlite", "SELECT code FROM team", "SELECT code FROM team JOIN player ON team.id = player.id"),
+        ("sqlite", "SELECT SUM(goals) FROM player", "SELECT COALESCE(SUM(goals), 0) FROM player"),
         ("sqlite", "SELECT goals / 2 FROM player", "SELECT goals / 2.0 FROM player"),
         ("sqlite", f"{NAMES} WHERE born = '1992-6-12'", f"{NAMES} WHERE born = '1992-6-13'"),
         (
@@ -152,7 +154,7 @@ def write(**files):
 @pytest.mark.parametrize(
     ("b", "status", "said"),
     [
-        (f"{NAMES} WHERE goals >= 0;", 0, "no difference found on 147 databases"),
+        (f"{NAMES} WHERE goals >= 0;", 0, "no difference found on 148 databases"),
         (f"{NAMES} WHERE goals > 0", 1, 'INSERT INTO "player"'),
         ("SELECT nope FROM player", 2, "query b: no such column: nope"),
     ],

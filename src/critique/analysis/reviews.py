@@ -24,6 +24,8 @@ class Reviews:
         self._silent = [review for review in run.reviews if not review.verdict]
         # For each item and repeat, a row of `Ballots`: the cluster, the item's number, and the verdicts.
         self._rows: dict[str, dict[int, list[Any]]] = defaultdict(dict)
+        self._items = run.items  # kept alive, since ballots are looked up by their identities
+        self._ballots: dict[tuple[int, ...], Ballots] = {}
         self._columns = {critic: 2 + position for position, critic in enumerate(self.critics)}
         numbers = {item.id: number for number, item in enumerate(run.items)}
         blank = [None] * len(self.critics)
@@ -40,9 +42,13 @@ class Reviews:
         return self._reviews[critic]
 
     def on(self, items: Iterable[Item]) -> Ballots:
-        rows = [row for item in items for row in self._rows[item.id].values()]
-        clusters, numbers, *rejects = zip(*rows, strict=True) if rows else [()] * (2 + len(self.critics))
-        return Ballots(clusters, numbers, dict(zip(self.critics, rejects, strict=True)))
+        """Many figures are over the same items, so the ballots are kept."""
+        chosen = list(items)
+        if (key := tuple(map(id, chosen))) not in self._ballots:
+            rows = [row for item in chosen for row in self._rows[item.id].values()]
+            clusters, numbers, *rejects = zip(*rows, strict=True) if rows else [()] * (2 + len(self.critics))
+            self._ballots[key] = Ballots(clusters, numbers, dict(zip(self.critics, rejects, strict=True)))
+        return self._ballots[key]
 
     def on_each(self, keyed: Iterable[tuple[str | None, Item]]) -> dict[str, Ballots]:
         """In the order of the keys. An item whose key is None is left out."""

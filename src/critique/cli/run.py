@@ -20,7 +20,7 @@ from critique.cli.options import (
     Testcases,
     share_option,
 )
-from critique.cli.output import Status, print_json
+from critique.cli.output import Status, print_text
 from critique.errors import InputError
 from critique.run.settings import Settings, refuse_item_options
 from critique.version import __version__
@@ -169,6 +169,7 @@ def _refuse_options_before(context: typer.Context) -> None:
 
 def _measure(settings: Settings, files: GateFiles, json: bool, debug: bool) -> Status:
     from critique.cli.progress import Reporter
+    from critique.report.formats import render
     from critique.report.gate import gate_document
     from critique.report.terminal import render_summary, render_terminal
     from critique.report.text import console
@@ -179,7 +180,7 @@ def _measure(settings: Settings, files: GateFiles, json: bool, debug: bool) -> S
     if summary.gate:
         files.write(summary.gate)
     if json:
-        print_json(summary.model_dump(mode="json"), indent=2)
+        print_text(render(summary, "json"))
     else:
         console().print(render_summary(summary))
         if summary.gate:

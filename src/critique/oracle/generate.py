@@ -53,7 +53,11 @@ class _Generator:
         for table in aims.tables:
             children = self._shape.children or rng.choice((1, 2, 4, 8, 24))
             rows = max(size // children, min(size - 1, rng.choice((1, 2, 2, 3))))
-            self._fill(table, rows if table.name in parents else size)
+            # Now and then a table that nothing refers to is short too, so that a join to it loses rows.
+            is_short = table.name in parents or (
+                not self._shape.children and size > 4 and rng.random() < 0.15
+            )
+            self._fill(table, rows if is_short else size)
         for a, b in aims.joins:
             self._join(a, b)
         for position, table in enumerate(aims.tables):
@@ -199,7 +203,9 @@ class _Generator:
         mixed = [(a, b) for a, b in pairs if a.family != b.family]
         # Digits are what a text key can have in common with any other key.
         digits = column.family == "text" and any(column in pair for pair in aims.joins + mixed)
-        first = 1 if not pool.checked or column.family != "integer" else next(iter(pool.values), None) or 1
+        first = next(iter(pool.values), None) or 1 if pool.checked and column.family == "integer" else 1
+        if any(column in pair for pair in aims.joins):  # two keys that both ran from 1 would always match
+            first += self._rng.choice((0, 0, 1, 2))
         yield from (str(n) if digits else serial(column, n, aims.schema.as_of) for n in count(first))
 
 

@@ -6,7 +6,7 @@ from statistics import fmean
 from typing import NamedTuple
 
 from critique.errors import QueryError
-from critique.oracle.engines import Result
+from critique.oracle.engines import Result, engine_for
 from critique.oracle.probe import Probe, probe_of
 from critique.oracle.search import Property, Search, holding, search_for, shrunk
 from critique.oracle.trial import Trial
@@ -14,8 +14,6 @@ from critique.oracle.witness import witness_of
 from critique.records import Schema, Witness
 
 _QUICK_TRIALS = 14
-_FEW_ENOUGH = 5
-"""Rows in a witness. Shrinking it further would take a fifth of a proof's time."""
 _MOST_SHRUNK = 6
 """A difference that rests on a tie in this many databases is taken to rest on one in all."""
 
@@ -58,7 +56,7 @@ def prove_wrong_result(
     else:
         showing = islice(holding(shows, search_for(after, before, right).trials()), 12)
     # A change that has shown on that many databases and never strayed is a repair, or beside the task.
-    found = first_witness(showing, seems_to_hold, holds, before, after, _FEW_ENOUGH)
+    found = first_witness(showing, seems_to_hold, holds, before, after, engine_for(schema).few_rows)
     return Proof(found, _impact(usual, before, after)) if found else None
 
 

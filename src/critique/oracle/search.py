@@ -21,6 +21,7 @@ Property = Callable[[Trial], bool]
 
 _ROUND = (2, 3, 3, 4, 3, 4, 4, 6, 6, 6, *(10,) * 10, *(16,) * 10, *(24,) * 10, *(48,) * 8)
 """The most rows in a table, for each database in turn. Small ones are cheap to shrink, so they go first."""
+_MOST_GROWTH = 60
 _FOCUS = (0.7, 0.5, 0.9, 0.6, 0.8)
 _SURVEY = (Shape(-2, 40, 0.7, 4), Shape(-3, 32, 0.8, 4), Shape(-4, 24, 0.5, 2))
 
@@ -44,7 +45,10 @@ class Search:
             numbered = enumerate(_ROUND, turn * len(_ROUND))
             shapes = [Shape(number, size, _FOCUS[number % len(_FOCUS)]) for number, size in numbered]
             yield from map(self._trial, (*shapes, *self._counted(turn)))
+            yield from self._growing(turn)
         yield from self.survey()
+        if thorough:
+            yield Trial(engine_for(self._schema), dict.fromkeys(self._aims.tables, ()))
         if own := _own_rows(self._schema, self._tables):
             yield own
 
@@ -52,6 +56,15 @@ class Search:
         """Databases with enough rows to pass a LIMIT 100 or a COUNT(*) > 20."""
         size = 2 * self._aims.count + 24
         return tuple(Shape(-10 - 6 * turn - n, size, 0.95) for n in range(6 if self._aims.count > 9 else 0))
+
+    def _growing(self, turn: int) -> Iterator[Trial]:
+        """One database, a row longer each time, so that some group has exactly the count that is tested."""
+        count = self._aims.count
+        if count > 3 and self._aims.tables:
+            whole = self._trial(Shape(-1000 - turn, 3 * count, 1, children=3 * count))
+            table, rows = next(reversed(whole.database.items()))
+            for length in range(count - 1, min(len(rows), count + _MOST_GROWTH)):
+                yield Trial(whole.engine, without_orphans(whole.database | {table: rows[:length]}))
 
     def _trial(self, shape: Shape) -> Trial:
         if shape not in self._trials:

@@ -18,7 +18,7 @@ def percent(share: float) -> str:
     >>> percent(0), percent(0.001), percent(0.5), percent(0.999)
     ('0', '<1', '50', '>99')
     """
-    whole = f"{share * 100:.0f}"
+    whole = f"{round(share * 100, 9):.0f}"
     return {"0": "<1", "100": ">99"}.get(whole, whole) if 0 < share < 1 else whole
 
 

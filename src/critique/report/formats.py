@@ -1,6 +1,5 @@
 """The formats of a report. `--help` lists them, so the renderers are loaded on use."""
 
-import json
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -42,7 +41,7 @@ def render(summary: "Summary", name: str) -> str:
     from critique.report.tidy import render_csv
 
     if name == "json":  # in ASCII, as a run prints it
-        return json.dumps(summary.model_dump(mode="json"), indent=2) + "\n"
+        return summary.model_dump_json(indent=2, ensure_ascii=True) + "\n"
     renderers = {
         "terminal": terminal_text,
         "markdown": render_markdown,

@@ -26,6 +26,8 @@ class Engine(ABC):
     name: ClassVar[Literal["duckdb", "sqlite"]]
     rounds: ClassVar[int]
     """How many rounds of generated databases a thorough comparison can afford."""
+    few_rows: ClassVar[int]
+    """A mutant's witness of this many rows is not worth the time that shrinking it further would take."""
     shuffles: ClassVar[int]
     """In how many random orders, beside the reverse one, a witness's rows are inserted."""
 

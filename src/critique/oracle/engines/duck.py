@@ -50,6 +50,7 @@ _ROWS_A_LOAD = 5000
 class DuckEngine(Engine):
     name = "duckdb"
     rounds = 2
+    few_rows = 5
     shuffles = 0
 
     def __init__(self, schema: Schema) -> None:

@@ -28,6 +28,7 @@ _SCRATCH = quote("critique scratch")
 class SqliteEngine(Engine):
     name = "sqlite"
     rounds = 3
+    few_rows = 0
     shuffles = 4
 
     def __init__(self, schema: Schema) -> None:
