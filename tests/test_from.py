@@ -50,6 +50,7 @@ def test_the_same_items_go_before_a_new_critic(critique, server, suite, record, 
     base, new = read_journal(Path("base.jsonl")), read_journal(journal("output"))
     assert (by_id(new), new.queries, new.header.items_from) == (by_id(base), base.queries, base.header.run_id)
     assert critique("compare base.jsonl output").status == 0
+    assert f"--from {base.header.run_id}" in critique("report output --format csv").out
 
     server.script = Script("", rubber_stamp)
     second = critique("--from output --critic claude:new --critic-n 1 -o next --min-catch-rate 0.5 --json")

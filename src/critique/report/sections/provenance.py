@@ -50,6 +50,7 @@ def _models(callers: list[Caller]) -> dict[str, str]:
 
 def _settings(run: Provenance) -> str:
     options = {
+        "--from": run.items_from,
         "-n": run.iterations,
         "--critic-n": run.critic_n,
         "--corrupt": run.corruption_type,
