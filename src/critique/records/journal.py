@@ -1,136 +1,20 @@
-"""The data that crosses packages. What a journal stores is documented in docs/formats.md."""
+"""A journal's entries, and the run that they make up."""
 
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict, JsonValue
-
-FORMAT_VERSION = 1
-GROUND_TRUTH = "ground_truth"
-"""The coder under whose name a reference query is reviewed."""
-REWRITE = "rewrite"
-"""The baseline coder, whose queries are respellings of the reference."""
-LABELLED = "labelled"
-"""The coder under whose name a case's labelled queries are reviewed."""
-
-Dialect = Literal["snowflake", "postgres", "bigquery", "duckdb", "sqlite"]
-Verdict = Literal["SATISFACTORY", "UNSATISFACTORY"]
-Effect = Literal["wrong_result", "error"]
-Standing = Literal["matches", "differs", "fails", "unchecked"]
-"""How a query compares with its case's reference."""
-LabelSource = Literal["witness", "reference", "gold", "rewrite", "dataset", "unproven"]
-"""`unproven`: another tool edited the query, and no witness shows that the edit is a bug."""
-Failure = Literal["error", "refused", "cut_off", "rejected"]
-"""Why a reply is not an answer. `rejected`: the provider does not accept the key or the model's name."""
-
-
-class Frozen(BaseModel):
-    model_config = ConfigDict(frozen=True, defer_build=True)
-
-
-# Cases
-
-
-class HouseRules(Frozen):
-    """The conventions in a schema's notes, in a form that the `lint` critic can check."""
-
-    model_config = ConfigDict(extra="forbid")
-
-    soft_delete: str | None = None
-    required_joins: tuple[str, ...] = ()
-    ilike_lookups: tuple[str, ...] = ()
-    dateadd_only: bool = False
-    safe_ratios: bool = False
-
-
-class RowsFile(Frozen):
-    """A file of the user's own rows: one table's, as CSV or Parquet, or a DuckDB or SQLite database."""
-
-    path: str
-    format: Literal["csv", "parquet", "duckdb", "sqlite"]
-    sha256: str
-
-
-class Schema(Frozen):
-    name: str
-    dialect: Dialect
-    notes: str
-    ddl: str
-    rows: str = ""
-    """INSERT statements for the fixed sample rows."""
-    rows_files: tuple[RowsFile, ...] = ()
-    as_of: datetime
-    checks: tuple[tuple[str, str], ...] = ()
-    """Tables and conditions that hold in the data, though the DDL does not declare them."""
-    rules: HouseRules = HouseRules()
-
-
-class LabelledQuery(Frozen):
-    """An answer to a case's task that someone has judged right or wrong. No witness backs the label."""
-
-    id: str
-    sql: str
-    correct: bool
-    errors: tuple[str, ...] = ()
-
-
-@dataclass(frozen=True)
-class Case:
-    name: str
-    description: str
-    task: str
-    reference: str
-    """Empty in a case that has only labelled queries."""
-    ground_truth: bool
-    """The task pins its result down, so a rejection of the reference is a false positive."""
-    schema: Schema
-    imported_from: str | None = None
-    """The data set whose gold query the reference is."""
-    queries: tuple[LabelledQuery, ...] = ()
-
-
-# Corruptions
-
-
-class Edit(Frozen):
-    """Characters `start` to `end` of the original, which read `before`, become `after`."""
-
-    start: int
-    end: int
-    before: str
-    after: str
-
-
-class Witness(Frozen):
-    """A database on which query a (the original) and query b (the mutant) differ."""
-
-    engine: Literal["duckdb", "sqlite"] = "duckdb"
-    setup: str
-    as_of: datetime
-    sql_a: str | None = None
-    """The query as the engine ran it."""
-    columns_a: list[str] | None
-    rows_a: list[list[JsonValue]] | None
-    error_a: str | None = None
-    sql_b: str | None = None
-    columns_b: list[str] | None
-    rows_b: list[list[JsonValue]] | None
-    error_b: str | None = None
-
-
-class Corruption(Frozen):
-    kind: str
-    operator: str
-    effect: Effect
-    description: str
-    edits: tuple[Edit, ...]
-    witness: Witness
-    impact: float | None = None
-    """The mean share of result rows that the bug changes, on generated databases. None if it fails to run."""
-
-
-# Replies
+from critique.records.bugs import Corruption
+from critique.records.cases import LabelledQuery, Schema
+from critique.records.words import (
+    FORMAT_VERSION,
+    REWRITE,
+    Failure,
+    Frozen,
+    LabelSource,
+    Standing,
+    Verdict,
+)
 
 
 class Reply(Frozen):
@@ -147,9 +31,6 @@ class Reply(Frozen):
 
     def failed(self, failure: Failure, error: str) -> "Reply":
         return self.model_copy(update={"failure": failure, "error": error})
-
-
-# Journal entries
 
 
 class Participant(Frozen):

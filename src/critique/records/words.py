@@ -1,0 +1,27 @@
+"""The names and words that records share."""
+
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict
+
+FORMAT_VERSION = 1
+GROUND_TRUTH = "ground_truth"
+"""The coder under whose name a reference query is reviewed."""
+REWRITE = "rewrite"
+"""The baseline coder, whose queries are respellings of the reference."""
+LABELLED = "labelled"
+"""The coder under whose name a case's labelled queries are reviewed."""
+
+Dialect = Literal["snowflake", "postgres", "bigquery", "duckdb", "sqlite"]
+Verdict = Literal["SATISFACTORY", "UNSATISFACTORY"]
+Effect = Literal["wrong_result", "error"]
+Standing = Literal["matches", "differs", "fails", "unchecked"]
+"""How a query compares with its case's reference."""
+LabelSource = Literal["witness", "reference", "gold", "rewrite", "dataset", "unproven"]
+"""`unproven`: another tool edited the query, and no witness shows that the edit is a bug."""
+Failure = Literal["error", "refused", "cut_off", "rejected"]
+"""Why a reply is not an answer. `rejected`: the provider does not accept the key or the model's name."""
+
+
+class Frozen(BaseModel):
+    model_config = ConfigDict(frozen=True, defer_build=True)
