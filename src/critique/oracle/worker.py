@@ -18,7 +18,8 @@ def serve() -> None:
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # a stray print must not corrupt the stream
     logging.disable()
     sys.setrecursionlimit(3000)  # sqlglot's parser takes some thirty frames for each bracket
-    gc.set_threshold(20_000)  # trees are many small objects, and the default looks at them too often
+    # Trees are many small objects in cycles. By default the young are searched too often, the old too seldom.
+    gc.set_threshold(20_000, 3, 2)
     cap_memory()
     pickle.dump(None, outcomes)  # ready
     outcomes.flush()
@@ -29,6 +30,9 @@ def serve() -> None:
             return
         pickle.dump(_outcome(function, arguments), outcomes)
         outcomes.flush()
+        if not gc.get_freeze_count():
+            gc.collect()
+            gc.freeze()  # the modules that the first call imported need never be searched again
 
 
 def _outcome(function: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
