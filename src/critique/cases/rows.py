@@ -1,6 +1,8 @@
 """Find the files that hold a schema's own rows. The oracle reads them."""
 
 import hashlib
+import sqlite3
+from functools import partial
 from pathlib import Path
 from typing import Literal
 
@@ -69,3 +71,12 @@ def _described(path: Path) -> RowsFile:
         digest = hashlib.file_digest(file, "sha256").hexdigest()
     # A link keeps its own name, which is the table's.
     return RowsFile(path=str(path.parent.resolve() / path.name), format=binary or "csv", sha256=digest)
+
+
+def open_sqlite(path: Path) -> sqlite3.Connection:
+    """For reading only."""
+    # Even a reader leaves files beside a database in WAL mode, unless it is told that nothing will change.
+    flags = "mode=ro" if Path(f"{path}-wal").exists() else "mode=ro&immutable=1"
+    connection = sqlite3.connect(f"{path.resolve().as_uri()}?{flags}", uri=True)
+    connection.text_factory = partial(str, encoding="utf-8", errors="replace")
+    return connection

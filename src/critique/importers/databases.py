@@ -7,7 +7,7 @@ from pathlib import Path
 
 from pydantic import JsonValue
 
-from critique.cases.rows import MAX_FILE_BYTES, MAX_ROWS, binary_format
+from critique.cases.rows import MAX_FILE_BYTES, MAX_ROWS, binary_format, open_sqlite
 from critique.errors import InputError
 from critique.importers.jsonfile import read_rows
 from critique.importers.tables_json import ddl_of
@@ -76,10 +76,7 @@ def _sources(path: Path) -> dict[str, Path | dict[str, JsonValue]]:
 def _from_sqlite(name: str, path: Path) -> Database:
     if binary_format(path) != "sqlite":
         raise InputError(f"{path} is not a SQLite file")
-    # Even a reader leaves files beside a database in WAL mode, unless it is told that nothing will change.
-    mode = "mode=ro" if path.with_name(f"{path.name}-wal").exists() else "immutable=1"
-    with closing(sqlite3.connect(f"{path.resolve().as_uri()}?{mode}", uri=True)) as file:
-        file.text_factory = lambda raw: raw.decode(errors="replace")
+    with closing(open_sqlite(path)) as file:
         objects = file.execute(
             "SELECT name, type = 'table' AND rootpage > 0, sql FROM sqlite_master WHERE sql IS NOT NULL "
             r"AND type <> 'trigger' AND name NOT LIKE 'sqlite\_%' ESCAPE '\' ORDER BY type <> 'table', rowid"

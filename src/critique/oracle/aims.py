@@ -33,8 +33,10 @@ class Aims:
     """For each column that cannot simply be NULL."""
     targets: list[list[Target]]
     """For each query."""
+    declared: list[tuple[Column, Column]]
+    """The pairs of columns that `keys` join."""
     joins: list[tuple[Column, Column]]
-    """Those that no declared key backs."""
+    """The joins that no declared key backs."""
     gaps: list[tuple[Column, Column, Value]]
     count: int
     """The largest number of rows that a query counts or cuts at."""
@@ -82,6 +84,7 @@ def aims_for(sources: Sequence[Source], footprint: Footprint) -> Aims:
             ]
             for clue in clues
         ],
+        declared=declared,
         joins=[(a, b) for a, b in links if a is not b and not _is_declared(a, b, declared)],
         gaps=list(dict.fromkeys(gap for clue in clues for gap in clue.gaps)),
         count=int(max((n for clue in clues for n in clue.counts if n <= _MOST_ROWS_COUNTED), default=0)),

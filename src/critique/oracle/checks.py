@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from functools import lru_cache
 
 from critique.errors import InputError, LimitError, QueryError
-from critique.oracle.constraints import possible, require_checks
+from critique.oracle.constraints import possible_sample, require_checks
 from critique.oracle.database import size_of
 from critique.oracle.engines import engine_for
 from critique.oracle.probe import probe_of
@@ -47,11 +47,8 @@ def rows_on_sample(schema: Schema, sql: str) -> tuple[int, int]:
 @lru_cache(maxsize=32)
 def impossible_rows(schema: Schema) -> int:
     """How many of the schema's own rows break a constraint, or refer to a row that does."""
-    engine, database = sample_of(schema)
-    whole = {
-        table: database.get(table, ()) for table in engine.catalog.with_ancestors({t.name for t in database})
-    }
-    return size_of(database) - size_of(possible(whole, schema, {}))
+    database = sample_of(schema).database
+    return size_of(database) - size_of(possible_sample(schema, (table.name for table in database)))
 
 
 def returns_rows(schema: Schema, sql: str) -> bool:

@@ -10,6 +10,7 @@ from sqlglot import exp
 
 from critique.sql.catalog import family_of
 from critique.sql.clauses import MIRRORED, group_keys
+from critique.sql.places import is_distinct_on
 from critique.sql.source import Source
 
 _POSITIONAL = (exp.RowNumber, exp.Lag, exp.Lead, exp.FirstValue, exp.LastValue, exp.NthValue, exp.Ntile)
@@ -54,7 +55,7 @@ def open_choices(source: Source) -> list[exp.Expr]:
 def fewest_rows_chosen(source: Source, choices: list[exp.Expr]) -> float:
     """A result of fewer rows than this holds the same ones, however the choices are made."""
     tree = source.tree
-    if any(choice is not tree for choice in choices) or tree.args.get("offset") or _is_distinct_on(tree):
+    if any(choice is not tree for choice in choices) or tree.args.get("offset") or is_distinct_on(tree):
         return 0
     limit = tree.args.get("limit")
     if limit is None:
@@ -71,13 +72,8 @@ def user_of(node: exp.Expr) -> exp.Expr | None:
 
 
 def _order_shows(source: Source, query: exp.Query) -> bool:
-    cut = query.args.get("limit") or query.args.get("offset") or _is_distinct_on(query)
+    cut = query.args.get("limit") or query.args.get("offset") or is_distinct_on(query)
     return bool(cut or (query.args.get("order") and is_outermost(source, query)))
-
-
-def _is_distinct_on(query: exp.Expr) -> bool:
-    distinct = query.args.get("distinct")
-    return isinstance(distinct, exp.Distinct) and bool(distinct.args.get("on"))
 
 
 def _is_scalar(query: exp.Query) -> bool:

@@ -1,6 +1,6 @@
 """Drop the rows that a schema rules out: a difference on an impossible database is no bug."""
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Iterable, Mapping
 from functools import lru_cache
 
 from sqlglot import exp
@@ -9,6 +9,7 @@ from critique.errors import LimitError, QueryError
 from critique.oracle.database import Database, Row, Value, pick, without_orphans
 from critique.oracle.engines import engine_for
 from critique.oracle.pools import Pool
+from critique.oracle.sample import sample_of
 from critique.oracle.script import column_type, quote
 from critique.oracle.translate import to_engine
 from critique.records import Schema
@@ -21,6 +22,13 @@ def possible(database: Database, schema: Schema, pools: Mapping[Column, Pool]) -
     A value from its column's pool is known to pass the checks on that column alone.
     """
     return without_orphans({table: _possible(table, rows, schema, pools) for table, rows in database.items()})
+
+
+def possible_sample(schema: Schema, tables: Iterable[str]) -> Database:
+    """The schema's own rows in these tables and their parents, less any that break a constraint."""
+    engine, database = sample_of(schema)
+    needed = engine.catalog.with_ancestors(set(tables))
+    return possible({table: database.get(table, ()) for table in needed}, schema, {})
 
 
 def _possible(

@@ -174,8 +174,7 @@ class _Generator:
 
     def _is_key(self, column: Column) -> bool:
         table = next(table for table in self._aims.tables if table.name == column.table)
-        keys = (key for keys in self._aims.keys.values() for key in keys)
-        return (column,) in table.unique_keys or any(column in key.columns + key.targets for key in keys)
+        return (column,) in table.unique_keys or any(column in pair for pair in self._aims.declared)
 
     def _make_distinct(self, column: Column, drafts: list[Draft]) -> None:
         """A key that is only joined on is numbered from 1. One that is compared keeps what it drew."""
@@ -194,13 +193,7 @@ class _Generator:
         aims, pool = self._aims, self._aims.pools[column]
         if pool.checked and column.family != "integer":
             yield from (value for value in pool.values if value is not None)
-        pairs = [
-            pair
-            for keys in aims.keys.values()
-            for k in keys
-            for pair in zip(k.columns, k.targets, strict=True)
-        ]
-        mixed = [(a, b) for a, b in pairs if a.family != b.family]
+        mixed = [(a, b) for a, b in aims.declared if a.family != b.family]
         # Digits are what a text key can have in common with any other key.
         digits = column.family == "text" and any(column in pair for pair in aims.joins + mixed)
         first = next(iter(pool.values), None) or 1 if pool.checked and column.family == "integer" else 1

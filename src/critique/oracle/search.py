@@ -8,7 +8,7 @@ from operator import or_
 from critique.errors import LimitError, TooManyRowsError
 from critique.oracle.aims import aims_for
 from critique.oracle.clues import Footprint, footprint_of
-from critique.oracle.constraints import possible
+from critique.oracle.constraints import possible_sample
 from critique.oracle.database import Database, size_of, without_orphans
 from critique.oracle.engines import engine_for
 from critique.oracle.generate import Shape, generate
@@ -138,12 +138,8 @@ def _shrink(database: Database, still_holds: Callable[[Database], bool], enough:
 
 @lru_cache(maxsize=4)
 def _own_rows(schema: Schema, tables: frozenset[str]) -> Trial | None:
-    """The schema's own rows in these tables and their parents, less any that break a constraint."""
     engine, database = sample_of(schema)
-    if not database:
-        return None
-    needed = engine.catalog.with_ancestors(set(tables))
     try:
-        return Trial(engine, possible({table: database.get(table, ()) for table in needed}, schema, {}))
+        return Trial(engine, possible_sample(schema, tables)) if database else None
     except LimitError:
         return None

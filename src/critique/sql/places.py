@@ -71,9 +71,12 @@ def sort_matters(order: exp.Order) -> bool:
     query = order.parent
     if not isinstance(query, exp.Query):
         return False
+    return query.parent is None or bool(query.args.get("limit")) or is_distinct_on(query)
+
+
+def is_distinct_on(query: exp.Expr) -> bool:
     distinct = query.args.get("distinct")
-    picks = query.args.get("limit") or (isinstance(distinct, exp.Distinct) and distinct.args.get("on"))
-    return query.parent is None or bool(picks)
+    return isinstance(distinct, exp.Distinct) and bool(distinct.args.get("on"))
 
 
 def own_columns(select: exp.Select) -> list[exp.Column]:

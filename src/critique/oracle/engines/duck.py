@@ -23,7 +23,7 @@ from critique.sql.parsing import parse_inserts
 
 SAFE_START: dict[str, str | bool | int | float | list[str]] = {
     "threads": 1,
-    "memory_limit": limits.SOFT_MEMORY,
+    "memory_limit": f"{limits.SOFT_BYTES}B",
     "temp_directory": "",
     "autoinstall_known_extensions": False,
     "autoload_known_extensions": False,

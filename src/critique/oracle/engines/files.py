@@ -5,7 +5,6 @@ import re
 import sqlite3
 from collections.abc import Callable, Iterator
 from contextlib import closing
-from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
@@ -13,7 +12,7 @@ from typing import NamedTuple
 import duckdb
 from sqlglot import exp
 
-from critique.cases.rows import MAX_ROWS
+from critique.cases.rows import MAX_ROWS, open_sqlite
 from critique.errors import InputError, LimitError, QueryError, first_line
 from critique.oracle.database import Database, Row, size_of
 from critique.oracle.engines.base import Engine
@@ -100,10 +99,7 @@ def _sheet(table: Table, relation: duckdb.DuckDBPyRelation) -> _Sheet:
 
 
 def _read_sqlite(path: Path, catalog: Catalog) -> Iterator[_Sheet]:
-    # Unless a log is waiting beside it, `immutable` keeps SQLite from creating files there.
-    flags = "mode=ro" if Path(f"{path}-wal").exists() else "mode=ro&immutable=1"
-    with closing(sqlite3.connect(f"{path.as_uri()}?{flags}", uri=True)) as connection:
-        connection.text_factory = partial(str, encoding="utf-8", errors="replace")
+    with closing(open_sqlite(path)) as connection:
         names = connection.execute("SELECT 'main', name FROM sqlite_master WHERE type = 'table'").fetchall()
         for _, name, table in _known(names, catalog):
             cursor = connection.execute(f"SELECT * FROM {quote(name)}")
