@@ -11,14 +11,15 @@ from typing import NamedTuple
 
 from critique.errors import InputError
 
-_STRING = r"'(?:[^']++|'')*+'"
-_ESCAPED = r"'(?:[^'\\]++|''|\\.)*+'"
+# A repeated group is made atomic, not possessive: `(...)*+` mismatches before Python 3.11.5.
+_STRING = r"'(?>(?:[^']++|'')*)'"
+_ESCAPED = r"'(?>(?:[^'\\]++|''|\\.)*)'"
 _POSTGRES = rf"[eE]{_ESCAPED}|{_STRING}|(?P<tag>\$(?:[^\W\d]\w*+)?\$).*?(?P=tag)"
 STRINGS = {
     "snowflake": rf"{_ESCAPED}|\$\$.*?\$\$",
     "postgres": _POSTGRES,
     "duckdb": _POSTGRES,
-    "bigquery": rf"'''.*?'''|\"\"\"(?:[^\\]|\\.)*?\"\"\"|{_ESCAPED}|\"(?:[^\"\\]++|\\.)*+\"",
+    "bigquery": rf"'''.*?'''|\"\"\"(?:[^\\]|\\.)*?\"\"\"|{_ESCAPED}|\"(?>(?:[^\"\\]++|\\.)*)\"",
     "sqlite": _STRING,
 }
 
@@ -60,7 +61,7 @@ _BLOCK_EDGE = re.compile(
 _NEXT_STATEMENT = r"\n(?i:CREATE\s+(?:OR|TABLE|VIEW|UNIQUE|INDEX)|ALTER\s+TABLE|INSERT\s+INTO)\s"
 
 # In `@stage/2025/*.csv` no comment begins.
-_STAGE_PATH = r"""@(?:[\w.$~%]|"[^"\n]*+")++/[^\s;,()']*+"""
+_STAGE_PATH = r"""@(?>(?:[\w.$~%]|"[^"\n]*+")+)/[^\s;,()']*+"""
 
 
 class Statement(NamedTuple):
@@ -84,12 +85,12 @@ def comment_pattern(dialect: str) -> str:
     line = {"snowflake": "--|//", "bigquery": "--|#"}.get(dialect, "--")
     nested = "(?!)"
     for _ in range(_DEEPEST_COMMENT if dialect in ("postgres", "duckdb") else 0):
-        nested = rf"/\*(?:[^*/]++|\*(?!/)|/(?!\*)|{nested})*+\*/"
+        nested = rf"/\*(?>(?:[^*/]++|\*(?!/)|/(?!\*)|{nested})*)\*/"
     return rf"(?:{line})[^\n]*+|{nested}|/\*.*?\*/"
 
 
 def quoted_name_pattern(dialect: str) -> str:
-    return r'"(?:[^"]++|"")*+"|`(?:[^`]++|``)*+`' + (r"|\[[^\]]*+\]" if dialect == "sqlite" else "")
+    return r'"(?>(?:[^"]++|"")*)"|`(?>(?:[^`]++|``)*)`' + (r"|\[[^\]]*+\]" if dialect == "sqlite" else "")
 
 
 def statements(script: str, dialect: str) -> Iterator[Statement]:
@@ -138,7 +139,7 @@ def _patterns(dialect: str) -> tuple[re.Pattern[str], re.Pattern[str]]:
         rf"(?P<stop>;|{_NEXT_STATEMENT})|{stage}{comment}|{STRINGS[dialect]}|{quoted_name_pattern(dialect)}"
         rf"|\w[\w$]*+|[()]|(?P<unclosed>[{opening}]|/\*|\$(?:[^\W\d]\w*+)?\$)"
     )
-    return re.compile(rf"(?:[\s;\ufeff\x1a]++|{comment})*+", re.DOTALL), re.compile(piece, re.DOTALL)
+    return re.compile(rf"(?>(?:[\s;\ufeff\x1a]++|{comment})*)", re.DOTALL), re.compile(piece, re.DOTALL)
 
 
 def _subject(words: list[str]) -> str:

@@ -18,7 +18,7 @@ _FENCE = re.compile(
     re.IGNORECASE,
 )
 _OPENING = r"(?:\(\s*){0,8}(?:SELECT\b|WITH\s+(?:RECURSIVE\s+)?\S+\s*(?:\([^()]*\)\s*)?AS\b)"
-_OPENS_BLOCK = re.compile(rf"(?>\s+|(?:--|//)[^\n]*|/\*.*?\*/)*+{_OPENING}", re.IGNORECASE | re.DOTALL)
+_OPENS_BLOCK = re.compile(rf"(?>(?>\s+|(?:--|//)[^\n]*|/\*.*?\*/)*){_OPENING}", re.IGNORECASE | re.DOTALL)
 # In prose, a query starts a line or follows a colon or a backtick.
 _STARTS = re.compile(rf"(?:^|(?<=[:`]))[ \t]*({_OPENING})", re.IGNORECASE | re.MULTILINE)
 _SENTENCE = re.compile(r"[Ss]elect (?:(?!--)[^\r\n;])*[.:!?][ \t]*\r?$", re.MULTILINE)

@@ -170,10 +170,10 @@ def _takes_types(before: list[Token], dialect: str) -> bool:
 
 @cache
 def _patterns(dialect: str) -> tuple[re.Pattern[str], re.Pattern[str]]:
-    word = r"[\w$]++(?:-\w++)*+" if dialect == "bigquery" else r"(?:-(?=\d)|#)?[\w$]++"
+    word = r"[\w$]++(?>(?:-\w++)*)" if dialect == "bigquery" else r"(?:-(?=\d)|#)?[\w$]++"
     part = rf"{quoted_name_pattern(dialect)}|{word}"
     token = (
         rf"(?P<comment>{comment_pattern(dialect)}|\ufeff)|(?P<string>{STRINGS[dialect]})"
-        rf"|(?P<name>(?:{part})(?:\s*+\.++\s*+(?:{part}))*+)|(?P<symbol>\S)"
+        rf"|(?P<name>(?:{part})(?>(?:\s*+\.++\s*+(?:{part}))*))|(?P<symbol>\S)"
     )
     return re.compile(rf"(?=\S)(?:{token})", re.DOTALL), re.compile(rf"'(?:[^']|'')*'|{part}")

@@ -35,7 +35,7 @@ _WIDENED = {
 _PLAIN_DECIMAL = {"snowflake": (38, 0), "duckdb": (18, 3)}
 _MOST_DIGITS = 38
 _ALIASES = {"": "text", "serial2": "smallserial", "serial4": "serial", "serial8": "bigserial"}
-_VENDOR_TYPE = re.compile(r'(?is)(?P<name>(?:[\w$.]|"[^"]*")++)(?:\s+varying)?\s*(?:\(.*\)|<.*>)?')
+_VENDOR_TYPE = re.compile(r'(?is)(?P<name>(?>(?:[\w$.]|"[^"]*")+))(?:\s+varying)?\s*(?:\(.*\)|<.*>)?')
 _ARRAY = re.compile(r"(?is)(?P<element>[^\[]*[^\[\s])(?P<dimensions>\s+ARRAY|(?:\s*\[\d*\]){1,9})")
 _INTERVAL = re.compile(r"(?i)interval\b(?:[\s\d()]|year|month|day|hour|minute|second|to)*$")
 
