@@ -13,6 +13,10 @@ class OutputError(CritiqueError):
     """A run that had started could not write its results."""
 
 
+class BudgetError(CritiqueError):
+    """A call was not made, because it could pass the cap on a run's cost."""
+
+
 class QueryError(CritiqueError):
     """A query does not parse, is not one read-only query, or fails when it runs."""
 

@@ -89,8 +89,8 @@ def run(
         int | None, _models_option(metavar="M", help="Reviews of each item by each critic; N by default.")
     ] = None,
     concurrency: Annotated[
-        int, _models_option(metavar="K", help="Calls in flight to each provider.")
-    ] = Settings.concurrency,
+        int | None, _models_option(metavar="K", help="The most calls in flight to each provider.")
+    ] = None,
     min_catch_rate: Annotated[float | None, share_option("Fail if a critic catches less, as in 90%.")] = None,
     max_false_positive_rate: Annotated[
         float | None, share_option("Fail if a critic rejects more of the correct items.")

@@ -2,7 +2,7 @@
 
 from critique.coders.extract import extract_sql
 from critique.coders.protocol import Draft
-from critique.providers.model import Model
+from critique.providers.model import Ask, Model
 from critique.providers.protocol import Prompt
 from critique.records import Case, Participant
 
@@ -15,11 +15,12 @@ PROMPT = Prompt(
 class ModelCoder:
     def __init__(self, name: str, model: Model) -> None:
         self.participant = Participant(name=name, model=model.name, prompt=PROMPT.as_dict())
+        self.concurrency = model.concurrency
         self._model = model
 
-    async def write(self, case: Case, iteration: int) -> Draft:
+    async def write(self, case: Case, iteration: int, ask: Ask) -> Draft:
         prompt = PROMPT.filled(notes=case.schema.notes, dialect=case.schema.dialect, task=case.task)
-        reply = await self._model.complete(prompt)
+        reply = await ask(self._model, prompt)
         if reply.failure:
             return Draft(reply, error=reply.error)
         sql = extract_sql(reply.text, case.schema.dialect, case.task)

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple, Protocol
 
+from critique.providers.model import Ask
 from critique.records import Case, Participant, Reply
 
 
@@ -16,4 +17,8 @@ class Coder(Protocol):
     @property
     def participant(self) -> Participant: ...
 
-    async def write(self, case: Case, iteration: int) -> Draft: ...
+    @property
+    def concurrency(self) -> int:
+        """How many calls it can take at once."""
+
+    async def write(self, case: Case, iteration: int, ask: Ask) -> Draft: ...

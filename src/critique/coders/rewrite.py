@@ -6,6 +6,7 @@ from itertools import count
 from critique.coders.protocol import Draft
 from critique.errors import LimitError, SandboxError
 from critique.oracle.sandbox import Sandbox
+from critique.providers.model import Ask
 from critique.records import REWRITE, Case, Participant, Reply
 from critique.rewrite.apply import Lint, draft_rewrite, is_faithful
 
@@ -18,11 +19,12 @@ class RewriteCoder:
     participant = Participant(name=REWRITE)
 
     def __init__(self, sandbox: Sandbox, seed: int, lint: Lint) -> None:
+        self.concurrency = 2 * sandbox.size
         self._sandbox = sandbox
         self._seed = seed
         self._lint = lint
 
-    async def write(self, case: Case, iteration: int) -> Draft:
+    async def write(self, case: Case, iteration: int, ask: Ask) -> Draft:
         """Another spelling of the reference; failing that, the reference itself."""
         try:
             found = self._rewrites(case, _CODER_ATTEMPTS, "coder", iteration)

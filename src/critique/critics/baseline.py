@@ -6,6 +6,7 @@ from collections.abc import Callable
 from critique.critics.protocol import Answer, Brief
 from critique.errors import LimitError, QueryError, SandboxError
 from critique.oracle.sandbox import Sandbox
+from critique.providers.model import Ask
 from critique.records import Participant, Reply, Schema, Verdict
 
 Check = Callable[[Schema, str], list[str]]
@@ -16,9 +17,10 @@ class BaselineCritic:
         self.participant = Participant(name=name)
         self._check = check
         self._all_clear = all_clear
+        self.concurrency = 2 * sandbox.size
         self._sandbox = sandbox
 
-    async def review(self, brief: Brief) -> Answer:
+    async def review(self, brief: Brief, ask: Ask) -> Answer:
         try:
             faults, seconds = await self._sandbox.call(_timed, self._check, brief.schema, brief.sql)
         except (QueryError, LimitError) as error:  # the worker gave up or was stopped, and told no time

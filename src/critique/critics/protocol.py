@@ -2,6 +2,7 @@
 
 from typing import NamedTuple, Protocol
 
+from critique.providers.model import Ask
 from critique.records import Participant, Reply, Schema, Verdict
 
 
@@ -25,4 +26,8 @@ class Critic(Protocol):
     @property
     def participant(self) -> Participant: ...
 
-    async def review(self, brief: Brief) -> Answer: ...
+    @property
+    def concurrency(self) -> int:
+        """How many calls it can take at once."""
+
+    async def review(self, brief: Brief, ask: Ask) -> Answer: ...

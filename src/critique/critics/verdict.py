@@ -2,7 +2,7 @@
 
 from critique.critics.protocol import Answer, Brief
 from critique.critics.reading import read_verdict
-from critique.providers.model import Model
+from critique.providers.model import Ask, Model
 from critique.providers.protocol import Prompt
 from critique.records import Participant
 
@@ -21,12 +21,13 @@ PROMPT = Prompt(
 class VerdictCritic:
     def __init__(self, name: str, model: Model) -> None:
         self.participant = Participant(name=name, model=model.name, style="verdict", prompt=PROMPT.as_dict())
+        self.concurrency = model.concurrency
         self._model = model
 
-    async def review(self, brief: Brief) -> Answer:
+    async def review(self, brief: Brief, ask: Ask) -> Answer:
         schema = brief.schema
         prompt = PROMPT.filled(notes=schema.notes, dialect=schema.dialect, task=brief.task, sql=brief.sql)
-        reply = await self._model.complete(prompt)
+        reply = await ask(self._model, prompt)
         if reply.failure:
             return Answer(reply, error=reply.error)
         if found := read_verdict(reply.text):

@@ -2,14 +2,14 @@
 
 import asyncio
 import time
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 
 from critique.errors import InputError, first_line
 from critique.providers.credentials import Credentials
-from critique.providers.protocol import Prompt
+from critique.providers.protocol import MAX_OUTPUT_TOKENS, Prompt
 from critique.providers.vendors import Vendor
-from critique.records import Failure, Reply
+from critique.records import Failure, Price, Reply
 
 CALL_SECONDS = 600
 """For one call, the SDK's two retries and any Retry-After included."""
@@ -25,6 +25,7 @@ class Provider:
     def __init__(self, vendor: Vendor, credentials: Credentials, concurrency: int) -> None:
         self._vendor = vendor
         self._key = credentials.key
+        self.concurrency = concurrency
         self._slots = asyncio.Semaphore(concurrency)
         self._answering: set[str] = set()
         self.stopped: dict[str, Reply] = {}
@@ -92,6 +93,13 @@ class Model:
     name: str
     futile: Callable[[], bool] = lambda: False
     """Asked when a call's turn comes, so that a reply nobody can use is not paid for."""
+    max_tokens: int = MAX_OUTPUT_TOKENS
+    price: Price | None = None
+    """The user's own, in place of the list price."""
+
+    @property
+    def concurrency(self) -> int:
+        return self.provider.concurrency
 
     @property
     def stopped(self) -> bool:
@@ -99,6 +107,10 @@ class Model:
 
     async def complete(self, prompt: Prompt) -> Reply:
         return await self.provider.complete(self.name, prompt, self.futile)
+
+
+Ask = Callable[[Model, Prompt], Awaitable[Reply]]
+"""How coders and critics call a model. A run's own keeps to its budget, and remembers what was answered."""
 
 
 def _message(error: Exception) -> str:

@@ -1,7 +1,8 @@
 """What every API's module provides."""
 
-from dataclasses import asdict, dataclass
-from typing import Protocol
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any, Protocol
 
 from critique.records import Reply
 
@@ -19,12 +20,18 @@ class Prompt:
 
     system: str
     user: str
+    turns: tuple[tuple[str, str], ...] = ()
+    """The conversation after `user`: each of the model's replies, with what is said to it next."""
+    shape: Mapping[str, Any] | None = None
+    """A JSON Schema for the reply. A server may ignore it."""
+    max_tokens: int | None = None
+    """An output limit below the model's own."""
 
     def filled(self, **values: str) -> "Prompt":
-        return Prompt(self.system.format(**values), self.user.format(**values))
+        return replace(self, system=self.system.format(**values), user=self.user.format(**values))
 
     def as_dict(self) -> dict[str, str]:
-        return asdict(self)
+        return {"system": self.system, "user": self.user}
 
 
 class Api(Protocol):

@@ -1,17 +1,16 @@
 """The data that crosses packages. What a journal stores is documented in docs/formats.md."""
 
 from critique.records.bugs import Corruption, Edit, Witness
+from critique.records.calls import Batch, Participant, Price, Reply, Role, Step
 from critique.records.cases import Case, HouseRules, LabelledQuery, RowsFile, Schema
 from critique.records.journal import (
     End,
     Entry,
     Header,
     Item,
-    Participant,
     Query,
     RecordedItem,
     Recording,
-    Reply,
     ResultGroups,
     Review,
     Run,
@@ -38,6 +37,7 @@ __all__ = [
     "GROUND_TRUTH",
     "LABELLED",
     "REWRITE",
+    "Batch",
     "Case",
     "Corruption",
     "Dialect",
@@ -53,17 +53,20 @@ __all__ = [
     "LabelSource",
     "LabelledQuery",
     "Participant",
+    "Price",
     "Query",
     "RecordedItem",
     "Recording",
     "Reply",
     "ResultGroups",
     "Review",
+    "Role",
     "RowsFile",
     "Run",
     "Schema",
     "Shortfall",
     "Standing",
+    "Step",
     "StoredCase",
     "Thresholds",
     "Verdict",

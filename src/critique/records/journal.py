@@ -4,47 +4,12 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Literal
 
+from pydantic import Field
+
 from critique.records.bugs import Corruption
+from critique.records.calls import Batch, Participant, Price, Reply, Step
 from critique.records.cases import LabelledQuery, Schema
-from critique.records.words import (
-    FORMAT_VERSION,
-    REWRITE,
-    Failure,
-    Frozen,
-    LabelSource,
-    Standing,
-    Verdict,
-)
-
-
-class Reply(Frozen):
-    """What came back from one call to a coder or a critic."""
-
-    text: str = ""
-    failure: Failure | None = None
-    error: str | None = None
-    model: str | None = None
-    """The model's name as the API returned it."""
-    tokens_in: int | None = None
-    tokens_out: int | None = None
-    seconds: float = 0.0
-
-    def failed(self, failure: Failure, error: str) -> "Reply":
-        return self.model_copy(update={"failure": failure, "error": error})
-
-
-class Participant(Frozen):
-    """A coder or a critic. A baseline has no model and no prompt."""
-
-    name: str
-    model: str | None = None
-    style: str | None = None
-    prompt: dict[str, str] | None = None
-
-    @property
-    def baseline(self) -> bool:
-        """By its name too, since another tool's records may leave a model's name out."""
-        return self.model is None and self.name in (REWRITE, "lint", "dryrun")
+from critique.records.words import FORMAT_VERSION, Frozen, LabelSource, Standing, Verdict
 
 
 class StoredCase(Frozen):
@@ -90,6 +55,8 @@ class Header(Frozen):
     items_from: str | None = None
     """The id of the run whose queries and items these are. No coder was called for this one."""
     thresholds: Thresholds | None = None
+    prices: dict[str, Price] = Field(default_factory=dict)
+    """The user's own, for the coders and critics of these names."""
     mixed: tuple[str, ...] = ()
     """Settings above that hold for only some of the items, which come from several runs."""
 
@@ -222,6 +189,8 @@ class Run:
     parts: tuple["Run", ...] = ()
     """The runs of a pool. Their headers, and not the pool's, say what the settings were."""
     recording: Recording | None = None
+    steps: list[Step] = field(default_factory=list)
+    batches: list[Batch] = field(default_factory=list)
 
     @property
     def runs(self) -> tuple["Run", ...]:

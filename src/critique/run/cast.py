@@ -18,7 +18,7 @@ from critique.oracle.sandbox import Sandbox
 from critique.providers.credentials import Environment
 from critique.providers.model import Model, Provider
 from critique.providers.vendors import VENDORS, Vendor
-from critique.records import REWRITE, Participant
+from critique.records import REWRITE, Participant, Price
 from critique.run.settings import Settings
 
 _BASELINE_CODERS = (REWRITE,)
@@ -46,9 +46,10 @@ class Cast:
     ) -> None:
         self._gated = settings.gated
         self._environment = Environment()
-        self._concurrency = settings.concurrency
+        self._concurrency = settings.concurrency or 32
         self._providers: dict[str, Provider] = {}
         self.notices: list[str] = []
+        self.prices: dict[str, Price] = {}
 
         coders = self._choose("coder", settings.coders, _BASELINE_CODERS) if with_coders else []
         coders = _with_model("coder", settings.coder_model, coders)

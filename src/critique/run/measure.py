@@ -46,7 +46,7 @@ def execute(
 
         record(header)
         # Enough to keep both providers' slots full while other cases wait for the sandbox.
-        cases_at_once = 4 * max(settings.concurrency, sandbox.size)
+        cases_at_once = 4 * max(settings.concurrency or 32, sandbox.size)
         try:
             asyncio.run(Schedule(header, cases, cast, sandbox, record, cases_at_once, stored).execute())
         finally:

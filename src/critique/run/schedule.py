@@ -10,6 +10,7 @@ from critique.critics.protocol import Brief, Critic
 from critique.errors import LimitError, SandboxError
 from critique.oracle.checks import group_by_results
 from critique.oracle.sandbox import Sandbox
+from critique.providers.model import Model
 from critique.records import Case, End, Entry, Header, Item, Query, ResultGroups, Review, Run, Shortfall
 from critique.run.cast import Cast
 from critique.run.items import coder_items, labelled_items, reference_item, rewrite_item
@@ -77,7 +78,7 @@ class Schedule:
     ) -> Item | None:
         """One of the query's items, all of which have the same original."""
         name = coder.participant.name
-        reply, sql, error = await coder.write(case, iteration)
+        reply, sql, error = await coder.write(case, iteration, Model.complete)
         self.record(
             Query(testcase=case.name, coder=name, iteration=iteration, sql=sql, error=error, reply=reply)
         )
@@ -107,7 +108,7 @@ class Schedule:
                 tasks.create_task(self._review(critic, brief, item.id, repeat))
 
     async def _review(self, critic: Critic, brief: Brief, item_id: str, repeat: int) -> None:
-        answer = await critic.review(brief)
+        answer = await critic.review(brief, Model.complete)
         self.record(
             Review(item_id=item_id, critic=critic.participant.name, repeat=repeat, **answer._asdict())
         )

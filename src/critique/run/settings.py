@@ -40,7 +40,14 @@ class Settings:
     seed: int = 42
     output_root: str | Path = "output"
     cases: str | Path | None = None
-    concurrency: int = 32
+    config: str | Path | None = None
+    concurrency: int | None = None
+    attempts: int | None = None
+    timeout: float | None = None
+    resume: bool = False
+    max_cost: float | None = None
+    batch: bool = False
+    shard: tuple[int, int] | None = None
     min_catch_rate: float | None = None
     max_false_positive_rate: float | None = None
     max_unanswered: float = 0.05
@@ -64,7 +71,7 @@ class Settings:
         self._check_ranges()
 
     def _check_ranges(self) -> None:
-        for name in ("iterations", "critic_n", "concurrency"):
+        for name in ("iterations", "critic_n", "concurrency", "attempts"):
             if (number := getattr(self, name)) is not None and number < 1:
                 raise InputError(f"--{name.replace('_', '-')} must be at least 1, not {number}")
         if self.rewrites < 0:

@@ -1,0 +1,78 @@
+"""Who is called, what comes back, and what it costs."""
+
+from typing import Literal
+
+from pydantic import ConfigDict, Field, JsonValue
+
+from critique.records.words import REWRITE, Failure, Frozen
+
+Role = Literal["coder", "critic"]
+
+
+class Reply(Frozen):
+    """What came back from one call to a coder or a critic."""
+
+    text: str = ""
+    failure: Failure | None = None
+    error: str | None = None
+    model: str | None = None
+    """The model's name as the API returned it."""
+    tokens_in: int | None = None
+    tokens_out: int | None = None
+    tokens_cached: int = 0
+    tokens_cache_written: int = 0
+    """Those of `tokens_in` that were read from the provider's prompt cache, and written to it."""
+    seconds: float = 0.0
+    attempts: int = 1
+    batched: bool = False
+
+    def failed(self, failure: Failure, error: str) -> "Reply":
+        return self.model_copy(update={"failure": failure, "error": error})
+
+
+class Participant(Frozen):
+    """A coder or a critic. A baseline has no model and no prompt."""
+
+    name: str
+    model: str | None = None
+    style: str | None = None
+    prompt: dict[str, str] | None = None
+    settings: dict[str, JsonValue] | None = None
+    """Whatever else bears on its replies, such as a temperature. Never a key or a URL."""
+
+    @property
+    def baseline(self) -> bool:
+        """By its name too, since another tool's records may leave a model's name out."""
+        return self.model is None and self.name in (REWRITE, "lint", "dryrun")
+
+
+class Price(Frozen):
+    """In US dollars for a million tokens. The cache's prices are by default that of other input."""
+
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
+
+    input: float = Field(ge=0)
+    output: float = Field(ge=0)
+    cached_input: float | None = Field(None, ge=0)
+    cache_write: float | None = Field(None, ge=0)
+
+
+class Step(Frozen):
+    """A paid call whose reply is in no other entry: more calls followed it, or a retry replaced it."""
+
+    type: Literal["step"] = "step"
+    role: Role
+    name: str
+    call: str = ""
+    """What a resumed run knows the call by."""
+    reply: Reply
+
+
+class Batch(Frozen):
+    """Calls that were handed to a provider's batch API."""
+
+    type: Literal["batch"] = "batch"
+    name: str
+    """The critic's."""
+    id: str
+    calls: tuple[str, ...]
