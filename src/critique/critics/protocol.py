@@ -3,7 +3,7 @@
 from typing import NamedTuple, Protocol
 
 from critique.providers.model import Ask
-from critique.records import Participant, Reply, Schema, Verdict
+from critique.records import Assessment, Participant, Reply, Schema, Verdict
 
 
 class Brief(NamedTuple):
@@ -20,6 +20,7 @@ class Answer(NamedTuple):
     reason: str | None = None
     error: str | None = None
     """Why there is no verdict."""
+    assessment: Assessment | None = None
 
 
 class Critic(Protocol):

@@ -1,5 +1,14 @@
 """The data that crosses packages. What a journal stores is documented in docs/formats.md."""
 
+from critique.records.assessment import (
+    Assessment,
+    Constraint,
+    Flag,
+    FoundError,
+    RatedDimension,
+    Scale,
+    Severity,
+)
 from critique.records.bugs import Corruption, Edit, Witness
 from critique.records.calls import Batch, Participant, Price, Reply, Role, Step
 from critique.records.cases import Case, HouseRules, LabelledQuery, RowsFile, Schema
@@ -37,8 +46,10 @@ __all__ = [
     "GROUND_TRUTH",
     "LABELLED",
     "REWRITE",
+    "Assessment",
     "Batch",
     "Case",
+    "Constraint",
     "Corruption",
     "Dialect",
     "Edit",
@@ -46,6 +57,8 @@ __all__ = [
     "End",
     "Entry",
     "Failure",
+    "Flag",
+    "FoundError",
     "Frozen",
     "Header",
     "HouseRules",
@@ -55,6 +68,7 @@ __all__ = [
     "Participant",
     "Price",
     "Query",
+    "RatedDimension",
     "RecordedItem",
     "Recording",
     "Reply",
@@ -63,7 +77,9 @@ __all__ = [
     "Role",
     "RowsFile",
     "Run",
+    "Scale",
     "Schema",
+    "Severity",
     "Shortfall",
     "Standing",
     "Step",

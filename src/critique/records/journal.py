@@ -6,6 +6,7 @@ from typing import Literal
 
 from pydantic import Field
 
+from critique.records.assessment import Assessment
 from critique.records.bugs import Corruption
 from critique.records.calls import Batch, Participant, Price, Reply, Step
 from critique.records.cases import LabelledQuery, Schema
@@ -136,6 +137,7 @@ class Review(Frozen):
     verdict: Verdict | None
     reason: str | None = None
     error: str | None = None
+    assessment: Assessment | None = None
     reply: Reply
 
 

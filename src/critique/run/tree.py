@@ -85,6 +85,7 @@ class OutputTree:
             "skipped": item.skipped,
             "verdict": review.verdict,
             "reason": review.reason,
+            "assessment": review.assessment and review.assessment.model_dump(mode="json"),
             "wall_time_seconds": reply.seconds,
             "error": review.error,
             "critic": reply.model_dump(include={"tokens_in", "tokens_out", "error", "failure", "model"}),
