@@ -18,7 +18,15 @@ class Call:
 
     @property
     def prompt(self):
-        return "\n".join([self.body.get("system", ""), *(m["content"] for m in self.body["messages"])])
+        system = [block["text"] for block in self.body.get("system", ())]
+        return "\n".join([*system, *(message["content"] for message in self.body["messages"])])
+
+    @property
+    def shape(self):
+        """The JSON Schema that the reply was asked to have, if any."""
+        if self.provider == "claude":
+            return self.body.get("output_config", {}).get("format", {}).get("schema")
+        return self.body.get("response_format", {}).get("json_schema", {}).get("schema")
 
     @property
     def query(self):

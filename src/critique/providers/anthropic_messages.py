@@ -1,47 +1,66 @@
 """Anthropic's Messages API."""
 
-from anthropic import AsyncAnthropic
-from anthropic.types import Message
+from typing import TYPE_CHECKING, Any
 
-from critique.providers.protocol import CUT_OFF, MALFORMED, MAX_OUTPUT_TOKENS, Prompt, count, text
+from critique.providers.protocol import Api, Prompt, Tuning, count, cut_off, given, merged, table, text
 from critique.records import Reply
 
-
-class AnthropicMessages:
-    def __init__(self, key: str, base_url: str) -> None:
-        self._client = AsyncAnthropic(api_key=key, base_url=base_url)
-
-    async def complete(self, model: str, prompt: Prompt) -> Reply:
-        message = await self._client.messages.create(
-            model=model,
-            max_tokens=MAX_OUTPUT_TOKENS,
-            system=prompt.system,
-            messages=[{"role": "user", "content": prompt.user}],
-        )
-        return _read(message)
-
-    async def close(self) -> None:
-        await self._client.close()
+if TYPE_CHECKING:
+    from anthropic import AsyncAnthropic
 
 
-def _read(message: object) -> Reply:
-    # A 200 that carries HTML arrives as a str, and `{}` as a Message full of None.
-    if not isinstance(message, Message) or not (isinstance(message.content, list) or message.stop_reason):
-        return Reply(failure="error", error=MALFORMED)
-    input_fields = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
-    inputs = [count(getattr(message.usage, field, None)) for field in input_fields]
-    reply = Reply(
-        text="".join(text(block.text) for block in message.content or () if block.type == "text"),
-        model=text(message.model) or None,
-        tokens_in=None if inputs[0] is None else sum(filter(None, inputs)),
-        tokens_out=count(getattr(message.usage, "output_tokens", None)),
+def request(model: str, prompt: Prompt, limit: int, tuning: Tuning) -> dict[str, Any]:
+    cached = [{"type": "text", "text": prompt.system, "cache_control": {"type": "ephemeral"}}]
+    shape = {"type": "json_schema", "schema": dict(prompt.shape)} if prompt.shape else None
+    budget = tuning.thinking_budget
+    body = given(
+        model=model,
+        max_tokens=limit,
+        system=cached if prompt.system.strip() else None,
+        messages=prompt.messages(),
+        temperature=tuning.temperature,
+        top_p=tuning.top_p,
+        thinking={"type": "enabled", "budget_tokens": budget} if budget else None,
+        output_config=given(format=shape, effort=tuning.reasoning_effort) or None,
     )
-    match message.stop_reason:
+    return merged(body, tuning.extra_body)
+
+
+def read(response: object, limit: int) -> Reply | None:
+    message = table(response)
+    content, stop, usage = (
+        message.get("content"),
+        text(message.get("stop_reason")),
+        table(message.get("usage")),
+    )
+    if not (stop or (isinstance(content, list) and any(map(table, content)))):
+        return None
+    fresh = count(usage.get("input_tokens"))
+    cached = count(usage.get("cache_read_input_tokens")) or 0
+    written = count(usage.get("cache_creation_input_tokens")) or 0
+    reply = Reply(
+        text=text(content),
+        model=text(message.get("model")) or None,
+        tokens_in=None if fresh is None else fresh + cached + written,
+        tokens_out=count(usage.get("output_tokens")),
+        tokens_cached=cached,
+        tokens_cache_written=written,
+    )
+    match stop:
         case "max_tokens" | "model_context_window_exceeded":
-            return reply.failed("cut_off", CUT_OFF)
+            return cut_off(reply, limit)
         case "refusal":
             return reply.failed("refused", "the model refused")
         case "schema_enforcement_failed" | "pause_turn" | "tool_use":
-            return reply.failed("error", f"the reply ended with {message.stop_reason}")
+            return reply.failed("error", f"the reply ended with {stop}")
         case _:
             return reply
+
+
+def connect(key: str, base_url: str) -> "AsyncAnthropic":
+    from anthropic import AsyncAnthropic
+
+    return AsyncAnthropic(api_key=key, base_url=base_url)
+
+
+API = Api("anthropic", "/v1/messages", request, read, connect)

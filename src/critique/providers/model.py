@@ -1,13 +1,15 @@
 """One provider's calls: limited in number and time, and never raising."""
 
 import asyncio
+import json
 import time
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 from critique.errors import InputError, first_line
 from critique.providers.credentials import Credentials
-from critique.providers.protocol import MAX_OUTPUT_TOKENS, Prompt
+from critique.providers.protocol import MALFORMED, MAX_OUTPUT_TOKENS, Prompt, Tuning, table
 from critique.providers.vendors import Vendor
 from critique.records import Failure, Price, Reply
 
@@ -24,19 +26,26 @@ class Provider:
 
     def __init__(self, vendor: Vendor, credentials: Credentials, concurrency: int) -> None:
         self._vendor = vendor
+        self.api = vendor.api
         self._key = credentials.key
+        self._refused_shapes: set[tuple[str, str]] = set()
         self.concurrency = concurrency
         self._slots = asyncio.Semaphore(concurrency)
         self._answering: set[str] = set()
         self.stopped: dict[str, Reply] = {}
         try:
-            self._api = vendor.connect(credentials.key, credentials.base_url)
+            self._client = vendor.api.connect(credentials.key, credentials.base_url)
         except Exception as error:  # proxy and certificate settings fail in many ways
             cause = first_line(self._clean(_message(error)))
             hint = f"check {vendor.url_variable} and any proxy or certificate variables"
             raise InputError(f"cannot set up {vendor.name} ({hint}): {cause}") from None
 
-    async def complete(self, model: str, prompt: Prompt, futile: Callable[[], bool]) -> Reply:
+    async def client(self) -> Any:
+        """The SDK's."""
+        return self._client
+
+    async def complete(self, asked: "Model", prompt: Prompt) -> Reply:
+        model, futile = asked.name, asked.futile
         async with self._slots:
             if model in self.stopped:
                 return self.stopped[model]
@@ -47,23 +56,44 @@ class Provider:
             started = time.perf_counter()
             try:
                 async with asyncio.timeout(CALL_SECONDS):
-                    reply = await self._api.complete(model, prompt)
+                    reply = await self._shaped(asked, prompt)
                 self._answering.add(model)
             except TimeoutError:
                 reply = Reply(failure="error", error=f"no reply within {CALL_SECONDS} s")
             except Exception as error:  # whatever a server sends, the calls already paid for must survive
                 reply = self._failure(model, error)
+        return self.scrubbed(reply.model_copy(update={"seconds": time.perf_counter() - started}))
+
+    async def _shaped(self, model: "Model", prompt: Prompt) -> Reply:
+        shape = model.name, repr(prompt.shape)
+        if prompt.shape and shape not in self._refused_shapes:
+            try:
+                return await self._post(model, prompt)
+            except Exception as error:
+                if getattr(error, "status_code", None) not in (400, 422):
+                    raise
+        reply = await self._post(model, replace(prompt, shape=None))
+        self._refused_shapes.add(shape)
+        return reply
+
+    async def _post(self, model: "Model", prompt: Prompt) -> Reply:
+        content = await self._client.post(self.api.path, cast_to=bytes, body=model.request(prompt))
+        try:
+            return model.read(json.loads(content), prompt)
+        except ValueError:
+            return model.read(None, prompt)
+
+    def scrubbed(self, reply: Reply) -> Reply:
         return reply.model_copy(
             update={
                 "text": self._clean(reply.text),
                 "error": reply.error and first_line(self._clean(reply.error)),
                 "model": reply.model and self._clean(reply.model),
-                "seconds": time.perf_counter() - started,
             }
         )
 
     async def close(self) -> None:
-        await self._api.close()
+        await self._client.close()
 
     def _failure(self, model: str, error: Exception) -> Reply:
         """Describe the error. One that every further call would meet too stops the model."""
@@ -96,6 +126,7 @@ class Model:
     max_tokens: int = MAX_OUTPUT_TOKENS
     price: Price | None = None
     """The user's own, in place of the list price."""
+    tuning: Tuning = field(default_factory=Tuning, hash=False)
 
     @property
     def concurrency(self) -> int:
@@ -106,7 +137,22 @@ class Model:
         return self.name in self.provider.stopped
 
     async def complete(self, prompt: Prompt) -> Reply:
-        return await self.provider.complete(self.name, prompt, self.futile)
+        return await self.provider.complete(self, prompt)
+
+    def output_limit(self, prompt: Prompt) -> int:
+        return min(self.max_tokens, prompt.max_tokens or self.max_tokens)
+
+    def request(self, prompt: Prompt) -> dict[str, Any]:
+        """The body of the request, in a call or in a batch."""
+        return self.provider.api.request(self.name, prompt, self.output_limit(prompt), self.tuning)
+
+    def read(self, response: object, prompt: Prompt) -> Reply:
+        """The reply in the JSON of a response, fit to be stored."""
+        reply = self.provider.api.read(response, self.output_limit(prompt))
+        if reply is None:
+            reported = table(response).get("error")  # gateways send errors with a 200
+            reply = Reply(failure="error", error=f"the server reported {reported}" if reported else MALFORMED)
+        return self.provider.scrubbed(reply)
 
 
 Ask = Callable[[Model, Prompt], Awaitable[Reply]]

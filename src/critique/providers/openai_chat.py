@@ -1,59 +1,63 @@
 """OpenAI's Chat Completions API."""
 
-from openai import AsyncOpenAI
-from openai.types.chat import ChatCompletion
+from typing import TYPE_CHECKING, Any
 
-from critique.providers.protocol import CUT_OFF, MALFORMED, MAX_OUTPUT_TOKENS, Prompt, count, text
+from critique.providers.protocol import Api, Prompt, Tuning, count, cut_off, given, merged, table, text
 from critique.records import Reply
 
-
-class OpenAIChat:
-    def __init__(self, key: str, base_url: str) -> None:
-        self._client = AsyncOpenAI(api_key=key, base_url=base_url)
-
-    async def complete(self, model: str, prompt: Prompt) -> Reply:
-        completion = await self._client.chat.completions.create(
-            model=model,
-            max_completion_tokens=MAX_OUTPUT_TOKENS,
-            messages=[{"role": "system", "content": prompt.system}, {"role": "user", "content": prompt.user}],
-        )
-        return _read(completion)
-
-    async def close(self) -> None:
-        await self._client.close()
+if TYPE_CHECKING:
+    from openai import AsyncOpenAI
 
 
-def _read(completion: object) -> Reply:
-    # A 200 that carries HTML arrives as a str, and `{}` as a ChatCompletion full of None.
-    if not isinstance(completion, ChatCompletion) or not completion.choices:
-        reported = getattr(completion, "error", None)  # gateways send errors with a 200
-        return Reply(failure="error", error=f"the server reported {reported}" if reported else MALFORMED)
-    choice = completion.choices[0]
-    reply = Reply(
-        text=_content(getattr(choice.message, "content", None)),
-        model=text(completion.model) or None,
-        tokens_in=count(getattr(completion.usage, "prompt_tokens", None)),
-        tokens_out=count(getattr(completion.usage, "completion_tokens", None)),
+def request(model: str, prompt: Prompt, limit: int, tuning: Tuning) -> dict[str, Any]:
+    system = [{"role": "system", "content": prompt.system}] if prompt.system.strip() else []
+    shape = {"name": "reply", "schema": dict(prompt.shape), "strict": True} if prompt.shape else None
+    body = given(
+        model=model,
+        max_completion_tokens=limit,
+        messages=system + prompt.messages(),
+        temperature=tuning.temperature,
+        top_p=tuning.top_p,
+        seed=tuning.seed,
+        reasoning_effort=tuning.reasoning_effort,
+        response_format=shape and {"type": "json_schema", "json_schema": shape},
     )
-    if refusal := text(getattr(choice.message, "refusal", None)):
+    return merged(body, tuning.extra_body)
+
+
+def read(response: object, limit: int) -> Reply | None:
+    completion = table(response)
+    choices, usage = completion.get("choices"), table(completion.get("usage"))
+    choice = table(choices[0]) if isinstance(choices, list) and choices else {}
+    message, stop = table(choice.get("message")), text(choice.get("finish_reason"))
+    if not (message or stop):
+        return None
+    details = table(usage.get("prompt_tokens_details"))
+    reply = Reply(
+        text=text(message.get("content")),
+        model=text(completion.get("model")) or None,
+        tokens_in=count(usage.get("prompt_tokens")),
+        tokens_out=count(usage.get("completion_tokens")),
+        tokens_cached=count(details.get("cached_tokens")) or 0,
+        tokens_cache_written=count(details.get("cache_write_tokens")) or 0,
+    )
+    if refusal := text(message.get("refusal")):
         return reply.failed("refused", f"the model refused: {refusal}")
-    match text(choice.finish_reason):
+    match stop:
         case "length":
-            return reply.failed("cut_off", CUT_OFF)
+            return cut_off(reply, limit)
         case "content_filter":
             return reply.failed("refused", "a content filter withheld the reply")
         case "error" | "abort" | "tool_calls" | "function_call":
-            return reply.failed("error", f"the reply ended with {choice.finish_reason}")
+            return reply.failed("error", f"the reply ended with {stop}")
         case _:
             return reply
 
 
-def _content(content: object) -> str:
-    """Some compatible servers send a list of parts."""
-    if isinstance(content, list):
-        return "".join(
-            text(part.get("text"))
-            for part in content
-            if isinstance(part, dict) and part.get("type") == "text"
-        )
-    return text(content)
+def connect(key: str, base_url: str) -> "AsyncOpenAI":
+    from openai import AsyncOpenAI
+
+    return AsyncOpenAI(api_key=key, base_url=base_url)
+
+
+API = Api("openai", "/chat/completions", request, read, connect)

@@ -1,16 +1,13 @@
 """What every API's module provides."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
-from typing import Any, Protocol
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 from critique.records import Reply
 
 MAX_OUTPUT_TOKENS = 8192
 """Reasoning counts against this too."""
-CUT_OFF = (
-    f"the reply was cut off at the output limit ({MAX_OUTPUT_TOKENS} tokens) or the model's context limit"
-)
 MALFORMED = "the server's answer is not a model's reply; check the base URL"
 
 
@@ -33,18 +30,75 @@ class Prompt:
     def as_dict(self) -> dict[str, str]:
         return {"system": self.system, "user": self.user}
 
+    def messages(self) -> list[dict[str, str]]:
+        """All but the system part."""
+        messages = [{"role": "user", "content": self.user}]
+        for said, answer in self.turns:
+            # Anthropic refuses a conversation with a blank turn in it.
+            messages.append({"role": "assistant", "content": said if said.strip() else "(no reply)"})
+            messages.append({"role": "user", "content": answer})
+        return messages
 
-class Api(Protocol):
-    async def complete(self, model: str, prompt: Prompt) -> Reply:
-        """Make one call. The SDK's exceptions pass through."""
 
-    async def close(self) -> None: ...
+@dataclass(frozen=True)
+class Tuning:
+    """A model's sampling and reasoning settings. Models refuse those they lack, so None is not sent."""
+
+    temperature: float | None = None
+    top_p: float | None = None
+    seed: int | None = None
+    reasoning_effort: str | None = None
+    thinking_budget: int | None = None
+    extra_body: Mapping[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Api:
+    """Requests and replies are plain JSON: the SDKs' own types cost more CPU than the rest of a call."""
+
+    name: str
+    path: str
+    request: Callable[[str, Prompt, int, Tuning], dict[str, Any]]
+    """The body of a request, from the model's name, the prompt, the output limit and the settings."""
+    read: Callable[[object, int], Reply | None]
+    """The reply in a response to a request with that output limit. None if it holds no model's reply."""
+    connect: Callable[[str, str], Any]
+    """Import the SDK, and make its client from a key and a base URL."""
+
+
+def cut_off(reply: Reply, limit: int) -> Reply:
+    cause = f"the reply was cut off at the output limit ({limit} tokens) or the model's context limit"
+    return reply.failed("cut_off", cause)
+
+
+def given(**fields: object) -> dict[str, Any]:
+    return {name: value for name, value in fields.items() if value is not None}
+
+
+def merged(body: Mapping[str, Any], extra: Mapping[str, Any]) -> dict[str, Any]:
+    """
+    >>> merged({"a": {"b": 1}, "c": 2}, {"a": {"d": 3}, "c": 4})
+    {'a': {'b': 1, 'd': 3}, 'c': 4}
+    """
+    both = dict(body)
+    for name, value in extra.items():
+        nested = isinstance(value, dict) and isinstance(both.get(name), dict)
+        both[name] = merged(both[name], value) if nested else value
+    return both
+
+
+def table(value: object) -> dict[str, Any]:
+    """A server can put anything in any field, so each is read through this, `count` or `text`."""
+    return value if isinstance(value, dict) else {}
 
 
 def count(value: object) -> int | None:
-    """The SDKs do not validate what a server sends, so any field may hold anything."""
-    return value if isinstance(value, int) else None
+    return value if type(value) is int and value >= 0 else None
 
 
 def text(value: object) -> str:
+    """Of a string, or of the text blocks in a list."""
+    if isinstance(value, list):
+        parts = (block.get("text") for block in map(table, value) if block.get("type") == "text")
+        return "".join(part for part in parts if isinstance(part, str))
     return value if isinstance(value, str) else ""

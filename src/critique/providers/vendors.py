@@ -1,8 +1,8 @@
 """The providers that `--coder` and `--critic` can name."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
+from critique.providers import anthropic_messages, openai_chat
 from critique.providers.protocol import Api
 
 
@@ -15,19 +15,7 @@ class Vendor:
     key_variable: str
     url_variable: str
     default_url: str
-    connect: Callable[[str, str], Api]
-
-
-def _anthropic(key: str, base_url: str) -> Api:
-    from critique.providers.anthropic_messages import AnthropicMessages
-
-    return AnthropicMessages(key, base_url)
-
-
-def _openai(key: str, base_url: str) -> Api:
-    from critique.providers.openai_chat import OpenAIChat
-
-    return OpenAIChat(key, base_url)
+    api: Api
 
 
 VENDORS = {
@@ -38,7 +26,7 @@ VENDORS = {
         key_variable="ANTHROPIC_API_KEY",
         url_variable="ANTHROPIC_BASE_URL",
         default_url="https://api.anthropic.com",
-        connect=_anthropic,
+        api=anthropic_messages.API,
     ),
     "gpt": Vendor(
         name="gpt",
@@ -47,6 +35,6 @@ VENDORS = {
         key_variable="OPENAI_API_KEY",
         url_variable="OPENAI_BASE_URL",
         default_url="https://api.openai.com/v1",
-        connect=_openai,
+        api=openai_chat.API,
     ),
 }
