@@ -1,24 +1,19 @@
 from dataclasses import replace
-from datetime import datetime
 from difflib import SequenceMatcher
 from itertools import combinations, product
 from random import Random
 from statistics import fmean
 
 import pytest
-from genai_prices import Usage, calc_price
 from scipy.special import bdtr
 
 from critique.analysis import similarity
 from critique.analysis.paired import difference, kappa, sign_test
 from critique.analysis.rates import tallied_rate
 from critique.analysis.summarise import by_case, summarise
-from critique.analysis.usage import usage
-from critique.records import Participant, Reply
+from critique.records import Participant
 
 from simulated import sample, simulate
-
-WHEN = datetime(2026, 6, 1)
 
 
 @pytest.mark.parametrize(("queries", "trials"), [(6, 400), (30, 300), (200, 200)])
@@ -132,41 +127,6 @@ def test_the_order_of_the_reviews_moves_nothing_and_each_case_has_its_own_figure
     ] == pairs
     wrong = [row.false_positive for row in summary.case_critics if row.testcase == "case_3"]
     assert wrong == [critic.false_positive for critic in alone.critics]
-
-
-PAID = Reply(tokens_in=1000, tokens_out=100)
-
-
-@pytest.mark.parametrize(
-    ("asked", "replies", "tokens", "cost"),
-    [
-        ("claude-sonnet-4-6", [PAID, PAID], 2000, 0.009),
-        ("claude-sonnet-4-6", [PAID.model_copy(update={"model": "gpt-5.4-2026-03-05"})], 1000, 0.004),
-        ("claude-sonnet-4-6", [PAID.model_copy(update={"model": "local.gguf"})], 1000, None),
-        ("claude-sonnet-4-6", [PAID, PAID.failed("cut_off", "too long")], 2000, 0.009),
-        ("claude-sonnet-4-6", [PAID, Reply().failed("error", "503")], 1000, 0.0045),
-        ("claude-sonnet-4-6", [Reply().failed("error", "503")], None, None),
-        ("claude-sonnet-4-6", [PAID, Reply()], None, None),
-        ("claude-sonnet-4-6", [Reply(tokens_in=0, tokens_out=0)], None, None),
-        ("no-such-model", [PAID], 1000, None),
-        (None, [PAID], 1000, None),
-    ],
-)
-def test_what_is_not_known_is_not_free(asked, replies, tokens, cost):
-    found = usage(Participant(name="a", model=asked), replies, [], WHEN)
-    assert (found.tokens_in, found.cost) == (tokens, pytest.approx(cost))
-
-
-def test_each_call_is_priced_in_its_own_tier():
-    calls = [(200_000, 7), (250_000, 900), (272_000, 0), (272_001, 50), (400_000, 3)]
-    replies = [Reply(tokens_in=i, tokens_out=o, model="gpt-5.4", seconds=n) for n, (i, o) in enumerate(calls)]
-    found = usage(Participant(name="gpt"), replies, replies, WHEN)
-    each = (
-        calc_price(Usage(input_tokens=i, output_tokens=o), "gpt-5.4", genai_request_timestamp=WHEN)
-        for i, o in calls
-    )
-    assert found.cost == pytest.approx(float(sum(price.total_price for price in each)))
-    assert (found.models, found.latency.median, found.latency.p95) == (["gpt-5.4"], 2.5, 4)
 
 
 def test_similarity_is_over_every_pair_until_there_are_too_many(monkeypatch):

@@ -9,12 +9,12 @@ from critique.analysis.grouping import grouped
 from critique.analysis.rates import Rate, clustered_rate, effective_size, rate
 from critique.analysis.similarity import similarities
 from critique.analysis.summary import CaseCoder, CoderSummary
-from critique.analysis.usage import usage
+from critique.analysis.usage import Bills
 from critique.records import Item, Participant, ResultGroups, Run, Standing
 
 
 def coder_figures(
-    run: Run, coder: Participant, clusters: dict[str, Hashable]
+    run: Run, coder: Participant, clusters: dict[str, Hashable], bills: Bills
 ) -> tuple[CoderSummary, list[CaseCoder]]:
     """Over the whole run, and for each case that it was asked."""
     queries = sorted((q for q in run.queries if q.coder == coder.name), key=lambda query: query.iteration)
@@ -39,7 +39,7 @@ def coder_figures(
         matches_reference=_matches_reference(items, clusters),
         similarity=similarity,
         results_agree=_results_agree(results),
-        usage=usage(coder, [q.reply for q in queries], [q.reply for q in answered], run.header.started),
+        usage=bills.usage("coder", coder, [query.reply for query in answered]),
     )
     return overall, [
         CaseCoder(

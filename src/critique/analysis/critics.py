@@ -8,12 +8,12 @@ from critique.analysis.impact import BANDS, band
 from critique.analysis.ranking import balanced_accuracy
 from critique.analysis.reviews import Reviews
 from critique.analysis.summary import CriticSummary
-from critique.analysis.usage import cost, usage
+from critique.analysis.usage import Bills
 from critique.records import Effect, Item, Participant, Run
 
 
-def critic_summaries(run: Run, reviews: Reviews) -> list[CriticSummary]:
-    items, started = run.items, run.header.started
+def critic_summaries(run: Run, reviews: Reviews, bills: Bills) -> list[CriticSummary]:
+    items = run.items
     overall = reviews.figures(items)
     labelled = [item for item in items if item.label_source == "dataset"]
     natural = [item for item in labelled if item.label == "buggy"]
@@ -24,7 +24,7 @@ def critic_summaries(run: Run, reviews: Reviews) -> list[CriticSummary]:
         name = critic.name
         figures, calls = overall[name], reviews.by(name)
         caught = figures.catch.hits
-        spent = cost(critic, [call.reply for call in calls if call.item_id in seeded], started)
+        spent = bills.cost("critic", critic, seeded)
         splits: dict[str, Any] = {
             field: {key: ballots.rejection(name) for key, ballots in groups.items()}
             for field, groups in breakdowns.items()
@@ -36,7 +36,7 @@ def critic_summaries(run: Run, reviews: Reviews) -> list[CriticSummary]:
             labelled_accuracy=reviews.accuracy(name, labelled),
             baseline=critic.baseline,
             balanced_accuracy=balanced_accuracy(figures.catch, figures.false_positive),
-            usage=usage(critic, [c.reply for c in calls], [c.reply for c in calls if c.verdict], started),
+            usage=bills.usage("critic", critic, [call.reply for call in calls if call.verdict]),
             cost_per_catch=spent / caught if spent is not None and caught else None,
             **dict(figures),
             **splits,

@@ -24,6 +24,7 @@ from critique.analysis.summary import (
     Summary,
 )
 from critique.analysis.thresholds import check_thresholds
+from critique.analysis.usage import Bills
 from critique.records import GROUND_TRUTH, LABELLED, Header, Item, LabelSource, Run
 
 _NL2SQL_BUGS = Published(dataset="nl2sql-bugs", accuracy=0.7516, source="arXiv 2503.11984")
@@ -42,8 +43,9 @@ def summarise(run: Run) -> Summary:
     mutants = reviews.on(item for item in run.items if item.seeded)
     correct = reviews.on(item for item in run.items if item.label == "correct")
     ordinary = reviews.on(item for item in run.items if not item.twin)
-    critics = critic_summaries(run, reviews)
-    written = [coder_figures(run, coder, item_clusters) for coder in writers]
+    bills = Bills(run)
+    critics = critic_summaries(run, reviews, bills)
+    written = [coder_figures(run, coder, item_clusters, bills) for coder in writers]
     coder_summaries = [overall for overall, _ in written]
     labels = Counter(item.label for item in run.items)
     sources = Counter(item.label_source for item in run.items)
@@ -112,6 +114,9 @@ def by_case(run: Run) -> dict[str, Run]:
         parts[groups.testcase].result_groups.append(groups)
     for shortfall in run.shortfalls:
         parts[shortfall.testcase].shortfalls.append(shortfall)
+    for step in run.steps:
+        if step.testcase in parts:
+            parts[step.testcase].steps.append(step)
     return parts
 
 

@@ -59,10 +59,13 @@ class Usage(Frozen):
     """The names that the API returned."""
     tokens_in: int | None
     tokens_out: int | None
+    tokens_cached: int | None = None
+    tokens_cache_written: int | None = None
+    """Those of `tokens_in` that were read from the provider's prompt cache, and written to it."""
     unmetered: int
     """Answers that came without token counts. One is enough to leave the tokens and the cost unknown."""
     cost: float | None
-    """In US dollars, at list prices."""
+    """In US dollars, at list prices or the user's own."""
     latency: Latency | None
 
 

@@ -65,6 +65,9 @@ class Step(Frozen):
     name: str
     call: str = ""
     """What a resumed run knows the call by."""
+    testcase: str = ""
+    item_id: str | None = None
+    """The case whose cost it is part of, and the item if it was made for a review."""
     reply: Reply
 
 

@@ -68,7 +68,10 @@ def _new_items(settings: Settings, sandbox: Sandbox) -> Plan:
 def _same_items(settings: Settings, baseline: Run, sandbox: Sandbox) -> Plan:
     earlier = baseline.header
     cast = Cast(settings, sandbox, with_coders=False, earlier=earlier.critics)
-    changes = {"critic_n": settings.critic_n or earlier.critic_n}
+    # The coders' calls are copied, and keep the prices that they had.
+    critics = {critic.participant.name for critic in cast.critics}
+    prices = {name: price for name, price in earlier.prices.items() if name not in critics} | cast.prices
+    changes = {"critic_n": settings.critic_n or earlier.critic_n, "prices": prices}
     header = earlier.model_copy(update=_own_fields(settings, cast) | changes)
     _require_within_limit(len(baseline.items) * header.reviews_per_item)
     _require_items_to_gate(settings, set(map(measure_of, baseline.items)))
@@ -97,6 +100,7 @@ def _own_fields(settings: Settings, cast: Cast) -> dict[str, Any]:
         }
         | {library: version(library) for library in _LIBRARIES},
         "critics": tuple(critic.participant for critic in cast.critics),
+        "prices": cast.prices,
         "thresholds": thresholds if settings.gated else None,
         "marks_end": True,
     }

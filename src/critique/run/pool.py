@@ -8,11 +8,22 @@ from typing import NamedTuple, TypeVar
 
 from critique.analysis.provenance import case_digests, schema_digest, shared
 from critique.errors import InputError
-from critique.records import Header, Item, Participant, Query, ResultGroups, Review, Run, Schema, StoredCase
+from critique.records import (
+    Header,
+    Item,
+    Participant,
+    Query,
+    ResultGroups,
+    Review,
+    Run,
+    Schema,
+    Step,
+    StoredCase,
+)
 from critique.seeds import digest
 
 _Named = TypeVar("_Named", Participant, StoredCase, Schema)
-_Entry = TypeVar("_Entry", Query, Item, Review, ResultGroups)
+_Entry = TypeVar("_Entry", Query, Item, Review, ResultGroups, Step)
 _Place = tuple[str, str, int]
 """A case, a coder and an iteration."""
 _SETTINGS = ("seed", "corrupt", "effect", "rewrites", "twins", "iterations")
@@ -43,6 +54,7 @@ def pool(stored: Sequence[Stored]) -> Run:
         shortfalls=list(dict.fromkeys(shortfall for run in runs for shortfall in run.shortfalls)),
         finished=all(run.finished for run in runs),
         parts=tuple(runs),
+        steps=merged.steps,
     )
 
 
@@ -76,6 +88,7 @@ class _Merged:
     items: dict[str, Item] = field(default_factory=dict)
     reviews: list[Review] = field(default_factory=list)
     groups: list[ResultGroups] = field(default_factory=list)
+    steps: list[Step] = field(default_factory=list)
     repeats: Counter[tuple[str, str]] = field(default_factory=Counter)
     """How many repeats each critic has used up on each item."""
     iterations: Counter[tuple[str, str]] = field(default_factory=Counter)
@@ -102,6 +115,7 @@ class _Merged:
                     self.queries.append(_with(query, iteration=calls[place]))
                     self._calls[call] += 1
         self._add_reviews(run.reviews, ids)
+        self.steps += (_with(step, item_id=ids.get(step.item_id or "")) for step in run.steps)
         for old in run.result_groups:
             places = ([(old.testcase, old.coder, n) for n in group] for group in old.groups)
             groups = (tuple(calls[place] for place in group if place in calls) for group in places)
@@ -167,6 +181,7 @@ def _header(headers: list[Header], merged: _Merged) -> Header:
             "cases": _by_name(cases),
             "schemas": _by_name(schema for header in headers for schema in header.schemas),
             "thresholds": None,
+            "prices": {name: price for header in headers for name, price in header.prices.items()},
             "mixed": tuple(name for name in _SETTINGS if _differs(name, headers)),
             "corrupt": shared(header.corrupt for header in headers),
             "iterations": max(header.iterations for header in headers),

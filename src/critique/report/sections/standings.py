@@ -63,7 +63,7 @@ def usage(summary: Summary) -> Section:
         "cost",
         Column("per catch", "cost_per_catch"),
     ]
-    yield Title("Cost", "median seconds a call, and US dollars at list prices")
+    yield Title("Cost", "median seconds a call, and US dollars")
     yield Table("usage", ["name", "role"], measures, rows)
 
 
