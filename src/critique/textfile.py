@@ -1,8 +1,9 @@
-"""Read text files the way people's editors and shells save them."""
+"""Read text files the way people's editors and shells save them, and write a file whole or not at all."""
 
 import codecs
 import gzip
 import io
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -57,6 +58,30 @@ def decoded_lines(raw: _Stream, longest: int) -> Iterator[str]:
 def decode(data: bytes) -> str:
     plain = data.isascii() and 0 not in data[:2]  # nearly always, and many times quicker
     return data.decode("ascii") if plain else data.decode(*_codec(data[:2]))
+
+
+def split_lines(data: bytes) -> list[str]:
+    """A whole file's lines, with their endings as they are."""
+    return io.TextIOWrapper(io.BytesIO(data), *_codec(data[:2]), newline="").readlines()
+
+
+def write_file(out: Path, data: bytes) -> None:
+    """In one step, so that a failure leaves the last version whole."""
+    target = Path(os.path.realpath(out))
+    draft = target.with_name(f".critique.{os.getpid()}.tmp")
+    try:
+        if out.exists() and not out.is_file():  # a pipe or a device, which cannot be replaced
+            out.write_bytes(data)
+            return
+        target.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            draft.write_bytes(data)
+            draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        cause = f"{error.filename} is not a folder" if isinstance(error, FileExistsError) else error.strerror
+        raise InputError(f"cannot write {out}: {cause}") from error
 
 
 def _as_text(raw: _Stream) -> io.TextIOWrapper:

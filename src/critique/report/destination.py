@@ -8,7 +8,7 @@ from critique.errors import InputError
 from critique.run.journal import read_header
 from critique.run.locate import JOURNALS
 from critique.run.recorded_files import RECORD, SUMMARY
-from critique.textfile import read_text
+from critique.textfile import read_text, write_file
 
 _PAIR = "*_coder_*_critic"
 
@@ -30,22 +30,7 @@ def check_destination(out: Path, inputs: Sequence[Path]) -> None:
 
 
 def write_report(out: Path, text: str) -> None:
-    """In one step, so that a failure leaves the last report whole."""
-    target = Path(os.path.realpath(out))
-    draft = target.with_name(f".report.{os.getpid()}.tmp")
-    try:
-        if out.exists() and not out.is_file():  # a pipe or a device, which cannot be replaced
-            out.write_bytes(text.encode())
-            return
-        target.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            draft.write_bytes(text.encode())
-            draft.replace(target)
-        finally:
-            draft.unlink(missing_ok=True)
-    except OSError as error:
-        cause = f"{error.filename} is not a folder" if isinstance(error, FileExistsError) else error.strerror
-        raise InputError(f"cannot write {out}: {cause}") from error
+    write_file(out, text.encode())
 
 
 def _belongs_to_a_run(target: Path) -> bool:

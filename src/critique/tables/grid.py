@@ -1,0 +1,72 @@
+"""From the rows and cells of a CSV file or a worksheet to a table: find the header, and leave out gaps."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from pydantic import JsonValue
+
+from critique.tables.cells import as_text, fold
+from critique.tables.limits import check_shape
+from critique.tables.table import Row, Table
+
+TOP = 50
+"""The header is among this many rows that are not empty."""
+_LONGEST_NAME = 200
+
+
+class Record(NamedTuple):
+    number: int
+    line: int
+    cells: Sequence[JsonValue]
+
+
+def is_filled(record: Record) -> bool:
+    return any(map(as_text, record.cells))
+
+
+def find_header(top: Sequence[Record], names: Sequence[str]) -> tuple[Record, int]:
+    """The first row with the most of these names, and how many it has. A title may stand above it."""
+    wanted = set(map(fold, names))
+
+    def known(record: Record) -> int:
+        return len(wanted & {fold(as_text(cell)[:_LONGEST_NAME]) for cell in record.cells})
+
+    best = max(top, key=lambda record: (known(record), sum(map(bool, record.cells)) > 1))
+    if known(best):
+        return best, known(best)
+    usual = Counter(map(extent, reversed(top))).most_common(1)[0][0]
+    return next(record for record in top if extent(record) >= usual), 0
+
+
+def extent(record: Record) -> int:
+    """The position of its last cell that is not empty."""
+    return max((i for i, cell in enumerate(record.cells, 1) if as_text(cell)), default=0)
+
+
+def tabulate(
+    path: Path, source: str, header: Record, body: Iterable[Record], separator: str | None = None
+) -> Table:
+    """Columns with no name are left out, and so is a header that comes again in files that were joined."""
+    titles = [" ".join(as_text(cell).split()) for cell in header.cells]
+    counts: Counter[str] = Counter()
+    names = []
+    for title in titles[: extent(header)]:
+        counts[title] += 1
+        names.append(f"{title} ({counts[title]})" if title and counts[title] > 1 else title)
+    rows = []
+    blanks = dict.fromkeys(names, "")
+    last = len(names) - 1
+    for number, line, values in body:
+        cells: dict[str, JsonValue] = dict(zip(names, values, strict=False))
+        if len(values) <= last:
+            cells = blanks | cells
+        elif values[last] == header.cells[last] and list(map(as_text, values)) == titles:
+            continue
+        cells.pop("", None)
+        if any(map(as_text, cells.values())):
+            rows.append(Row(number, line, cells))
+            check_shape(path, len(rows), len(names))
+    repeated = frozenset(title for title, count in counts.items() if count > 1)
+    return Table(source, tuple(filter(None, names)), rows, "row", separator, repeated)

@@ -1,0 +1,102 @@
+"""A table that has been read, whatever its format was."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+from pydantic import JsonValue
+
+from critique.errors import InputError, first_line
+from critique.tables.cells import as_id, as_text, fold, restored
+from critique.tables.numbers import decimal_marks, number
+
+_MOST_LISTED = 20
+
+
+class Row(NamedTuple):
+    number: int
+    """As a spreadsheet counts rows; for JSON Lines, the line."""
+    line: int
+    """As a text editor counts, which is more once a cell has spanned lines."""
+    cells: dict[str, JsonValue]
+    """By column, as they are in the file. A row of JSON may lack some."""
+
+
+@dataclass(frozen=True)
+class Table:
+    source: str
+    """The file, and the worksheet if it has several."""
+    columns: tuple[str, ...]
+    rows: Sequence[Row] = field(repr=False)
+    unit: Literal["row", "line", "item"] = "row"
+    separator: str | None = None
+    """Of a CSV or TSV file."""
+    repeated: frozenset[str] = frozenset()
+    """The names that head more than one column."""
+
+    def find(self, name: str) -> str | None:
+        """The column of that name in any case or spacing, as the file spells it."""
+        found = [name] if name in self.columns else [c for c in self.columns if fold(c) == fold(name)]
+        if len(found) > 1 or self.repeated.intersection(found):
+            raise InputError(f"{self.source} has more than one column '{name}'; rename or remove the others")
+        return next(iter(found), None)
+
+    def column(self, name: str) -> str:
+        if (found := self.find(name)) is None:
+            names = [first_line(column, 40) for column in self.columns[:_MOST_LISTED]]
+            more = ", ..." * (len(self.columns) > _MOST_LISTED)
+            raise InputError(f"{self.source} has no column '{name}'; it has {', '.join(names)}{more}")
+        return found
+
+    def place(self, row: Row) -> str:
+        return f"{self.unit} {row.number}" + f" (line {row.line})" * (row.line != row.number)
+
+    def where(self, row: Row) -> str:
+        """How a message about the row begins."""
+        return f"{self.source}, {self.place(row)}"
+
+    def texts(self, name: str) -> list[str]:
+        """A column, trimmed. A blank is empty, and 7.0 in a workbook or in JSON is 7."""
+        column = self.column(name)
+        texts = [as_text(row.cells.get(column)) for row in self.rows]
+        return list(map(restored, texts)) if self.separator else texts
+
+    def numbers(self, name: str) -> list[float | None]:
+        """A column, with None for a blank. Its other values settle whether 1,234 has a decimal comma."""
+        column, texts = self.column(name), self.texts(name)
+        cells = [row.cells.get(column) for row in self.rows]
+        written = {text for text, cell in zip(texts, cells, strict=True) if not isinstance(cell, float)}
+        marks = self._marks(written)
+        known: dict[tuple[str, bool], float | None] = {}
+        values = []
+        for row, text, cell in zip(self.rows, texts, cells, strict=True):
+            if (key := (text, isinstance(cell, float))) not in known:
+                try:
+                    known[key] = number(text, {"."} if isinstance(cell, float) else marks)
+                except ValueError as error:
+                    quoted = first_line(text, 40)
+                    raise InputError(f"{self.where(row)}: '{quoted}' in '{column}' {error}") from error
+            values.append(known[key])
+        return values
+
+    def by_id(self, name: str = "id") -> dict[str, Row]:
+        """The rows in order, by `as_id` of a column. A blank or repeated id is refused."""
+        column = self.column(name)
+        rows: dict[str, Row] = {}
+        for row in self.rows:
+            if not (key := as_id(row.cells.get(column))):
+                raise InputError(f"{self.where(row)}: '{column}' is empty")
+            if (first := rows.setdefault(key, row)) is not row:
+                quoted = first_line(key, 60)
+                raise InputError(f"{self.where(row)}: duplicate id '{quoted}', also in {self.place(first)}")
+        return rows
+
+    def _marks(self, texts: set[str]) -> set[str]:
+        """The decimal marks that a column may be using: by its own values, or else by the file's."""
+        if proven := decimal_marks(texts):
+            return proven
+        commas = any("," in text for text in texts)
+        if not commas and self.separator != ";":
+            return {"."}
+        cells = (cell for row in self.rows[:1000] for cell in row.cells.values() if isinstance(cell, str))
+        return decimal_marks(cell for cell in cells if len(cell) < 30) or {".", ","}
