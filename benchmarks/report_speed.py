@@ -18,7 +18,7 @@ from pathlib import Path
 
 from critique import Settings, measure
 from critique.records import End, Item, Participant, Query, Reply, Review
-from critique.run.journal import Journal, read_journal
+from critique.run.journal import read_journal
 
 from harness import critique, heading, row
 
@@ -80,8 +80,7 @@ def journal(material: Material, path: Path, records: int, critics: int, repeats:
     names = dict.fromkeys(item.testcase for item in items)
     cases = tuple(case.model_copy(update={"name": name, "ground_truth": False}) for name in names)
     settings = {"coders": cast, "critics": cast[:critics], "iterations": ITERATIONS, "critic_n": repeats}
-    out = Journal(path)
-    out.append(material.run.header.model_copy(update=settings | {"cases": cases}))
+    out = [material.run.header.model_copy(update=settings | {"cases": cases})]
     for item in items:
         reply = Reply(text=item.original, model=MODELS[item.coder], tokens_in=500, tokens_out=300, seconds=4)
         out.append(
@@ -96,8 +95,8 @@ def journal(material: Material, path: Path, records: int, critics: int, repeats:
         out.append(item)
         for critic, repeat in product(cast[:critics], range(repeats)):
             out.append(material.review(item, critic.name, repeat))
-    out.append(End())
-    out.close()
+    with path.open("w", encoding="utf-8") as file:
+        file.writelines(entry.model_dump_json() + "\n" for entry in (*out, End()))
 
 
 def tree(material: Material, root: Path, records: int) -> None:

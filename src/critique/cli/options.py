@@ -9,6 +9,7 @@ import typer
 CASES_PANEL = "Cases and bugs"
 OUTPUT_PANEL = "Output"
 GATE_PANEL = "CI gate"
+LONG_RUNS_PANEL = "Long runs"
 CORRUPT_HELP = (
     "The bug to inject: a kind, an operator or a comma list of them (see `corrupt --list`); any; each; "
     "random (join, group or date) or all (those three)."
@@ -41,6 +42,10 @@ Seed = Annotated[
 ]
 Json = Annotated[
     bool, typer.Option("--json", help="Print JSON instead of tables.", rich_help_panel=OUTPUT_PANEL)
+]
+Resume = Annotated[
+    bool,
+    typer.Option("--resume", help="Finish what the same command began.", rich_help_panel=LONG_RUNS_PANEL),
 ]
 
 

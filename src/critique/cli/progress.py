@@ -5,8 +5,10 @@ from typing import Self
 
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 
-from critique.records import End, Entry, Header, Item, Query, Review, Shortfall
+from critique.errors import OutputError
+from critique.records import GROUND_TRUTH, LABELLED, End, Frozen, Header, Item, Query, Review, Run, Shortfall
 from critique.report.text import console, plain
+from critique.run.places import planned_places, shard_of
 
 _MOST_WARNINGS = 5
 
@@ -17,7 +19,7 @@ class Reporter:
         self._debug = debug
         self._console = console(stderr=True)
         self._header: Header | None = None
-        self._previous: Entry | None = None
+        self._previous: Frozen | None = None
         self._total = 0
         self._warnings: set[str] = set()
         self._progress = Progress(
@@ -39,26 +41,53 @@ class Reporter:
             self._progress.stop()
             if error_type is KeyboardInterrupt:
                 self.notice(f"Interrupted. The replies so far, and their summary, are in {self._output_root}")
+            if error_type in (KeyboardInterrupt, OutputError):
+                self.notice("The same command with --resume finishes the run.")
 
     def notice(self, text: str) -> None:
         self._console.print(plain(text), soft_wrap=True)
 
-    def entry(self, entry: Entry) -> None:
-        if isinstance(entry, Header):
-            self._start(entry)
-        elif isinstance(entry, Query):
+    def start(self, earlier: Run) -> None:
+        """`earlier` is what the journal holds already."""
+        header = self._header = earlier.header
+        if header.items_from:
+            self.notice(f"Items: those of run {header.items_from}")
+        coders = () if header.items_from else header.coders
+        for role, participants in (("Coders", coders), ("Critics", header.critics)):
+            if names := ", ".join(f"{p.name} ({p.model or 'baseline'})" for p in participants):
+                self.notice(f"{role}: {names}")
+        self._show(header)
+        places = shard_of(planned_places(header), header.shard)
+        queries = sum(coder not in (GROUND_TRUTH, LABELLED) for _, coder, _ in places)
+        self._total = (len(places) + queries * header.twins) * header.reviews_per_item
+        self._progress.reset(self._queries, total=queries, visible=bool(coders and queries))
+        self._progress.reset(self._reviews, total=self._total)
+        calls: list[Query | Review] = [*earlier.queries, *earlier.reviews]
+        for entry in (*earlier.items, *earlier.shortfalls, *(c for c in calls if not c.reply.failure)):
+            self._count(header, entry)
+        self._progress.start()
+
+    def entry(self, entry: Frozen) -> None:
+        assert self._header
+        self._count(self._header, entry)
+        copied = isinstance(entry, Query) and self._header.items_from
+        if isinstance(entry, Query | Review) and entry.reply.failure and not copied:
+            self._warn(f"{entry.coder if isinstance(entry, Query) else entry.critic}: {entry.error}")
+        self._show(entry)
+
+    def _count(self, header: Header, entry: Frozen) -> None:
+        if isinstance(entry, Query):
             self._progress.advance(self._queries)
         elif isinstance(entry, Review):
             self._progress.advance(self._reviews)
-        if self._header and (surplus := _unplanned_items(self._header, entry, self._previous)):
-            self._total += surplus * self._header.reviews_per_item
+        if surplus := _unplanned_items(header, entry, self._previous):
+            self._total += surplus * header.reviews_per_item
             self._progress.update(self._reviews, total=self._total)
         if isinstance(entry, End):  # the plan is only a guide to items that come from several runs
             self._progress.update(self._reviews, total=self._progress.tasks[self._reviews].completed)
         self._previous = entry
-        copied = isinstance(entry, Query) and self._header and self._header.items_from
-        if isinstance(entry, Query | Review) and entry.reply.failure and not copied:
-            self._warn(f"{entry.coder if isinstance(entry, Query) else entry.critic}: {entry.error}")
+
+    def _show(self, entry: Frozen) -> None:
         if self._debug and (text := _describe(entry)):
             self.notice(text)
 
@@ -68,23 +97,8 @@ class Reporter:
             self._warnings.add(warning)
             self.notice(f"A call failed. {warning}")
 
-    def _start(self, header: Header) -> None:
-        self._header = header
-        if header.items_from:
-            self.notice(f"Items: those of run {header.items_from}")
-        coders = () if header.items_from else header.coders
-        for role, participants in (("Coders", coders), ("Critics", header.critics)):
-            if names := ", ".join(f"{p.name} ({p.model or 'baseline'})" for p in participants):
-                self.notice(f"{role}: {names}")
-        self._total = header.planned_items() * header.reviews_per_item
-        self._progress.reset(
-            self._queries, total=header.planned_queries, visible=bool(coders and header.planned_queries)
-        )
-        self._progress.reset(self._reviews, total=self._total)
-        self._progress.start()
 
-
-def _unplanned_items(header: Header, entry: Entry, previous: Entry | None) -> int:
+def _unplanned_items(header: Header, entry: Frozen, previous: Frozen | None) -> int:
     """How many more items the entry shows there to be. The plan gives each query one mutant."""
     match entry:
         case Query(sql=None):
@@ -92,16 +106,14 @@ def _unplanned_items(header: Header, entry: Entry, previous: Entry | None) -> in
         case Item(skipped=str()):
             return -header.twins
         case Item() if entry.corruption and isinstance(previous, Item):  # a query's items arrive together
-            return all(
-                getattr(entry, key) == getattr(previous, key) for key in ("testcase", "coder", "iteration")
-            )
+            return entry.place == previous.place
         case Shortfall():
             return entry.found - header.rewrites
         case _:
             return 0
 
 
-def _describe(entry: Entry) -> str | None:
+def _describe(entry: Frozen) -> str | None:
     match entry:
         case Header():
             prompts = ((p.name, p.prompt) for p in (*entry.coders, *entry.critics) if p.prompt)

@@ -9,6 +9,7 @@ from critique.cli.gate import STATUSES, GateFiles
 from critique.cli.options import (
     CASES_PANEL,
     CORRUPT_HELP,
+    LONG_RUNS_PANEL,
     OUTPUT_PANEL,
     Cases,
     Effect,
@@ -16,6 +17,7 @@ from critique.cli.options import (
     Junit,
     Markdown,
     MaxUnanswered,
+    Resume,
     Seed,
     Testcases,
     share_option,
@@ -91,6 +93,11 @@ def run(
     concurrency: Annotated[
         int | None, _models_option(metavar="K", help="The most calls in flight to each provider.")
     ] = None,
+    resume: Resume = False,
+    shard: Annotated[
+        str | None,
+        typer.Option(metavar="I/N", help="Do only the Ith of N parts.", rich_help_panel=LONG_RUNS_PANEL),
+    ] = None,
     min_catch_rate: Annotated[float | None, share_option("Fail if a critic catches less, as in 90%.")] = None,
     max_false_positive_rate: Annotated[
         float | None, share_option("Fail if a critic rejects more of the correct items.")
@@ -142,6 +149,8 @@ def run(
             output_root=output_root,
             cases=cases,
             concurrency=concurrency,
+            resume=resume,
+            shard=None if shard is None else _shard(shard),
             min_catch_rate=min_catch_rate,
             max_false_positive_rate=max_false_positive_rate,
             max_unanswered=max_unanswered,
@@ -161,6 +170,14 @@ def _given(context: typer.Context) -> list[str]:
     ]
 
 
+def _shard(text: str) -> tuple[int, int]:
+    try:
+        number, count = map(int, text.split("/"))
+    except ValueError:
+        raise InputError(f"--shard takes I/N, as in 2/3 for the second of three, not '{text}'") from None
+    return number, count
+
+
 def _refuse_options_before(context: typer.Context) -> None:
     """`critique --seed 7 corrupt` would otherwise run with the default seed and say nothing."""
     if _given(context):
@@ -176,7 +193,7 @@ def _measure(settings: Settings, files: GateFiles, json: bool, debug: bool) -> S
     from critique.run.measure import execute
 
     with Reporter(Path(settings.output_root), debug) as reporter:
-        summary = execute(settings, reporter.notice, reporter.entry)
+        summary = execute(settings, reporter.notice, reporter.start, reporter.entry)
     if summary.gate:
         files.write(summary.gate)
     if json:
@@ -193,7 +210,7 @@ def _measure(settings: Settings, files: GateFiles, json: bool, debug: bool) -> S
     ]:
         raise InputError(f"{rejected[0].name}: {rejected[0].error}")
     if not summary.complete:
-        reporter.notice("The run is incomplete: some calls gave no answer.")
+        reporter.notice("The run is incomplete: some calls gave no answer. --resume makes them again.")
     if summary.gate:
         return STATUSES[summary.gate.outcome]
     return Status.DONE if summary.complete else Status.INCOMPLETE

@@ -1,8 +1,8 @@
 """A journal's entries, and the run that they make up."""
 
 from dataclasses import dataclass, field
-from datetime import datetime
-from typing import Literal
+from datetime import UTC, datetime
+from typing import Literal, Self
 
 from pydantic import Field
 
@@ -11,6 +11,9 @@ from critique.records.bugs import Corruption
 from critique.records.calls import Batch, Participant, Price, Reply, Step
 from critique.records.cases import LabelledQuery, Schema
 from critique.records.words import FORMAT_VERSION, Frozen, LabelSource, Standing, Verdict
+
+Place = tuple[str, str, int]
+"""A case, a coder and an iteration."""
 
 
 class StoredCase(Frozen):
@@ -60,6 +63,8 @@ class Header(Frozen):
     """The user's own, for the coders and critics of these names."""
     mixed: tuple[str, ...] = ()
     """Settings above that hold for only some of the items, which come from several runs."""
+    shard: tuple[int, int] | None = None
+    """Which part of the run this journal holds, from 1, and of how many."""
 
     @property
     def planned_queries(self) -> int:
@@ -86,6 +91,10 @@ class Query(Frozen):
     error: str | None = None
     reply: Reply
 
+    @property
+    def place(self) -> Place:
+        return self.testcase, self.coder, self.iteration
+
 
 class Item(Frozen):
     """One query as it is put before every critic."""
@@ -108,6 +117,10 @@ class Item(Frozen):
     query_id: str | None = None
     errors: tuple[str, ...] = ()
     """A labelled query's id, and the types of error in its label."""
+
+    @property
+    def place(self) -> Place:
+        return self.testcase, self.coder, self.iteration
 
     @property
     def seeded(self) -> bool:
@@ -140,6 +153,10 @@ class Review(Frozen):
     assessment: Assessment | None = None
     reply: Reply
 
+    @property
+    def key(self) -> tuple[str, str, int]:
+        return self.item_id, self.critic, self.repeat
+
 
 class ResultGroups(Frozen):
     """A coder's iterations on one case, grouped by the results they return. Failing queries are in none."""
@@ -159,13 +176,28 @@ class Shortfall(Frozen):
     reason: str
 
 
+class Resumed(Frozen):
+    """The run was taken up again. Its thresholds and prices are now these."""
+
+    type: Literal["resumed"] = "resumed"
+    at: datetime
+    versions: dict[str, str]
+    thresholds: Thresholds | None
+    prices: dict[str, Price]
+
+    @classmethod
+    def under(cls, header: Header) -> Self:
+        now = datetime.now(UTC)
+        return cls(at=now, versions=header.versions, thresholds=header.thresholds, prices=header.prices)
+
+
 class End(Frozen):
     """The last line of a run that was not cut short."""
 
     type: Literal["end"] = "end"
 
 
-Entry = Header | Query | Item | Review | ResultGroups | Shortfall | End
+Entry = Header | Query | Item | Review | ResultGroups | Shortfall | Step | Batch | Resumed | End
 
 
 @dataclass(frozen=True)

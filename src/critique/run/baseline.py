@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Sequence
 from dataclasses import replace
+from datetime import datetime
 from pathlib import Path
 
 from critique.cases.suite import RESERVED_NAMES, matching_names
@@ -12,9 +13,9 @@ from critique.records import Case, Header, RowsFile, Run, Schema
 from critique.run.load import load_runs, only_cases
 
 
-def load_baseline(path: Path, patterns: Sequence[str]) -> Run:
+def load_baseline(path: Path, patterns: Sequence[str], before: datetime | None = None) -> Run:
     """Its header is the start of the new run's."""
-    run = load_runs([path])
+    run = load_runs([path], before=before)
     if any(part.recording for part in run.runs):
         raise InputError(f"{path} was written by Critique Evals, which keeps no task to put before a critic")
     if not run.finished:

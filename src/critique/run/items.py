@@ -4,9 +4,19 @@ import asyncio
 
 from critique.corrupt.mutate import Mutation, mutations
 from critique.errors import LimitError, SandboxError
-from critique.oracle.checks import standing
+from critique.oracle.checks import group_by_results, standing
 from critique.oracle.sandbox import Sandbox
-from critique.records import GROUND_TRUTH, LABELLED, Case, Header, Item, LabelSource, Standing
+from critique.records import (
+    GROUND_TRUTH,
+    LABELLED,
+    Case,
+    Header,
+    Item,
+    LabelSource,
+    ResultGroups,
+    Schema,
+    Standing,
+)
 from critique.seeds import digest
 
 
@@ -78,6 +88,20 @@ async def coder_items(
     found, original_standing = await asyncio.gather(corrupted(), compared())
     items = [item(mutation) for mutation in found]
     return [*items, item(Mutation(), twin=True)] if header.twins and items[0].corruption else items
+
+
+async def result_groups(
+    sandbox: Sandbox, schema: Schema, items: list[Item], known: ResultGroups | None = None
+) -> ResultGroups | None:
+    """Of one item for each of a coder's queries on a case. None if there is nothing to add to `known`."""
+    matching = [item.iteration for item in items if item.original_standing == "matches"]
+    others = {item.iteration: item.original for item in items if item.original_standing == "differs"}
+    ran = {*matching, *others}
+    if len(ran) < 2 or (known and ran == {iteration for group in known.groups for iteration in group}):
+        return None
+    apart = await sandbox.call(group_by_results, schema, others) if len(others) > 1 else [list(others)]
+    groups = tuple(tuple(group) for group in (matching, *apart) if group)
+    return ResultGroups(testcase=items[0].testcase, coder=items[0].coder, groups=groups)
 
 
 def _correct_item(case: Case, iteration: int, sql: str, source: LabelSource) -> Item:

@@ -1,4 +1,4 @@
-"""A run's journal: JSON Lines, appended to as things happen. Everything else is derived from it."""
+"""Read a run's journal: JSON Lines, appended to as things happened. All else is derived from it."""
 
 import gzip
 import io
@@ -12,20 +12,8 @@ from typing import Annotated, cast
 from pydantic import Field, TypeAdapter, ValidationError
 
 from critique.errors import InputError, first_line
-from critique.records import (
-    FORMAT_VERSION,
-    GROUND_TRUTH,
-    LABELLED,
-    End,
-    Entry,
-    Header,
-    Item,
-    Query,
-    ResultGroups,
-    Review,
-    Run,
-    Shortfall,
-)
+from critique.records import FORMAT_VERSION, Entry, Header, Run
+from critique.run.contents import Contents
 from critique.run.slim import slim
 from critique.textfile import decoded_lines
 
@@ -34,20 +22,6 @@ _GZIP_MAGIC = b"\x1f\x8b"
 _ENTRY: TypeAdapter[Entry] = TypeAdapter(Annotated[Entry, Field(discriminator="type")])
 
 _Lines = Iterator[tuple[int, str]]
-
-
-class Journal:
-    def __init__(self, path: Path) -> None:
-        self.path = path
-        self._file = path.open("xb")
-
-    def append(self, entry: Entry) -> None:
-        """Once this returns, the entry survives the death of the process."""
-        self._file.write(entry.model_dump_json().encode() + b"\n")
-        self._file.flush()
-
-    def close(self) -> None:
-        self._file.close()
 
 
 def read_header(path: Path) -> Header:
@@ -61,7 +35,7 @@ def read_journal(path: Path, figures_only: bool = False) -> Run:
     With `figures_only`, all is checked but only what a summary needs is kept.
     """
     with closing(_lines(path)) as lines:
-        contents = _Contents(_header(path, lines))
+        contents = Contents(_header(path, lines))
         for number, line in lines:
             try:
                 entry = _ENTRY.validate_json(line)
@@ -82,72 +56,6 @@ def fault_in(error: ValidationError) -> str:
     fault = error.errors()[0]
     message = fault["msg"].replace(" at line 1 column ", " at column ")
     return first_line(f"{'.'.join(map(str, fault['loc']))}: {message}" if fault["loc"] else message)
-
-
-class _Contents:
-    """The entries so far. Each has to fit those before it, or a figure would be wrong."""
-
-    def __init__(self, header: Header) -> None:
-        self._header = header
-        self._cases = {case.name for case in header.cases}
-        self._coders = {GROUND_TRUTH, LABELLED, *(coder.name for coder in header.coders)}
-        self._queries: dict[tuple[str, str, int], Query] = {}
-        self._items: dict[str, Item] = {}
-        self._reviews: list[Review] = []
-        self._asked: dict[str, set[tuple[str, int]]] = {critic.name: set() for critic in header.critics}
-        self._groups: dict[tuple[str, str], ResultGroups] = {}
-        self._shortfalls: list[Shortfall] = []
-        self._ended = False
-
-    def add(self, entry: Entry) -> str | None:
-        """What is wrong with the entry, if anything."""
-        self._ended = type(entry) is End
-        match entry:
-            case Review():
-                return self._add_review(entry)
-            case Header():
-                return "another run starts here; keep each run in a file of its own"
-            case End():
-                return None
-            case _ if entry.testcase not in self._cases:
-                return f"the run has no case {entry.testcase!r}"
-            case Shortfall():
-                self._shortfalls.append(entry)
-                return None
-            case _ if entry.coder not in self._coders:
-                return f"the run has no coder {entry.coder!r}"
-            case Item():
-                new = self._items.setdefault(entry.id, entry) is entry
-            case Query():
-                new = self._queries.setdefault((entry.testcase, entry.coder, entry.iteration), entry) is entry
-            case ResultGroups():
-                new = self._groups.setdefault((entry.testcase, entry.coder), entry) is entry
-        return None if new else f"an earlier line has the same {entry.type}"
-
-    def _add_review(self, review: Review) -> str | None:
-        if review.item_id not in self._items:
-            return f"it reviews the item {review.item_id!r}, which no earlier line holds"
-        if (asked := self._asked.get(review.critic)) is None:
-            return f"the run has no critic {review.critic!r}"
-        if (review.item_id, review.repeat) in asked:
-            return "an earlier line has the same review"
-        asked.add((review.item_id, review.repeat))
-        self._reviews.append(review)
-        return None
-
-    def run(self, torn: bool) -> Run:
-        header = self._header
-        items = len(self._items) if header.marks_end else header.planned_items()
-        all_there = len(self._reviews) >= items * header.reviews_per_item
-        return Run(
-            header=header,
-            queries=list(self._queries.values()),
-            items=list(self._items.values()),
-            reviews=self._reviews,
-            result_groups=list(self._groups.values()),
-            shortfalls=self._shortfalls,
-            finished=all_there and not torn and (self._ended or not header.marks_end),
-        )
 
 
 def _header(path: Path, lines: _Lines) -> Header:

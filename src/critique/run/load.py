@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from datetime import datetime
 from pathlib import Path
 
 from critique.analysis.summarise import summarise
@@ -16,14 +17,15 @@ from critique.run.recorded import read_recorded
 from critique.textfile import user_path
 
 
-def load_runs(paths: Sequence[Path], figures_only: bool = False) -> Run:
+def load_runs(paths: Sequence[Path], figures_only: bool = False, before: datetime | None = None) -> Run:
     """The runs at these paths, pooled into one. A run counts once, however often it is named.
 
-    With `figures_only`, a journal's witnesses and replies' texts are not kept.
+    With `figures_only`, a journal's witnesses and replies' texts are not kept. With `before`, a folder stands
+    for the runs that were the latest in it at that time.
     """
     if not paths:
         raise InputError("no run was given")
-    sources = [source for path in paths for source in locate(user_path(path))]
+    sources = [source for path in paths for source in locate(user_path(path), before)]
     with collector_paused():
         return pool(_distinct(sources, figures_only))
 

@@ -3,6 +3,7 @@
 import json
 import os
 from collections.abc import Iterator
+from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
 
@@ -25,10 +26,10 @@ class Source(NamedTuple):
     """Those of a journal's cases that count, if not all."""
 
 
-def locate(path: Path) -> list[Source]:
+def locate(path: Path, before: datetime | None = None) -> list[Source]:
     try:
         if path.is_dir():
-            return _in_folder(path)
+            return _in_folder(path, before)
         if path.name == RECORD:
             raise InputError(f"{path} is one review, not a run: give its output folder or its case's folder")
         if path.name.endswith((".tar", ".tar.gz", ".tgz", ".zip")) and path.exists():
@@ -38,12 +39,12 @@ def locate(path: Path) -> list[Source]:
         raise InputError(f"cannot read {error.filename or path}: {error.strerror}") from error
 
 
-def _in_folder(folder: Path) -> list[Source]:
+def _in_folder(folder: Path, before: datetime | None = None) -> list[Source]:
     real = folder.resolve()
     if real.name == JOURNALS:
-        return _in_folder(_above(folder))
-    if journals := _journals(folder):
-        latest = _latest(journals)
+        return _in_folder(_above(folder), before)
+    if journals := journals_in(folder):
+        latest = _latest(journals, before)
         _require_journal(folder, journals)
         for name in subfolders(folder):
             if name not in latest and _is_case(folder / name):
@@ -55,23 +56,24 @@ def _in_folder(folder: Path) -> list[Source]:
         for case, path in latest.items():
             cases.setdefault(path, set()).add(case)
         return [Source(path, frozenset(names)) for path, names in cases.items()]
-    journals = _journals(_above(folder))
-    if journal := _latest(journals).get(real.name):
+    journals = journals_in(_above(folder))
+    if journal := _latest(journals, before).get(real.name):
         _require_journal(folder, journals)
         return [Source(journal, frozenset([real.name]))]
     return _recorded_in(folder)
 
 
-def _journals(root: Path) -> dict[Path, Header]:
+def journals_in(root: Path) -> dict[Path, Header]:
     paths = [
         path for pattern in ("[!.]*.jsonl", "[!.]*.jsonl.gz") for path in (root / JOURNALS).glob(pattern)
     ]
     return {path: read_header(path) for path in sorted(paths)}
 
 
-def _latest(journals: dict[Path, Header]) -> dict[str, Path]:
+def _latest(journals: dict[Path, Header], before: datetime | None) -> dict[str, Path]:
     """For each case, the journal of the last run to start on it."""
     in_order = sorted(journals, key=lambda path: journals[path].started.timestamp())
+    in_order = [path for path in in_order if not before or journals[path].started < before]
     return {case.name: path for path in in_order for case in journals[path].cases}
 
 
@@ -91,7 +93,7 @@ def _summarised_in(path: Path) -> list[Source]:
         return [Source(path.parent)]
     summary = _summary(path)
     for root in (path.parent, _above(path.parent)):
-        for journal, header in _journals(root).items():
+        for journal, header in journals_in(root).items():
             if header.run_id == summary.get("run_id"):
                 case = path.resolve().parent.name
                 return [Source(journal, None if root == path.parent else frozenset([case]))]
@@ -118,7 +120,7 @@ def _recorded_in(folder: Path) -> list[Source]:
         raise InputError(
             f"{folder} holds several output folders, such as {trees[0]} and {trees[1]}: name those to read"
         )
-    if cases != [folder] and _journals(trees[0]):
+    if cases != [folder] and journals_in(trees[0]):
         return _in_folder(trees[0])
     return [Source(case) for case in cases]
 

@@ -3,22 +3,29 @@
 import asyncio
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import AsyncExitStack
 
 from critique.analysis.summary import Summary
 from critique.oracle.sandbox import Sandbox
-from critique.records import Entry
-from critique.run.plan import plan
+from critique.records import End, Frozen, Resumed, Run
+from critique.run.calls import Calls, Record
+from critique.run.lanes import open_lanes
+from critique.run.plan import Plan, plan
 from critique.run.recorder import Recorder
 from critique.run.schedule import Schedule
+from critique.run.sending import sending
 from critique.run.settings import Settings
+from critique.run.sitting import Sitting
 from critique.textfile import user_path
+
+Notify = Callable[[str], None]
 
 
 def measure(settings: Settings) -> Summary:
     """Run the coders and the critics, write the output folder, and return the run's summary.
 
-    Raises InputError, before any model is called, if the settings cannot be used. Failed calls do not
-    raise: they are counted in the summary, whose `complete` is then false.
+    Raises InputError, before any model is called, if the settings cannot be used. Failed calls and a spent
+    budget do not raise: the summary's `complete` is then false.
     """
     try:
         asyncio.get_running_loop()
@@ -30,25 +37,47 @@ def measure(settings: Settings) -> Summary:
 
 def execute(
     settings: Settings,
-    on_notice: Callable[[str], None] = lambda notice: None,
-    on_entry: Callable[[Entry], None] = lambda entry: None,
+    on_notice: Notify = lambda notice: None,
+    on_start: Callable[[Run], None] = lambda earlier: None,
+    on_entry: Callable[[Frozen], None] = lambda entry: None,
 ) -> Summary:
     """`measure`, with a view of its progress. An interrupted run still writes its summaries."""
     with Sandbox() as sandbox:
-        header, cases, cast, stored, notices = plan(settings, sandbox)
-        recorder = Recorder(user_path(settings.output_root), header)
-        for notice in notices:
-            on_notice(notice)
+        planned = plan(settings, sandbox)
+        recorder = Recorder(user_path(settings.output_root), planned.header, planned.journal)
 
-        def record(entry: Entry) -> None:
-            recorder.record(entry)
-            on_entry(entry)
+        async def record(*entries: Frozen) -> None:
+            await recorder.record(*entries)
+            for entry in entries:
+                on_entry(entry)
 
-        record(header)
-        # Enough to keep both providers' slots full while other cases wait for the sandbox.
-        cases_at_once = 4 * max(settings.concurrency or 32, sandbox.size)
         try:
-            asyncio.run(Schedule(header, cases, cast, sandbox, record, cases_at_once, stored).execute())
+            for notice in planned.notices:
+                on_notice(notice)
+            on_start(recorder.earlier)
+            asyncio.run(_sit(settings, planned, recorder.earlier, sandbox, record, on_notice))
         finally:
             summary = recorder.finish()
     return summary
+
+
+async def _sit(
+    settings: Settings, planned: Plan, earlier: Run, sandbox: Sandbox, record: Record, notify: Notify
+) -> None:
+    header, cast = planned.header, planned.cast
+    async with AsyncExitStack() as stack:
+        stack.push_async_callback(cast.close)
+        if planned.journal:
+            await record(Resumed.under(header))
+        send = await stack.enter_async_context(sending())
+        lanes = await stack.enter_async_context(open_lanes())
+        calls = Calls(send, record, earlier.steps)
+        schedule = Schedule(Sitting(header, earlier, cast, sandbox, lanes, calls, record, settings.batch))
+        if planned.stored:
+            await schedule.same_items(planned.cases, planned.stored)
+        else:
+            await schedule.new_items(planned.cases)
+    if lanes.over_budget:
+        notify(f"Stopped: {lanes.over_budget}")
+    else:
+        await record(End())

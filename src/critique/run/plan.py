@@ -6,6 +6,7 @@ import sqlite3
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from datetime import UTC, datetime
 from importlib.metadata import version
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from critique.analysis.gate import Measure, measure_of
@@ -18,6 +19,7 @@ from critique.records import Case, Header, Run, StoredCase, Thresholds
 from critique.run.baseline import load_baseline, stored_cases
 from critique.run.cast import Cast
 from critique.run.preflight import check_cases, check_schema
+from critique.run.resume import resumption, start_of_last_rerun
 from critique.run.settings import MAX_REVIEWS, Settings
 from critique.textfile import user_path
 from critique.version import __version__
@@ -32,12 +34,23 @@ class Plan(NamedTuple):
     stored: Mapping[str, Run] | None
     """For each case, the earlier run's part of it."""
     notices: Sequence[str]
+    journal: Path | None = None
+    """That of the run to resume."""
 
 
 def plan(settings: Settings, sandbox: Sandbox) -> Plan:
+    root = user_path(settings.output_root)
     if settings.from_run is None:
-        return _new_items(settings, sandbox)
-    return _same_items(settings, load_baseline(user_path(settings.from_run), settings.testcases), sandbox)
+        planned = _new_items(settings, sandbox)
+    else:
+        source = user_path(settings.from_run)
+        in_output = settings.resume and root.resolve() in (source.resolve(), source.resolve().parent)
+        baseline = load_baseline(source, settings.testcases, start_of_last_rerun(root) if in_output else None)
+        planned = _same_items(settings, baseline, sandbox)
+    if not settings.resume:
+        return planned
+    journal, header, notices = resumption(root, planned.header)
+    return planned._replace(header=header, notices=[*planned.notices, *notices], journal=journal)
 
 
 def _new_items(settings: Settings, sandbox: Sandbox) -> Plan:
@@ -103,6 +116,7 @@ def _own_fields(settings: Settings, cast: Cast) -> dict[str, Any]:
         "prices": cast.prices,
         "thresholds": thresholds if settings.gated else None,
         "marks_end": True,
+        "shard": settings.shard,
     }
 
 

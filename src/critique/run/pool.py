@@ -12,6 +12,7 @@ from critique.records import (
     Header,
     Item,
     Participant,
+    Place,
     Query,
     ResultGroups,
     Review,
@@ -24,8 +25,6 @@ from critique.seeds import digest
 
 _Named = TypeVar("_Named", Participant, StoredCase, Schema)
 _Entry = TypeVar("_Entry", Query, Item, Review, ResultGroups, Step)
-_Place = tuple[str, str, int]
-"""A case, a coder and an iteration."""
 _SETTINGS = ("seed", "corrupt", "effect", "rewrites", "twins", "iterations")
 
 
@@ -53,7 +52,7 @@ def pool(stored: Sequence[Stored]) -> Run:
         result_groups=merged.groups,
         shortfalls=list(dict.fromkeys(shortfall for run in runs for shortfall in run.shortfalls)),
         finished=all(run.finished for run in runs),
-        parts=tuple(runs),
+        parts=tuple(part for run in runs for part in run.runs),
         steps=merged.steps,
     )
 
@@ -80,6 +79,7 @@ def _meanings(run: Run) -> Iterable[tuple[str, object]]:
         for one in participants:
             yield f"the {role} {one.name!r} has different models", one.model
             yield f"the {role} {one.name!r} has different prompts", (one.style, one.prompt)
+            yield f"the {role} {one.name!r} has different settings", one.settings or {}
 
 
 @dataclass
@@ -97,12 +97,12 @@ class _Merged:
     _calls: Counter[Hashable] = field(default_factory=Counter)
 
     def add(self, run: Run) -> None:
-        items: dict[_Place, list[Item]] = defaultdict(list)
+        items: dict[Place, list[Item]] = defaultdict(list)
         for item in run.items:
-            items[item.testcase, item.coder, item.iteration].append(item)
-        queries = {(query.testcase, query.coder, query.iteration): query for query in run.queries}
+            items[item.place].append(item)
+        queries = {query.place: query for query in run.queries}
         ids: dict[str, str] = {}
-        calls: dict[_Place, int] = {}
+        calls: dict[Place, int] = {}
         seen: Counter[Hashable] = Counter()
         for place in sorted(items.keys() | queries.keys()):
             iteration = self._add_items(place, items[place], ids)
@@ -122,7 +122,7 @@ class _Merged:
             if kept := tuple(filter(None, groups)):
                 self.groups.append(_with(old, groups=kept))
 
-    def _add_items(self, place: _Place, items: list[Item], ids: dict[str, str]) -> int | None:
+    def _add_items(self, place: Place, items: list[Item], ids: dict[str, str]) -> int | None:
         """Add one query's items, and note their ids in the pool. Returns their iteration, if it is new.
 
         They join an earlier run's query if they share an item with it. A twin alone does not join them,
@@ -152,7 +152,7 @@ class _Merged:
         for key, count in used.items():
             self.repeats[key] = count
 
-    def _free_iteration(self, place: _Place) -> int:
+    def _free_iteration(self, place: Place) -> int:
         case, coder, wanted = place
         iteration = max(wanted, self.iterations[case, coder])
         self.iterations[case, coder] = iteration + 1

@@ -1,125 +1,133 @@
-"""Every call of a run, each made as soon as what it needs has arrived."""
+"""Every call of a run, each made as soon as what it needs has arrived, and none that was answered before."""
 
-import asyncio
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from functools import partial
 
 from critique.coders.protocol import Coder
 from critique.critics.protocol import Brief, Critic
 from critique.errors import LimitError, SandboxError
-from critique.oracle.checks import group_by_results
-from critique.oracle.sandbox import Sandbox
-from critique.providers.model import Model
-from critique.records import Case, End, Entry, Header, Item, Query, ResultGroups, Review, Run, Shortfall
-from critique.run.cast import Cast
-from critique.run.items import coder_items, labelled_items, reference_item, rewrite_item
+from critique.records import GROUND_TRUTH, Case, Item, Place, Query, Review, Run, Shortfall
+from critique.run.followup import FollowUp
+from critique.run.items import coder_items, labelled_items, reference_item, result_groups, rewrite_item
+from critique.run.places import planned_places, shard_of
+from critique.run.sitting import Sitting
 
 
-@dataclass(frozen=True)
 class Schedule:
-    header: Header
-    cases: Sequence[Case]
-    cast: Cast
-    sandbox: Sandbox
-    record: Callable[[Entry], None]
-    cases_at_once: int
-    """With every case open at once, no critic would start until the coders had been through them all."""
-    stored: Mapping[str, Run] | None = None
-    """For each case, its part of an earlier run, whose items are reviewed in place of new ones."""
+    def __init__(self, sitting: Sitting) -> None:
+        self._sitting = sitting
+        self._header = sitting.header
+        self._follow_up = FollowUp(sitting)
+        earlier = sitting.earlier
+        self._queries = {query.place: query for query in earlier.queries if not query.reply.failure}
+        self._reviews = {review.key: review for review in earlier.reviews if not review.reply.failure}
+        self._groups = {(groups.testcase, groups.coder): groups for groups in earlier.result_groups}
+        self._short = {shortfall.testcase for shortfall in earlier.shortfalls}
+        self._items = _by_place(earlier.items)
+        self._unwritten: Counter[tuple[str, str]] = Counter()
+        """For each case and coder, the iterations that are still to come."""
 
-    async def execute(self) -> None:
-        # A worker keeps only a few schemas loaded, so the cases of one go together.
-        waiting = iter(sorted(self.cases, key=lambda case: case.schema.name))
-        try:
-            async with asyncio.TaskGroup() as lanes:
-                for _ in range(min(self.cases_at_once, len(self.cases))):
-                    lanes.create_task(self._one_after_another(waiting))
-            self.record(End())
-        except ExceptionGroup as group:
-            raise _first(group) from None  # the first one cancelled the rest
-        finally:
-            await self.cast.close()
+    async def new_items(self, cases: Sequence[Case]) -> None:
+        places = shard_of(planned_places(self._header), self._header.shard)
+        for case in _by_schema(cases):
+            for coder in self._sitting.cast.coders:
+                name = coder.participant.name
+                for iteration in range(self._header.iterations):
+                    if (case.name, name, iteration) in places:
+                        self._unwritten[case.name, name] += 1
+                        job = partial(self._write, case, coder, iteration)
+                        self._sitting.lanes.add(("coder", name), coder.concurrency, job)
+            given = [reference_item(case)] if case.ground_truth else []
+            await self._put_to_critics(case, [i for i in given + labelled_items(case) if i.place in places])
+            if case.ground_truth and self._header.rewrites:
+                self._sitting.lanes.add(GROUND_TRUTH, 2, partial(self._rewrite, case, places))
 
-    async def _one_after_another(self, waiting: Iterator[Case]) -> None:
-        for case in waiting:
-            async with asyncio.TaskGroup() as tasks:
-                if self.stored:
-                    self._stored_items(case, self.stored[case.name], tasks)
-                else:
-                    self._new_items(case, tasks)
+    async def same_items(self, cases: Sequence[Case], stored: Mapping[str, Run]) -> None:
+        """`stored` has each case's part of another run, whose items are reviewed in place of new ones."""
+        every = [query.place for run in stored.values() for query in run.queries]
+        every += (item.place for run in stored.values() for item in run.items)
+        places = shard_of(every, self._header.shard)
+        uncopied = places - {query.place for query in self._sitting.earlier.queries}
+        for case in _by_schema(cases):
+            run = stored[case.name]
+            await self._sitting.record(
+                *(query for query in run.queries if query.place in uncopied),
+                *(groups for groups in run.result_groups if (case.name, groups.coder) not in self._groups),
+                *(shortfall for shortfall in run.shortfalls if case.name not in self._short),
+            )
+            await self._put_to_critics(case, [item for item in run.items if item.place in places])
 
-    def _stored_items(self, case: Case, earlier: Run, tasks: asyncio.TaskGroup) -> None:
-        entries: list[Entry] = [*earlier.queries, *earlier.result_groups, *earlier.shortfalls]
-        for entry in entries:
-            self.record(entry)
-        for item in earlier.items:
-            self._put_to_critics(case, item, tasks)
-
-    def _new_items(self, case: Case, tasks: asyncio.TaskGroup) -> None:
-        for coder in self.cast.coders if case.reference else ():
-            tasks.create_task(self._iterations(case, coder, tasks))
-        if case.ground_truth:
-            self._put_to_critics(case, reference_item(case), tasks)
-            tasks.create_task(self._rewrites(case, tasks))
-        for item in labelled_items(case):
-            self._put_to_critics(case, item, tasks)
-
-    async def _iterations(self, case: Case, coder: Coder, tasks: asyncio.TaskGroup) -> None:
-        iterations = (self._iteration(case, coder, n, tasks) for n in range(self.header.iterations))
-        items = await asyncio.gather(*map(tasks.create_task, iterations))
-        ran = [item for item in items if item and item.original_standing in ("matches", "differs")]
-        if len(ran) > 1:
-            with suppress(LimitError, SandboxError):  # then the summary has no figure for this case
-                await self._group_by_results(case, coder, ran)
-
-    async def _iteration(
-        self, case: Case, coder: Coder, iteration: int, tasks: asyncio.TaskGroup
-    ) -> Item | None:
-        """One of the query's items, all of which have the same original."""
+    async def _write(self, case: Case, coder: Coder, iteration: int) -> None:
         name = coder.participant.name
-        reply, sql, error = await coder.write(case, iteration, Model.complete)
-        self.record(
-            Query(testcase=case.name, coder=name, iteration=iteration, sql=sql, error=error, reply=reply)
-        )
-        if sql is None:
-            return None
-        items = await coder_items(self.sandbox, self.header, case, name, iteration, sql)
-        for item in items:
-            self._put_to_critics(case, item, tasks)
-        return items[0]
+        query = self._queries.get((case.name, name, iteration))
+        if query is None:
+            ask = self._sitting.calls.asker("coder", name, (case.name, iteration), case.name)
+            draft = await coder.write(case, iteration, ask)
+            query = Query(testcase=case.name, coder=name, iteration=iteration, **draft._asdict())
+            await self._sitting.record(query)
+        self._sitting.for_oracle(partial(self._corrupt, case, query))
 
-    async def _rewrites(self, case: Case, tasks: asyncio.TaskGroup) -> None:
-        rewrites = self.cast.rewriter.distinct_rewrites(case)
-        for found in range(self.header.rewrites):
+    async def _corrupt(self, case: Case, query: Query) -> None:
+        items = self._items.get(query.place, [])
+        if query.sql is not None and not items:
+            sandbox = self._sitting.sandbox
+            items = await coder_items(sandbox, self._header, case, query.coder, query.iteration, query.sql)
+        await self._put_to_critics(case, items)
+        self._unwritten[case.name, query.coder] -= 1
+        if not self._unwritten[case.name, query.coder]:
+            await self._group_by_results(case, query.coder)
+
+    async def _group_by_results(self, case: Case, coder: str) -> None:
+        places = ((case.name, coder, iteration) for iteration in range(self._header.iterations))
+        items = [self._items[place][0] for place in places if place in self._items]
+        known = self._groups.get((case.name, coder))
+        with suppress(LimitError, SandboxError):  # then the summary has no figure for this case
+            if groups := await result_groups(self._sitting.sandbox, case.schema, items, known):
+                await self._sitting.record(groups)
+
+    async def _rewrite(self, case: Case, places: set[Place]) -> None:
+        rewrites = self._sitting.cast.rewriter.distinct_rewrites(case)
+        for found in range(self._header.rewrites):
             try:
-                sql = await anext(rewrites)
+                item = rewrite_item(case, found + 1, await anext(rewrites))
             except (StopAsyncIteration, LimitError, SandboxError) as error:
-                reason = str(error) or "no other spelling was found"
-                self.record(Shortfall(testcase=case.name, found=found, reason=reason))
+                if case.name not in self._short:
+                    reason = str(error) or "no other spelling was found"
+                    await self._sitting.record(Shortfall(testcase=case.name, found=found, reason=reason))
                 return
-            self._put_to_critics(case, rewrite_item(case, found + 1, sql), tasks)
+            if item.place in places:
+                await self._put_to_critics(case, self._items.get(item.place, [item]))
 
-    def _put_to_critics(self, case: Case, item: Item, tasks: asyncio.TaskGroup) -> None:
-        self.record(item)
-        brief = Brief(case.schema, case.task, item.sql)
-        for repeat in range(self.header.critic_n):
-            for critic in self.cast.critics:
-                tasks.create_task(self._review(critic, brief, item.id, repeat))
+    async def _put_to_critics(self, case: Case, items: list[Item]) -> None:
+        new = [item for item in items if item.place not in self._items]
+        self._items |= _by_place(new)
+        await self._sitting.record(*new)
+        for item in items:
+            for repeat in range(self._header.critic_n):
+                for critic in self._sitting.cast.critics:
+                    if review := self._reviews.get((item.id, critic.participant.name, repeat)):
+                        self._follow_up.add(case, item, critic, review)
+                    else:
+                        self._sitting.for_critic(critic, partial(self._review, case, item, critic, repeat))
 
-    async def _review(self, critic: Critic, brief: Brief, item_id: str, repeat: int) -> None:
-        answer = await critic.review(brief, Model.complete)
-        self.record(
-            Review(item_id=item_id, critic=critic.participant.name, repeat=repeat, **answer._asdict())
-        )
-
-    async def _group_by_results(self, case: Case, coder: Coder, items: list[Item]) -> None:
-        matching = [item.iteration for item in items if item.original_standing == "matches"]
-        others = {item.iteration: item.original for item in items if item.original_standing == "differs"}
-        groups = [matching, *await self.sandbox.call(group_by_results, case.schema, others)]
-        found = tuple(tuple(group) for group in groups if group)
-        self.record(ResultGroups(testcase=case.name, coder=coder.participant.name, groups=found))
+    async def _review(self, case: Case, item: Item, critic: Critic, repeat: int) -> None:
+        name = critic.participant.name
+        ask = self._sitting.calls.asker("critic", name, (item.id, repeat), case.name, item.id)
+        answer = await critic.review(Brief(case.schema, case.task, item.sql), ask)
+        review = Review(item_id=item.id, critic=name, repeat=repeat, **answer._asdict())
+        await self._sitting.record(review)
+        self._follow_up.add(case, item, critic, review)
 
 
-def _first(error: Exception) -> Exception:
-    return _first(error.exceptions[0]) if isinstance(error, ExceptionGroup) else error
+def _by_schema(cases: Sequence[Case]) -> list[Case]:
+    """A worker keeps only a few schemas loaded, so the cases of one go together."""
+    return sorted(cases, key=lambda case: case.schema.name)
+
+
+def _by_place(items: list[Item]) -> dict[Place, list[Item]]:
+    places = defaultdict(list)
+    for item in items:
+        places[item.place].append(item)
+    return dict(places)

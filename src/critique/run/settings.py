@@ -69,6 +69,14 @@ class Settings:
             if given and self.corrupt is None:
                 raise InputError(f"{option} needs --corrupt, as in `--corrupt any`")
         self._check_ranges()
+        if self.shard is not None:
+            self._check_shard(*self.shard)
+
+    def _check_shard(self, number: int, count: int) -> None:
+        if not 1 <= number <= count:
+            raise InputError(f"--shard I/N needs I from 1 to N, not {number}/{count}")
+        if self.gated:
+            raise InputError("a shard sees too few items for a gate; gate the shards together with `compare`")
 
     def _check_ranges(self) -> None:
         for name in ("iterations", "critic_n", "concurrency", "attempts"):

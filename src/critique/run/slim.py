@@ -6,7 +6,7 @@ Those are most of a journal, and pydantic's bookkeeping is much of the rest.
 from datetime import datetime
 from functools import lru_cache
 
-from critique.records import Corruption, Effect, Entry, Frozen, Item, Query, Review, Witness
+from critique.records import Corruption, Effect, Entry, Frozen, Item, Query, Review, Step, Witness
 
 _NO_WITNESS = Witness(setup="", as_of=datetime.min, columns_a=None, rows_a=None, columns_b=None, rows_b=None)
 _NO_FIELDS: set[str] = set()
@@ -19,6 +19,8 @@ def slim(entry: Entry) -> None:
         _overwrite(entry.reply, {"text": ""})
     elif type(entry) is Query:
         _overwrite(entry, {"sql": entry.sql and _shared(entry.sql)})
+        _overwrite(entry.reply, {"text": ""})
+    elif type(entry) is Step:
         _overwrite(entry.reply, {"text": ""})
     elif type(entry) is Item:
         if bug := entry.corruption:

@@ -1,9 +1,10 @@
 """The output folder: a folder for each review, and the summaries."""
 
-import json
 import re
 import tempfile
 from pathlib import Path
+
+from pydantic_core import to_json
 
 from critique.analysis.summary import Summary
 from critique.errors import InputError
@@ -35,17 +36,22 @@ class OutputTree:
         if blocked := [home / "summary.json" for home in homes if (home / "summary.json").is_dir()]:
             raise InputError(f"cannot write {blocked[0]}: it is a folder")
 
-    def write_review(self, item: Item, review: Review) -> None:
+    def write_review(self, item: Item, review: Review, only_if_stale: bool = False) -> None:
+        """The record comes last, so a folder whose record is right is whole."""
         header = self._header
         pair = f"{folder_name(item.coder)}_coder_{folder_name(review.critic)}_critic"
         suffix = digest(header.run_id, item.id, review.critic, review.repeat)[:12]
-        folder = self._root / item.testcase / pair / f"{header.started:%Y%m%d_%H%M%S}_{suffix}"
+        folder = self._root.joinpath(item.testcase, pair, f"{header.started:%Y%m%d_%H%M%S}_{suffix}")
+        record = to_json(self._record(item, review), indent=2, ensure_ascii=True) + b"\n"
+        path = folder / "run_record.json"
+        if only_if_stale and path.is_file() and path.read_bytes() == record:
+            return
         folder.mkdir(parents=True, exist_ok=True)
         _write(folder / "generated_code.sql", item.sql)
         if item.corruption:
             _write(folder / "original_code.sql", item.original)
         _write(folder / "critique.md", review.reply.text)
-        _write(folder / "run_record.json", json.dumps(self._record(item, review), indent=2) + "\n")
+        path.write_bytes(record)
 
     def write_summary(self, summary: Summary, case: str = "") -> None:
         """Replace the summary in one step, so that a reader never sees half of one."""
@@ -81,11 +87,11 @@ class OutputTree:
             "corruption_type": header.corrupt if asked_to_corrupt else None,
             "corruption_effect": header.effect if asked_to_corrupt else None,
             "corruption_seed": header.seed if asked_to_corrupt else None,
-            "corruption": item.corruption and item.corruption.model_dump(mode="json"),
+            "corruption": item.corruption,
             "skipped": item.skipped,
             "verdict": review.verdict,
             "reason": review.reason,
-            "assessment": review.assessment and review.assessment.model_dump(mode="json"),
+            "assessment": review.assessment,
             "wall_time_seconds": reply.seconds,
             "error": review.error,
             "critic": reply.model_dump(include={"tokens_in", "tokens_out", "error", "failure", "model"}),

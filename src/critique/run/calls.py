@@ -1,0 +1,65 @@
+"""The one way to a model. A job that was cut short between two calls does not pay for the first again."""
+
+from collections.abc import Awaitable, Callable, Iterable
+from itertools import count
+from typing import NamedTuple, Protocol
+
+from critique.providers.model import Ask, Model
+from critique.providers.protocol import Prompt
+from critique.records import Frozen, Reply, Role, Step
+from critique.seeds import digest
+
+
+class Call(NamedTuple):
+    role: Role
+    name: str
+    """The coder's or the critic's."""
+    id: str
+    """The same whenever the run is resumed, and different for each repeat."""
+    model: Model
+    prompt: Prompt
+
+
+Send = Callable[[Call], Awaitable[Reply]]
+
+
+class Record(Protocol):
+    async def __call__(self, *entries: Frozen) -> None:
+        """Return once the entries are in the journal."""
+
+
+class Calls:
+    def __init__(self, send: Send, record: Record, steps: Iterable[Step] = ()) -> None:
+        self._send = send
+        self._record = record
+        self._answered = {step.call: step.reply for step in steps if not step.reply.failure}
+
+    def asker(
+        self,
+        role: Role,
+        name: str,
+        key: tuple[str | int, ...],
+        testcase: str = "",
+        item_id: str | None = None,
+    ) -> Ask:
+        """For one job, such as a review, which `key` tells from all others and which asks in sequence.
+
+        The job's own entry has to hold its last reply. Each earlier one is recorded here, as a step.
+        """
+        numbers = count()
+        unrecorded: list[Step] = []
+
+        async def ask(model: Model, prompt: Prompt) -> Reply:
+            if unrecorded:
+                await self._record(unrecorded.pop())
+            said = (text for turn in prompt.turns for text in turn)
+            call = digest(role, name, *key, next(numbers), prompt.user, *said)[:32]
+            if reply := self._answered.get(call):
+                return reply
+            reply = await self._send(Call(role, name, call, model, prompt))
+            unrecorded.append(
+                Step(role=role, name=name, call=call, testcase=testcase, item_id=item_id, reply=reply)
+            )
+            return reply
+
+        return ask

@@ -1,0 +1,64 @@
+"""How two runs differ in what they measure."""
+
+from collections.abc import Iterator, Sequence
+
+from critique.analysis.provenance import schema_digest
+from critique.records import Header, Participant
+
+_NO_BEARING = {"format_version", "run_id", "started", "versions", "marks_end", "thresholds", "prices"}
+_IN_DETAIL = {"coders", "critics", "cases", "schemas"}
+_OPTIONS = {"items_from": "the run of --from", "mixed": "the mix of runs in --from"}
+
+
+def changes(old: Header, new: Header) -> list[str]:
+    """The order of cases, coders and critics makes no difference."""
+    found = []
+    for name in Header.model_fields:
+        was, now = getattr(old, name), getattr(new, name)
+        if name not in _NO_BEARING | _IN_DETAIL and was != now:
+            found.append(_change(_OPTIONS.get(name, f"--{name.replace('_', '-')}"), was, now))
+    found += participant_changes("coder", old.coders, new.coders)
+    found += participant_changes("critic", old.critics, new.critics)
+    return [*found, *_case_changes(old, new)]
+
+
+def participant_changes(role: str, old: Sequence[Participant], new: Sequence[Participant]) -> Iterator[str]:
+    before, after = ({one.name: one for one in side} for side in (old, new))
+    yield from _membership(role, list(before), list(after))
+    for name in sorted(before.keys() & after.keys()):
+        a, b = before[name], after[name]
+        was, now = ({**(one.settings or {}), "model": one.model, "style": one.style} for one in (a, b))
+        for setting in sorted(was.keys() | now.keys()):
+            if was.get(setting) != now.get(setting):
+                yield _change(f"the {setting} of {role} '{name}'", was.get(setting), now.get(setting))
+        if a.style == b.style and a.prompt != b.prompt:
+            yield f"the prompt of {role} '{name}' has changed"
+
+
+def _case_changes(old: Header, new: Header) -> Iterator[str]:
+    before, after = ({case.name: case for case in side.cases} for side in (old, new))
+    yield from _membership("case", list(before), list(after))
+    for name in sorted(before.keys() & after.keys()):
+        for field, value in before[name]:
+            if field != "description" and value != getattr(after[name], field):
+                yield f"the {field} of case '{name}' has changed"
+    digests = {schema.name: schema_digest(schema) for schema in old.schemas}
+    for schema in new.schemas:
+        if schema.name in digests and digests[schema.name] != schema_digest(schema):
+            yield f"the schema '{schema.name}' has changed"
+
+
+def _membership(noun: str, old: list[str], new: list[str]) -> Iterator[str]:
+    yield from (f"the {noun} '{name}' is missing" for name in sorted({*old} - {*new}))
+    yield from (f"the {noun} '{name}' is new" for name in sorted({*new} - {*old}))
+
+
+def _change(subject: str, was: object, now: object) -> str:
+    return f"{subject} was {_shown(was)} and is now {_shown(now)}"
+
+
+def _shown(value: object) -> str:
+    if value is None or isinstance(value, bool):
+        return "set" if value else "not set"
+    text = "/".join(map(str, value)) if isinstance(value, tuple) else str(value)
+    return text if len(text) <= 60 else text[:57] + "..."

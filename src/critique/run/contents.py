@@ -1,0 +1,121 @@
+"""Put a journal's entries together. Each has to fit those before it, or a figure would be wrong."""
+
+from critique.records import (
+    GROUND_TRUTH,
+    LABELLED,
+    Batch,
+    End,
+    Entry,
+    Header,
+    Item,
+    Query,
+    Reply,
+    ResultGroups,
+    Resumed,
+    Review,
+    Role,
+    Run,
+    Shortfall,
+    Step,
+)
+
+
+class Contents:
+    """Each `add` returns what is wrong with the entry, if anything."""
+
+    def __init__(self, header: Header) -> None:
+        self._header = header
+        self._cases = {case.name for case in header.cases}
+        self._coders = {GROUND_TRUTH, LABELLED, *(coder.name for coder in header.coders)}
+        self._critics = {critic.name for critic in header.critics}
+        self._queries: dict[tuple[str, str, int], Query] = {}
+        self._items: dict[str, Item] = {}
+        self._reviews: dict[tuple[str, str, int], Review] = {}
+        self._groups: dict[tuple[str, str], ResultGroups] = {}
+        self._shortfalls: list[Shortfall] = []
+        self._steps: list[Step] = []
+        self._batches: list[Batch] = []
+        self._resumed = False
+        self._ended = False
+
+    def add(self, entry: Entry) -> str | None:
+        self._ended = type(entry) is End
+        match entry:
+            case Review():
+                return self._add_review(entry)
+            case Item() | Query() | ResultGroups() | Shortfall():
+                return self._add_to_case(entry)
+            case Step():
+                self._steps.append(entry)
+            case Batch():
+                self._batches.append(entry)
+            case Resumed():
+                self._resume(entry)
+            case Header():
+                return "another run starts here; keep each run in a file of its own"
+        return None
+
+    def run(self, torn: bool) -> Run:
+        header = self._header
+        items = len(self._items) if header.marks_end else header.planned_items()
+        all_there = len(self._reviews) >= items * header.reviews_per_item
+        return Run(
+            header=header,
+            queries=list(self._queries.values()),
+            items=list(self._items.values()),
+            reviews=list(self._reviews.values()),
+            result_groups=list(self._groups.values()),
+            shortfalls=self._shortfalls,
+            finished=all_there and not torn and (self._ended or not header.marks_end),
+            steps=self._steps,
+            batches=self._batches,
+        )
+
+    def _add_to_case(self, entry: Item | Query | ResultGroups | Shortfall) -> str | None:
+        match entry:
+            case _ if entry.testcase not in self._cases:
+                return f"the run has no case {entry.testcase!r}"
+            case Shortfall():
+                self._shortfalls.append(entry)
+                return None
+            case _ if entry.coder not in self._coders:
+                return f"the run has no coder {entry.coder!r}"
+            case Item():
+                new = self._items.setdefault(entry.id, entry) is entry
+            case Query():
+                earlier = self._queries.get(entry.place)
+                new = not earlier or self._retried("coder", entry.coder, entry.testcase, earlier.reply)
+                self._queries[entry.place] = entry
+            case ResultGroups():
+                new = self._resumed or (entry.testcase, entry.coder) not in self._groups
+                self._groups[entry.testcase, entry.coder] = entry
+        return None if new else f"an earlier line has the same {entry.type}"
+
+    def _add_review(self, review: Review) -> str | None:
+        if not (item := self._items.get(review.item_id)):
+            return f"it reviews the item {review.item_id!r}, which no earlier line holds"
+        if review.critic not in self._critics:
+            return f"the run has no critic {review.critic!r}"
+        earlier = self._reviews.get(review.key)
+        if earlier and not self._retried("critic", review.critic, item.testcase, earlier.reply, item.id):
+            return "an earlier line has the same review"
+        self._reviews[review.key] = review
+        return None
+
+    def _retried(
+        self, role: Role, name: str, testcase: str, earlier: Reply, item_id: str | None = None
+    ) -> bool:
+        """Whether a new reply may replace this one, which still counts in the cost if it was paid for."""
+        if not (self._resumed and earlier.failure):
+            return False
+        if earlier.tokens_in or earlier.failure in ("refused", "cut_off"):
+            self._steps.append(Step(role=role, name=name, testcase=testcase, item_id=item_id, reply=earlier))
+        return True
+
+    def _resume(self, resumed: Resumed) -> None:
+        self._resumed = True
+        versions = dict(self._header.versions)
+        for name, version in resumed.versions.items():
+            versions[name] = ", ".join(dict.fromkeys([*versions.get(name, version).split(", "), version]))
+        changes = {"versions": versions, "thresholds": resumed.thresholds, "prices": resumed.prices}
+        self._header = self._header.model_copy(update=changes)
