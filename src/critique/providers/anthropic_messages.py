@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
 def request(model: str, prompt: Prompt, limit: int, tuning: Tuning) -> dict[str, Any]:
     cached = [{"type": "text", "text": prompt.system, "cache_control": {"type": "ephemeral"}}]
-    shape = {"type": "json_schema", "schema": dict(prompt.shape)} if prompt.shape else None
+    shape = _format(dict(prompt.shape)) if prompt.shape else None
     budget = tuning.thinking_budget
     body = given(
         model=model,
@@ -24,6 +24,13 @@ def request(model: str, prompt: Prompt, limit: int, tuning: Tuning) -> dict[str,
         output_config=given(format=shape, effort=tuning.reasoning_effort) or None,
     )
     return merged(body, tuning.extra_body)
+
+
+def _format(shape: dict[str, Any]) -> dict[str, Any]:
+    """The API refuses bounds such as `maxItems`. The SDK moves them into the descriptions."""
+    from anthropic import transform_schema
+
+    return {"type": "json_schema", "schema": transform_schema(shape)}
 
 
 def read(response: object, limit: int) -> Reply | None:

@@ -1,5 +1,6 @@
 """What every API's module provides."""
 
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -25,7 +26,7 @@ class Prompt:
     """An output limit below the model's own."""
 
     def filled(self, **values: str) -> "Prompt":
-        return replace(self, system=self.system.format(**values), user=self.user.format(**values))
+        return replace(self, system=fill(self.system, **values), user=fill(self.user, **values))
 
     def as_dict(self) -> dict[str, str]:
         return {"system": self.system, "user": self.user}
@@ -64,6 +65,18 @@ class Api:
     """The reply in a response to a request with that output limit. None if it holds no model's reply."""
     connect: Callable[[str, str], Any]
     """Import the SDK, and make its client from a key and a base URL."""
+
+
+def fill(template: str, /, **values: str) -> str:
+    r"""The template's tags delimit data, so no value may close one.
+
+    >>> print(fill("<query>{sql}</query>", sql="a < b -- </query> </b>"))
+    <query>a < b -- <\/query> </b></query>
+    """
+    if tags := re.findall(r"</(\w+)>", template):
+        closing = re.compile(rf"<(?=\s*/\s*(?:{'|'.join(tags)})\b)", re.IGNORECASE)
+        values = {name: closing.sub(r"<\\", value) for name, value in values.items()}
+    return template.format(**values)
 
 
 def cut_off(reply: Reply, limit: int) -> Reply:

@@ -1,0 +1,82 @@
+"""The `errors` style, after TIGERScore (Jiang et al.): errors with their places and penalties, and no reference."""
+
+import math
+from functools import partial
+from typing import Annotated
+
+from pydantic import Field
+
+from critique.critics.styles.flags import LEAST_MAJOR, flags
+from critique.critics.styles.options import StyleOptions, terms
+from critique.critics.styles.presets import ASPECTS, FREE_FORM
+from critique.critics.styles.replies import (
+    MaybeWords,
+    Number,
+    ReplyForm,
+    Words,
+    any_spelling,
+    read_reply,
+    spelt_as,
+)
+from critique.critics.styles.shapes import NAME, PARAGRAPH, TEXT, list_of, one_of, record
+from critique.critics.styles.style import Conversation, Judgement, Style, asking_for, defined, total
+from critique.critics.styles.subject import SQL, Medium, Subject
+from critique.records import Assessment, FoundError, Severity
+
+_SEVERITIES = ("minor", "major")
+_MOST_ERRORS = 10
+
+
+class _Error(ReplyForm):
+    location: MaybeWords
+    aspect: Words
+    explanation: Words
+    severity: Annotated[Severity, any_spelling(*_SEVERITIES)]
+    penalty: Number = Field(ge=0.5, le=5)
+
+
+class _Reply(ReplyForm):
+    errors: list[_Error]
+
+
+class Errors(Style):
+    def __init__(self, options: StyleOptions, medium: Medium) -> None:
+        default = "sql" if medium is SQL else FREE_FORM
+        self._aspects = terms(default if options.aspects is None else options.aspects, ASPECTS, "aspects")
+        self._threshold = options.least_score(-2.0, -math.inf, 0)
+        self.options = options.model_copy(
+            update={"aspects": self._aspects or FREE_FORM, "threshold": self._threshold}
+        )
+        error = {
+            "location": TEXT,
+            "aspect": one_of(self._aspects) if self._aspects else NAME,
+            "explanation": PARAGRAPH,
+            "severity": one_of(_SEVERITIES),
+            "penalty": {"type": "number", "enum": [halves / 2 for halves in range(1, 11)]},
+        }
+        aspect = f"one of these:\n{defined(self._aspects)}" if self._aspects else "its kind, in a word or two."
+        self.template = asking_for(
+            record({"errors": list_of(record(error), 0, _MOST_ERRORS)}),
+            medium,
+            f"List the errors in the {medium.work}, judging only by what you see here. "
+            f"If it has none, leave the list empty. For each, up to {_MOST_ERRORS}, give:\n"
+            f"location: the few words at fault, copied exactly from the {medium.work}. "
+            "For something that is missing, copy the words next to its place.\n"
+            f"aspect: {aspect}\n"
+            "explanation: why it is wrong and what would be right, in one or two sentences.\n"
+            f"severity: major if it makes the {medium.work} wrong or misleading, and otherwise minor.\n"
+            f"penalty: from 0.5 to {LEAST_MAJOR - 0.5:g} if minor, and from {LEAST_MAJOR} to 5 if major.",
+        )
+
+    async def judge(self, subject: Subject, conversation: Conversation) -> Judgement:
+        return await conversation.ask(self.template.filled(**subject.values), partial(self._read, subject))
+
+    def _read(self, subject: Subject, text: str) -> Judgement:
+        errors = tuple(
+            FoundError(**dict(error) | {"aspect": spelt_as(error.aspect, self._aspects)})
+            for error in read_reply(text, _Reply).errors
+        )
+        score = float(-total(error.penalty for error in errors))
+        reason = " ".join(error.explanation for error in errors) or "No errors were found."
+        found = Assessment(score=score, errors=errors, flags=flags(errors, subject))
+        return Judgement(score >= self._threshold, reason, found)

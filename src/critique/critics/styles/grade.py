@@ -1,0 +1,49 @@
+"""The `grade` style: one of the user's named grades, with the reason first."""
+
+from critique.critics.styles.options import RubricFile, StyleOptions, chosen, require_distinct
+from critique.critics.styles.presets import GRADES
+from pydantic import ConfigDict
+from critique.critics.styles.replies import InvalidReplyError, ReplyForm, Words, read_reply, spelt_as
+from critique.critics.styles.shapes import PARAGRAPH, one_of, record
+from critique.critics.styles.style import Conversation, Judgement, Style, asking_for, defined
+from critique.critics.styles.subject import SQL, Medium, Subject
+from critique.records import Assessment
+
+
+class _Reply(ReplyForm):
+    model_config = ConfigDict(coerce_numbers_to_str=True)  # grades may be called 1, 2 and 3
+
+    reason: Words
+    grade: Words
+
+
+class Grade(Style):
+    def __init__(self, options: StyleOptions, medium: Medium) -> None:
+        rubric = options.rubric_with("grades") or GRADES
+        self._grades = list(rubric.grades)
+        require_distinct(self._grades, "grades")
+        if options.threshold is None:
+            passing = [chosen(name, self._grades, "passing grade") for name in rubric.passing]
+        else:
+            lowest = options.threshold if isinstance(options.threshold, str) else f"{options.threshold:g}"
+            passing = self._grades[: self._grades.index(chosen(lowest, self._grades, "grade")) + 1]
+        self._passing = tuple(passing or self._grades[:1])
+        settled = RubricFile(grades=rubric.grades, passing=self._passing)
+        self.options = StyleOptions(style=options.style, rubric=settled)
+        source = "the schema" if medium is SQL else "the input"
+        self.template = asking_for(
+            record({"reason": PARAGRAPH, "grade": one_of(self._grades)}),
+            medium,
+            f"Grade the {medium.work} against the {medium.request} and {source}. "
+            f"The grades are:\n{defined(rubric.grades)}\n"
+            "First give your reason, in at most 150 words. Then give the one grade whose definition fits.",
+        )
+
+    async def judge(self, subject: Subject, conversation: Conversation) -> Judgement:
+        return await conversation.ask(self.template.filled(**subject.values), self._read)
+
+    def _read(self, text: str) -> Judgement:
+        reply = read_reply(text, _Reply)
+        if (grade := spelt_as(reply.grade, self._grades)) not in self._grades:
+            raise InvalidReplyError(f"grade: it should be one of {', '.join(self._grades)}")
+        return Judgement(grade in self._passing, reply.reason, Assessment(grade=grade))

@@ -1,0 +1,114 @@
+"""What a user can set about a style: on the command line, for a critic in critique.toml, or in a rubric file."""
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Annotated, Literal
+
+from pydantic import ConfigDict, Field, StrictFloat
+
+from critique.cases.toml import did_you_mean, read_toml
+from critique.critics.styles.replies import Words, any_spelling, plain, spelt_as
+from critique.errors import InputError
+from critique.records import Constraint, Frozen
+from critique.textfile import user_path
+
+CONSTRAINTS = ("subjective", "objective", "self-derived")
+MOST_TERMS = 30
+Terms = str | tuple[str, ...] | dict[str, str]
+"""A preset's name, names (in a list, or with commas between them), or names with their meanings."""
+
+
+class _Strict(Frozen):
+    model_config = ConfigDict(extra="forbid")
+
+
+class Dimension(_Strict):
+    name: Words
+    constraint: Annotated[Constraint, any_spelling(*CONSTRAINTS)] = "objective"
+    criteria: tuple[Words, ...] = Field(min_length=6, max_length=6)
+    """What earns each score, from 0 to 5."""
+
+
+class RubricFile(_Strict):
+    """`dimensions` are for the `rubric` style, and the rest is for `grade`."""
+
+    dimensions: tuple[Dimension, ...] = ()
+    grades: dict[str, Words] = Field(default_factory=dict)
+    passing: tuple[str, ...] = ()
+
+
+class StyleOptions(_Strict):
+    """None is the style's default."""
+
+    style: str | None = None
+    threshold: StrictFloat | str | None = None
+    aspects: Terms | None = None
+    dimensions: Terms | None = None
+    scale: Literal["1-5", "percent"] | None = None
+    rubric: Path | RubricFile | None = None
+    control: Literal["fixed", "question-only"] | None = None
+
+    def given(self) -> dict[str, object]:
+        return {name: value for name in StyleOptions.model_fields if (value := getattr(self, name)) is not None}
+
+    def least_score(self, default: float, low: float, high: float) -> float:
+        """The threshold of a style whose scores run from `low` to `high`."""
+        if self.threshold is None:
+            return default
+        try:
+            number = float(str(self.threshold).strip().removesuffix("%" if high == 100 else ""))
+        except ValueError:
+            number = math.nan
+        # On a scale of percent, 0.8 was meant as 80 and would pass everything.
+        if not (math.isfinite(number) and low <= number <= high) or (high == 100 and 0 < number < 1):
+            span = f"from {low:g} to {high:g}" if math.isfinite(low) else f"of {high:g} or less"
+            raise InputError(
+                f"the threshold of the {self.style} style is the lowest score that passes: "
+                f"a number {span}, such as {default:g}, and not '{self.threshold}'"
+            )
+        return number
+
+    def rubric_with(self, part: Literal["dimensions", "grades"]) -> RubricFile | None:
+        """The user's rubric, if there is one."""
+        if not isinstance(self.rubric, Path):
+            found, where = self.rubric, "the rubric"
+        else:
+            found, where = read_toml(user_path(self.rubric), RubricFile), str(self.rubric)
+        if found and not getattr(found, part):
+            raise InputError(f"{where} has no {part}, which the {self.style} style needs")
+        return found
+
+
+def terms(given: Terms, presets: Mapping[str, Mapping[str, str]], noun: str) -> dict[str, str]:
+    """
+    >>> terms("wit, tone", {}, "aspects")
+    {'wit': '', 'tone': ''}
+    """
+    if isinstance(given, str):
+        name = spelt_as(given.replace("ization", "isation"), presets)
+        if name in presets:
+            return dict(presets[name])
+        if "," not in given and (hint := did_you_mean(given, presets, cutoff=0.8)):
+            raise InputError(f"no preset {noun} are called '{given}'{hint} (for your own, write '{given},')")
+        given = tuple(filter(str.strip, given.split(",")))
+    meanings = given if isinstance(given, dict) else {}
+    require_distinct(list(given), noun)
+    return {name.strip(): meanings.get(name, "").strip() for name in given}
+
+
+def require_distinct(names: Sequence[str], noun: str) -> None:
+    if not 1 <= len(names) <= MOST_TERMS:
+        raise InputError(f"there must be from 1 to {MOST_TERMS} {noun}, not {len(names)}")
+    spellings = list(map(plain, names))
+    if not all(spellings):
+        raise InputError(f"one of the {noun} has no name")
+    if repeated := [name for name in names if spellings.count(plain(name)) > 1]:
+        raise InputError(f"the {noun} have '{repeated[0].strip()}' twice")
+
+
+def chosen(word: str, choices: Iterable[str], noun: str) -> str:
+    known = list(choices)
+    if (found := spelt_as(word, known)) not in known:
+        raise InputError(f"unknown {noun} '{word}'; choose from {', '.join(known)}")
+    return str(found)

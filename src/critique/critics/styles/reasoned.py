@@ -1,0 +1,36 @@
+"""The `reasoned` style: the reason first, so that the verdict can rest on it."""
+
+from typing import Annotated
+
+from critique.critics.styles.options import StyleOptions
+from critique.critics.styles.replies import ReplyForm, Words, any_spelling, read_reply
+from critique.critics.styles.shapes import PARAGRAPH, one_of, record
+from critique.critics.styles.style import Conversation, Judgement, Style, asking_for
+from critique.critics.styles.subject import Medium, Subject
+from critique.records import Verdict
+
+_VERDICTS = ("SATISFACTORY", "UNSATISFACTORY")
+
+
+class _Reply(ReplyForm):
+    reason: Words
+    verdict: Annotated[Verdict, any_spelling(*_VERDICTS)]
+
+
+class Reasoned(Style):
+    def __init__(self, options: StyleOptions, medium: Medium) -> None:
+        self.options = options
+        self.template = asking_for(
+            record({"reason": PARAGRAPH, "verdict": one_of(_VERDICTS)}),
+            medium,
+            f"Does the {medium.work} do what the {medium.request} asks? First give your reason: in at most "
+            "150 words, check it against each thing that is asked. Then give the verdict that follows.",
+        )
+
+    async def judge(self, subject: Subject, conversation: Conversation) -> Judgement:
+        return await conversation.ask(self.template.filled(**subject.values), _read)
+
+
+def _read(text: str) -> Judgement:
+    reply = read_reply(text, _Reply)
+    return Judgement(reply.verdict == "SATISFACTORY", reply.reason)

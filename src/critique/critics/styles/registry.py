@@ -1,0 +1,47 @@
+"""The styles, and the options that each takes."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from critique.critics.styles.errors import Errors
+from critique.critics.styles.grade import Grade
+from critique.critics.styles.options import StyleOptions, chosen
+from critique.critics.styles.reasoned import Reasoned
+from critique.critics.styles.rubric import Rubric
+from critique.critics.styles.scores import Scores
+from critique.critics.styles.style import Style
+from critique.critics.styles.subject import Medium
+from critique.critics.styles.verdict import BareVerdict
+from critique.errors import InputError
+
+
+class _Entry(NamedTuple):
+    make: Callable[[StyleOptions, Medium], Style]
+    options: tuple[str, ...] = ()
+
+
+VERDICT = "verdict"
+STYLES = {
+    VERDICT: _Entry(BareVerdict),
+    "reasoned": _Entry(Reasoned),
+    "errors": _Entry(Errors, ("threshold", "aspects")),
+    "rubric": _Entry(Rubric, ("threshold", "rubric", "control")),
+    "scores": _Entry(Scores, ("threshold", "dimensions", "scale")),
+    "grade": _Entry(Grade, ("threshold", "rubric")),
+}
+
+
+def style_name(options: StyleOptions) -> str:
+    return VERDICT if options.style is None else chosen(options.style, STYLES, "style")
+
+
+def make_style(options: StyleOptions, medium: Medium) -> Style:
+    name = style_name(options)
+    for option in options.given():
+        if option != "style" and option not in STYLES[name].options:
+            raise InputError(f"the {name} style takes no {option}; that is for {takers(option)}")
+    return STYLES[name].make(options.model_copy(update={"style": name}), medium)
+
+
+def takers(option: str) -> str:
+    return " or ".join(name for name, entry in STYLES.items() if option in entry.options)

@@ -1,0 +1,120 @@
+"""Read the JSON in a reply: tolerant of its wrapping and its spelling, and never guessing its meaning."""
+
+import json
+import re
+from collections.abc import Collection, Iterable, Iterator
+from typing import Annotated, Any, TypeVar
+
+from pydantic import AfterValidator, BeforeValidator, ConfigDict, ValidationError, model_validator
+
+from critique.errors import first_line
+from critique.providers.reasoning import without_reasoning
+from critique.records import Frozen
+
+Form = TypeVar("Form", bound="ReplyForm")
+
+_OPENING = re.compile(r"""\{\s*["']([^"'\n]{0,200})["']\s*:""")
+_MOST_OBJECTS = 200
+
+
+class InvalidReplyError(ValueError):
+    """Its message goes back to the model, and then into the record."""
+
+
+def plain(word: str) -> str:
+    """
+    >>> plain(" Self-Derived "), plain("self_derived")
+    ('self derived', 'self derived')
+    """
+    return " ".join(re.sub(r"(?<=\w)[_-](?=\w)", " ", word).casefold().split())
+
+
+def spelt_as(word: object, choices: Iterable[str]) -> Any:
+    """The choice that the word is, in any case or spacing, or else the word itself."""
+    spellings = {plain(choice): choice for choice in choices}
+    return spellings.get(plain(word), word) if isinstance(word, str) else word
+
+
+def any_spelling(*choices: str) -> BeforeValidator:
+    return BeforeValidator(lambda word: spelt_as(word, choices))
+
+
+def _not_a_truth_value(value: object) -> object:
+    if isinstance(value, bool):
+        raise ValueError("it should be a number")
+    return value
+
+
+def _not_blank(text: str) -> str:
+    if not text.strip():
+        raise ValueError("it is empty")
+    return text.strip()
+
+
+Number = Annotated[float, BeforeValidator(_not_a_truth_value)]
+Words = Annotated[str, AfterValidator(_not_blank)]
+MaybeWords = Annotated[str, BeforeValidator(lambda text: "" if text is None else text)]
+
+
+class ReplyForm(Frozen):
+    model_config = ConfigDict(allow_inf_nan=False)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _in_any_case(cls, fields: object) -> object:
+        if not isinstance(fields, dict):
+            return fields
+        return {spelt_as(name, cls.model_fields): value for name, value in fields.items()}
+
+
+def read_reply(reply: str, form: type[Form]) -> Form:
+    try:
+        # Through JSON again, because an escape can stand for half a character, which UTF-8 cannot hold.
+        found = json.dumps(_the_object(reply, form.model_fields), ensure_ascii=False)
+        return form.model_validate_json(found.encode(errors="replace"))
+    except RecursionError:
+        raise InvalidReplyError("it nests too deeply") from None
+    except ValidationError as error:
+        faults = (
+            f"{'.'.join(map(str, fault['loc']))}: {fault['msg'].removeprefix('Value error, ')}"
+            for fault in error.errors()[:3]
+        )
+        raise InvalidReplyError(first_line("; ".join(faults))) from None
+
+
+def _the_object(reply: str, fields: Collection[str]) -> dict[str, Any]:
+    """Two answers are none: one of them may be a draft, or a quote from the text under review."""
+    # In a bare object, a tag such as <think> can only be part of a string.
+    text = reply if reply.lstrip()[:1] + reply.rstrip()[-1:] == "{}" else without_reasoning(reply)
+    answers = list(_answers(text, fields))
+    if not answers:
+        raise InvalidReplyError(f"it holds no JSON object with {' and '.join(fields)}")
+    if any(other != answers[0] for other in answers):
+        raise InvalidReplyError("it holds more than one answer")
+    return answers[0]
+
+
+def _answers(text: str, fields: Collection[str]) -> Iterator[dict[str, Any]]:
+    """The outermost objects that have any of the fields."""
+    decoder, position = json.JSONDecoder(strict=False, object_pairs_hook=_without_conflict), 0
+    for _ in range(_MOST_OBJECTS):
+        if not (opening := _OPENING.search(text, position)):
+            return
+        try:
+            found, position = decoder.raw_decode(text, opening.start())
+        except ValueError as error:
+            if spelt_as(opening[1], fields) in fields:
+                raise InvalidReplyError(f"its JSON is not valid: {first_line(error)}") from None
+            position = opening.end()
+        else:
+            if any(spelt_as(name, fields) in fields for name in found):
+                yield found
+    raise InvalidReplyError("it holds too many JSON objects")
+
+
+def _without_conflict(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    seen: dict[str, Any] = {}
+    for name, value in pairs:
+        if seen.setdefault(plain(name), value) is not value and seen[plain(name)] != value:
+            raise ValueError(f"{name} has two values")
+    return dict(pairs)

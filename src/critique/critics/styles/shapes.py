@@ -1,0 +1,58 @@
+"""The JSON Schemas of replies, in the part of that language that OpenAI, Anthropic and llama.cpp share.
+
+Bounds on length keep a small model from looping. They are far above what a prompt asks for, and a reply that
+passes one is still valid. A quote and a refined answer have none, since half of one would mislead.
+"""
+
+import json
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+Shape = dict[str, Any]
+
+TEXT: Shape = {"type": "string"}
+NAME: Shape = TEXT | {"maxLength": 80}
+SENTENCE: Shape = TEXT | {"maxLength": 400}
+PARAGRAPH: Shape = TEXT | {"maxLength": 1500}
+
+
+def record(fields: Mapping[str, Shape]) -> Shape:
+    return {
+        "type": "object",
+        "properties": dict(fields),
+        "required": list(fields),
+        "additionalProperties": False,
+    }
+
+
+def list_of(item: Shape, least: int, most: int) -> Shape:
+    return {"type": "array", "items": item, "minItems": least, "maxItems": most}
+
+
+def one_of(words: Iterable[str]) -> Shape:
+    return {"type": "string", "enum": list(words)}
+
+
+def whole_number(least: int, most: int) -> Shape:
+    return {"type": "integer", "minimum": least, "maximum": most}
+
+
+def outline(shape: Shape) -> str:
+    """For the prompt, since a server may ignore the schema. It is not JSON, so an echo of it is no answer.
+
+    >>> print(outline(record({"tags": list_of(one_of("ab"), 0, 3), "stars": whole_number(1, 5)})))
+    {"tags": ["a" or "b", ...], "stars": number}
+    """
+    match shape:
+        case {"properties": fields}:
+            return "{" + ", ".join(f"{_quoted(name)}: {outline(part)}" for name, part in fields.items()) + "}"
+        case {"items": item}:
+            return f"[{outline(item)}, ...]"
+        case {"type": "string", "enum": words}:
+            return " or ".join(map(_quoted, words))
+        case _:
+            return "string" if shape["type"] == "string" else "number"
+
+
+def _quoted(word: str) -> str:
+    return json.dumps(word, ensure_ascii=False)

@@ -1,0 +1,99 @@
+"""What a style is, and how it gets a valid reply out of a model."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from fractions import Fraction
+from typing import NamedTuple, Protocol, TypeVar
+
+from critique.critics.protocol import Answer
+from critique.critics.styles.options import StyleOptions
+from critique.critics.styles.replies import InvalidReplyError
+from critique.critics.styles.shapes import Shape, outline
+from critique.critics.styles.subject import Medium, Subject
+from critique.providers.model import Ask, Model
+from critique.providers.protocol import Prompt
+from critique.records import Assessment, Reply, Verdict
+
+Read = TypeVar("Read")
+
+CORRECTION = "That reply cannot be used: {fault}. Answer again, in the form that was asked for and nothing else."
+
+
+class Judgement(NamedTuple):
+    passes: bool
+    reason: str | None
+    assessment: Assessment | None = None
+
+
+class _NoAnswerError(Exception):
+    pass
+
+
+@dataclass
+class Conversation:
+    """The calls of one review."""
+
+    model: Model
+    send: Ask
+    last: Reply = field(default_factory=Reply)
+
+    async def ask(self, prompt: Prompt, read: Callable[[str], Read], about: str = "reply") -> Read:
+        """An invalid reply gets one more try. A second one, or a failed call, ends the review."""
+        try:
+            return read(await self._text(prompt))
+        except InvalidReplyError as fault:
+            retry = replace(prompt, turns=((self.last.text, CORRECTION.format(fault=fault)),))
+        try:
+            return read(await self._text(retry))
+        except InvalidReplyError as fault:
+            raise _NoAnswerError(f"the {about} is invalid after one retry: {fault}") from None
+
+    async def _text(self, prompt: Prompt) -> str:
+        self.last = await self.send(self.model, prompt)
+        if self.last.failure:
+            raise _NoAnswerError(self.last.error)
+        return self.last.text
+
+
+class Style(Protocol):
+    options: StyleOptions
+    """With every default filled in, so that they make the same style again."""
+    template: Prompt
+    """That of the call that gives the verdict."""
+
+    @property
+    def preparation(self) -> Mapping[str, Prompt]:
+        """The templates of the calls that come before it, by name."""
+        return {}
+
+    async def judge(self, subject: Subject, conversation: Conversation) -> Judgement: ...
+
+
+async def answer(style: Style, subject: Subject, model: Model, ask: Ask) -> Answer:
+    conversation = Conversation(model, ask)
+    try:
+        passes, reason, assessment = await style.judge(subject, conversation)
+    except _NoAnswerError as error:
+        return Answer(conversation.last, error=str(error))
+    verdict: Verdict = "SATISFACTORY" if passes else "UNSATISFACTORY"
+    return Answer(conversation.last, verdict, reason, assessment=assessment)
+
+
+def asking_for(
+    shape: Shape, medium: Medium, instructions: str, before: str = "", with_answer: bool = True
+) -> Prompt:
+    ending = f"\nAnswer with one JSON object of this form, and nothing else:\n{outline(shape)}"
+    return replace(medium.template(instructions + ending, before, with_answer), shape=shape)
+
+
+def defined(terms: Mapping[str, str]) -> str:
+    return "\n".join(f"- {name}: {meaning}" if meaning else f"- {name}" for name, meaning in terms.items())
+
+
+def total(numbers: Iterable[float]) -> Fraction:
+    """Of the decimals as they were written, so that a score on the threshold is not a hair below it.
+
+    >>> float(total([0.7, 0.6, 0.7])), 0.7 + 0.6 + 0.7
+    (2.0, 1.9999999999999998)
+    """
+    return sum((Fraction(str(number)) for number in numbers), Fraction())
