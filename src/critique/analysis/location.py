@@ -6,14 +6,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
+from critique.critics.quotes import readings
 from critique.records import Edit, Item, Review
 
 Aim = Literal["bug", "elsewhere", "too_wide", "not_found"]
 """`too_wide`: the quotes cover most of the query. `not_found`: none of them is in it."""
 
 _QUOTED_OR_COMMENT = re.compile(r"""'[^']*'|"[^"]*"|(--[^\r\n]*|/\*.*?(?:\*/|\Z))""", re.DOTALL)
-_ELLIPSIS = re.compile(r"\.{3,}|\u2026")
-_WRAPPED = re.compile(r"```(?:sql\b)?(.*)```|([`\"'])(.*)\2", re.DOTALL | re.IGNORECASE)
 
 
 def hits_bug(item: Item, review: Review) -> bool:
@@ -79,11 +78,8 @@ def _touched(text: _Text, start: int, end: int) -> range:
 
 
 def _places(text: _Text, quote: str) -> list[range]:
-    """As it was written; failing that, without the marks around it; failing that, part by part."""
-    wrapped = _WRAPPED.fullmatch(quote.strip())
-    bare = (wrapped[1] or wrapped[3] or "") if wrapped else quote
-    found = _occurrences(text, quote) or _occurrences(text, bare)
-    return found or [place for part in _ELLIPSIS.split(bare) for place in _occurrences(text, part)]
+    found = ([place for part in parts for place in _occurrences(text, part)] for parts in readings(quote))
+    return next(filter(None, found), [])
 
 
 def _occurrences(text: _Text, quote: str) -> list[range]:

@@ -22,6 +22,7 @@ from critique.cli.options import (
     Testcases,
     share_option,
 )
+from critique.cli.styles import Aspects, Control, Dimensions, Rubric, Scale, Style, Threshold
 from critique.cli.output import Status, print_text
 from critique.errors import InputError
 from critique.run.settings import Settings, refuse_item_options
@@ -98,6 +99,13 @@ def run(
         str | None,
         typer.Option(metavar="I/N", help="Do only the Ith of N parts.", rich_help_panel=LONG_RUNS_PANEL),
     ] = None,
+    style: Style = None,
+    threshold: Threshold = None,
+    aspects: Aspects = None,
+    dimensions: Dimensions = None,
+    scale: Scale = None,
+    rubric: Rubric = None,
+    control: Control = None,
     min_catch_rate: Annotated[float | None, share_option("Fail if a critic catches less, as in 90%.")] = None,
     max_false_positive_rate: Annotated[
         float | None, share_option("Fail if a critic rejects more of the correct items.")
@@ -151,6 +159,13 @@ def run(
             concurrency=concurrency,
             resume=resume,
             shard=None if shard is None else _shard(shard),
+            style=style,
+            threshold=threshold,
+            aspects=aspects,
+            dimensions=dimensions,
+            scale=scale,
+            rubric=rubric,
+            control=control,
             min_catch_rate=min_catch_rate,
             max_false_positive_rate=max_false_positive_rate,
             max_unanswered=max_unanswered,

@@ -22,7 +22,20 @@ ITEM_OPTIONS = {
 
 
 @dataclass(frozen=True, kw_only=True)
-class Settings:
+class StyleSettings:
+    """How critics that are models review. None leaves it to the critic, and then to the style's default."""
+
+    style: str | None = None
+    threshold: float | str | None = None
+    aspects: str | Sequence[str] | None = None
+    dimensions: str | Sequence[str] | None = None
+    scale: str | None = None
+    rubric: str | Path | None = None
+    control: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings(StyleSettings):
     """The options of `critique run`. Empty `coders` or `critics` means the defaults for the keys at hand."""
 
     testcases: Sequence[str] = ()

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from critique.critics.quotes import is_quoted
 from critique.critics.styles.subject import Subject
 from critique.records import Flag, FoundError
 
@@ -32,10 +33,6 @@ def flags(errors: Sequence[FoundError], subject: Subject) -> tuple[Flag, ...]:
         "leans_on_reference": any(_cites_unseen_reference(error.explanation, subject) for error in errors),
     }
     return tuple(flag for flag, found in raised.items() if found)
-
-
-def is_quoted(location: str, output: str) -> bool:
-    return "".join(location.casefold().split()) in "".join(output.casefold().split())
 
 
 def _cites_unseen_reference(explanation: str, subject: Subject) -> bool:

@@ -1,0 +1,49 @@
+"""Decide each critic's style, from the command line and from what the critic has of its own."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from critique.critics.styles.options import StyleOptions, chosen
+from critique.critics.styles.registry import STYLES, VERDICT, style_name, takers
+from critique.errors import InputError
+from critique.run.settings import StyleSettings
+
+
+def styles_for(
+    settings: StyleSettings, own: Mapping[str, StyleOptions], notices: list[str], default: str = VERDICT
+) -> dict[str, StyleOptions]:
+    """`own` has every critic that can take a style. Each option goes to those whose style has a use for it."""
+    given = _given(settings)
+    if given and not own:
+        raise InputError(f"--{next(iter(given))} needs a critic that is a model, such as claude or gpt")
+    style = style_name(StyleOptions(style=settings.style)) if settings.style is not None else None
+    settled = {}
+    for name, options in own.items():
+        was = style_name(options) if options.style is not None else None
+        now = style or was or default
+        if was and now != was:
+            notices.append(f"--style {now} replaces the {was} style of '{name}'.")
+            options = StyleOptions()
+        wanted = {option: value for option, value in given.items() if option in STYLES[now].options}
+        if wanted.keys() & {"rubric", "control"}:  # together they say where the rubric comes from
+            options = options.model_copy(update={"control": None} | _displaced(wanted))
+        settled[name] = options.model_copy(update={**wanted, "style": now})
+    for option in given.keys() - {"style"}:
+        if not any(option in STYLES[style_name(options)].options for options in settled.values()):
+            raise InputError(f"--{option} needs --style {takers(option)}")
+    return settled
+
+
+def _displaced(wanted: Mapping[str, object]) -> dict[str, None]:
+    return {"rubric": None} if wanted.get("control") == "question-only" else {}
+
+
+def _given(settings: StyleSettings) -> dict[str, object]:
+    given = {name: value for name in StyleOptions.model_fields if (value := getattr(settings, name)) is not None}
+    if settings.scale is not None:
+        given["scale"] = chosen(settings.scale, ("1-5", "percent"), "scale")
+    if settings.control is not None:
+        given["control"] = chosen(settings.control, ("fixed", "question-only"), "control")
+    if settings.rubric is not None:
+        given["rubric"] = Path(settings.rubric)
+    return given
