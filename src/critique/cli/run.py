@@ -22,8 +22,8 @@ from critique.cli.options import (
     Testcases,
     share_option,
 )
-from critique.cli.styles import Aspects, Control, Dimensions, Rubric, Scale, Style, Threshold
 from critique.cli.output import Status, print_text
+from critique.cli.styles import Aspects, Control, Dimensions, Rubric, Scale, Style, Threshold
 from critique.errors import InputError
 from critique.run.settings import Settings, refuse_item_options
 from critique.version import __version__

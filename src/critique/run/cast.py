@@ -12,6 +12,10 @@ from critique.coders.rewrite import RewriteCoder
 from critique.critics.dryrun import dryrun_critic
 from critique.critics.lint import lint, lint_critic
 from critique.critics.protocol import Critic
+from critique.critics.styles.critic import StyledCritic, options_of
+from critique.critics.styles.options import StyleOptions
+from critique.critics.styles.registry import VERDICT, make_style
+from critique.critics.styles.subject import SQL
 from critique.critics.verdict import VerdictCritic
 from critique.errors import InputError
 from critique.oracle.sandbox import Sandbox
@@ -20,6 +24,7 @@ from critique.providers.model import Model, Provider
 from critique.providers.vendors import VENDORS, Vendor
 from critique.records import REWRITE, Participant, Price
 from critique.run.settings import Settings
+from critique.run.styling import styles_for
 
 _BASELINE_CODERS = (REWRITE,)
 _BASELINE_CRITICS: dict[str, Callable[[Sandbox], Critic]] = {"lint": lint_critic, "dryrun": dryrun_critic}
@@ -72,8 +77,10 @@ class Cast:
             else self.rewriter
             for name, vendor, model in coders
         ]
+        own = {p.name: options_of(p) for p in earlier}
+        styles = styles_for(settings, {name: own.get(name, StyleOptions()) for name in judges}, self.notices)
         self.critics: list[Critic] = [
-            VerdictCritic(name, judges[name]) if vendor else _BASELINE_CRITICS[name](sandbox)
+            _model_critic(name, judges[name], styles[name]) if vendor else _BASELINE_CRITICS[name](sandbox)
             for name, vendor, _ in critics
         ]
 
@@ -113,6 +120,11 @@ class Cast:
             credentials = self._environment.credentials(vendor)
             self._providers[vendor.name] = Provider(vendor, credentials, self._concurrency)
         return Model(self._providers[vendor.name], name)
+
+
+def _model_critic(name: str, model: Model, options: StyleOptions) -> Critic:
+    style = make_style(options, SQL)
+    return VerdictCritic(name, model) if options.style == VERDICT else StyledCritic(name, model, style)
 
 
 def _parse(role: str, name: str, baselines: Collection[str]) -> _Choice:

@@ -12,7 +12,7 @@ from critique.run.settings import StyleSettings
 def styles_for(
     settings: StyleSettings, own: Mapping[str, StyleOptions], notices: list[str], default: str = VERDICT
 ) -> dict[str, StyleOptions]:
-    """`own` has every critic that can take a style. Each option goes to those whose style has a use for it."""
+    """`own` has every critic that can take a style. An option goes to those whose style has a use for it."""
     given = _given(settings)
     if given and not own:
         raise InputError(f"--{next(iter(given))} needs a critic that is a model, such as claude or gpt")
@@ -25,21 +25,27 @@ def styles_for(
             notices.append(f"--style {now} replaces the {was} style of '{name}'.")
             options = StyleOptions()
         wanted = {option: value for option, value in given.items() if option in STYLES[now].options}
-        if wanted.keys() & {"rubric", "control"}:  # together they say where the rubric comes from
-            options = options.model_copy(update={"control": None} | _displaced(wanted))
-        settled[name] = options.model_copy(update={**wanted, "style": now})
-    for option in given.keys() - {"style"}:
+        settled[name] = options.model_copy(update={**_displaced(options, wanted), **wanted, "style": now})
+    for option in sorted(given.keys() - {"style"}):
         if not any(option in STYLES[style_name(options)].options for options in settled.values()):
             raise InputError(f"--{option} needs --style {takers(option)}")
     return settled
 
 
-def _displaced(wanted: Mapping[str, object]) -> dict[str, None]:
-    return {"rubric": None} if wanted.get("control") == "question-only" else {}
+def _displaced(own: StyleOptions, wanted: Mapping[str, object]) -> dict[str, None]:
+    """The critic's own options that make no sense beside those from the command line."""
+    clashes = {
+        "threshold": "scale" in wanted and wanted["scale"] != (own.scale or "1-5"),
+        "rubric": wanted.get("control") == "question-only",
+        "control": "rubric" in wanted,
+    }
+    return {option: None for option, clash in clashes.items() if clash}
 
 
 def _given(settings: StyleSettings) -> dict[str, object]:
-    given = {name: value for name in StyleOptions.model_fields if (value := getattr(settings, name)) is not None}
+    given = {
+        name: value for name in StyleOptions.model_fields if (value := getattr(settings, name)) is not None
+    }
     if settings.scale is not None:
         given["scale"] = chosen(settings.scale, ("1-5", "percent"), "scale")
     if settings.control is not None:

@@ -34,5 +34,7 @@ class StyledCritic:
 
 def options_of(critic: Participant) -> StyleOptions:
     """Those that make a recorded critic's style again, with no need of its rubric file."""
-    settings = {name: value for name, value in (critic.settings or {}).items() if name in StyleOptions.model_fields}
+    settings = {
+        name: value for name, value in (critic.settings or {}).items() if name in StyleOptions.model_fields
+    }
     return StyleOptions.model_validate(settings | {"style": critic.style})

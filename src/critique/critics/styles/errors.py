@@ -1,4 +1,4 @@
-"""The `errors` style, after TIGERScore (Jiang et al.): errors with their places and penalties, and no reference."""
+"""The `errors` style, after TIGERScore (Jiang et al.): errors, each with its place and its penalty."""
 
 import math
 from functools import partial
@@ -54,7 +54,9 @@ class Errors(Style):
             "severity": one_of(_SEVERITIES),
             "penalty": {"type": "number", "enum": [halves / 2 for halves in range(1, 11)]},
         }
-        aspect = f"one of these:\n{defined(self._aspects)}" if self._aspects else "its kind, in a word or two."
+        aspect = (
+            f"one of these:\n{defined(self._aspects)}" if self._aspects else "its kind, in a word or two."
+        )
         self.template = asking_for(
             record({"errors": list_of(record(error), 0, _MOST_ERRORS)}),
             medium,

@@ -1,8 +1,9 @@
 """The `grade` style: one of the user's named grades, with the reason first."""
 
+from pydantic import ConfigDict
+
 from critique.critics.styles.options import RubricFile, StyleOptions, chosen, require_distinct
 from critique.critics.styles.presets import GRADES
-from pydantic import ConfigDict
 from critique.critics.styles.replies import InvalidReplyError, ReplyForm, Words, read_reply, spelt_as
 from critique.critics.styles.shapes import PARAGRAPH, one_of, record
 from critique.critics.styles.style import Conversation, Judgement, Style, asking_for, defined

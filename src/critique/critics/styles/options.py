@@ -1,4 +1,4 @@
-"""What a user can set about a style: on the command line, for a critic in critique.toml, or in a rubric file."""
+"""What a user can set about a style: on the command line, in critique.toml or in a rubric file."""
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
@@ -50,7 +50,9 @@ class StyleOptions(_Strict):
     control: Literal["fixed", "question-only"] | None = None
 
     def given(self) -> dict[str, object]:
-        return {name: value for name in StyleOptions.model_fields if (value := getattr(self, name)) is not None}
+        return {
+            name: value for name in StyleOptions.model_fields if (value := getattr(self, name)) is not None
+        }
 
     def least_score(self, default: float, low: float, high: float) -> float:
         """The threshold of a style whose scores run from `low` to `high`."""

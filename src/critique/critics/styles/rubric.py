@@ -19,7 +19,16 @@ from critique.critics.styles.replies import (
     read_reply,
     spelt_as,
 )
-from critique.critics.styles.shapes import NAME, PARAGRAPH, SENTENCE, TEXT, list_of, one_of, record, whole_number
+from critique.critics.styles.shapes import (
+    NAME,
+    PARAGRAPH,
+    SENTENCE,
+    TEXT,
+    list_of,
+    one_of,
+    record,
+    whole_number,
+)
 from critique.critics.styles.style import Conversation, Judgement, Style, asking_for, total
 from critique.critics.styles.subject import Medium, Subject
 from critique.errors import InputError

@@ -1,4 +1,4 @@
-"""The `scores` style, after FeedSum (arXiv 2410.13116): a score on each of several dimensions, and their mean."""
+"""The `scores` style, after FeedSum (arXiv 2410.13116): several dimensions, and their mean."""
 
 from typing import Annotated
 

@@ -16,7 +16,9 @@ from critique.records import Assessment, Reply, Verdict
 
 Read = TypeVar("Read")
 
-CORRECTION = "That reply cannot be used: {fault}. Answer again, in the form that was asked for and nothing else."
+CORRECTION = (
+    "That reply cannot be used: {fault}. Answer again, in the form that was asked for and nothing else."
+)
 
 
 class Judgement(NamedTuple):
