@@ -13,10 +13,10 @@ from critique.cases.writing import write_new_files
 from critique.errors import CritiqueError, InputError, first_line
 from critique.importers.databases import Database, Databases
 from critique.importers.datasets import LABELLED, Question, dataset_named, read_questions
-from critique.importers.jsonfile import read_rows
 from critique.oracle.checks import require_runnable, require_usable
 from critique.oracle.sandbox import Sandbox
 from critique.records import Schema
+from critique.tables import read_json
 
 
 @dataclass
@@ -34,7 +34,7 @@ class Imported:
 def import_dataset(dataset: str, file: Path, schemas: Path, into: Path) -> Imported:
     """Nothing is written if no row can be imported."""
     dataset = dataset_named(dataset)
-    rows, databases = read_rows(file), Databases(schemas)
+    rows, databases = read_json(file), Databases(schemas)
     questions, skipped = read_questions(dataset, rows)
     by_database = defaultdict(list)
     for question in questions:

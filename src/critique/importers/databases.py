@@ -9,8 +9,8 @@ from pydantic import JsonValue
 
 from critique.cases.rows import MAX_FILE_BYTES, MAX_ROWS, binary_format, open_sqlite
 from critique.errors import InputError
-from critique.importers.jsonfile import read_rows
 from critique.importers.tables_json import ddl_of
+from critique.tables import read_json
 from critique.textfile import read_text
 
 # Best first: a database is surer than a script that once made it.
@@ -60,7 +60,7 @@ def _sources(path: Path) -> dict[str, Path | dict[str, JsonValue]]:
     if not path.is_dir():
         if path.suffix.lower() in _SUFFIXES and path.stat():
             return {path.stem: path}
-        entries = [row for row in read_rows(path) if isinstance(row, dict)]
+        entries = [row for row in read_json(path) if isinstance(row, dict)]
         return {name.strip(): entry for entry in entries if isinstance(name := entry.get("db_id"), str)}
     files = [(file.stem, file) for file in path.iterdir()]
     for folder in (folder for folder in path.iterdir() if folder.is_dir()):

@@ -2,7 +2,6 @@
 
 import csv
 import io
-import re
 from collections.abc import Iterator
 
 from critique.analysis.grades import Grade
@@ -11,12 +10,11 @@ from critique.analysis.summary import Similarity
 from critique.report.document import Cell, Document, Notes, Number, Sentence, Table, Title, Versus
 from critique.report.figures import reading
 from critique.report.text import one_line
+from critique.tables.cells import defused
 
 _KEYS = ("case", "coder", "critic", "versus", "group")
 """The same in every report, so that a script can count on them. Any other key is a `group`."""
 _FIELDS = ("table", *_KEYS, "measure", "hits", "total", "value", "low", "high", "text")
-# What a spreadsheet reads as a formula, in ASCII and at full width. In some locales it also splits at a `;`.
-_FORMULA = re.compile(r'(^|;)(?=[ "]*[=+\-@\uff1d\uff0b\uff0d\uff20])')
 
 _Row = dict[str, str | float | None]
 
@@ -35,7 +33,7 @@ def escape(text: str) -> str:
     >>> print(escape(" =1+1"), escape("gpt-5"))
     '=1+1 gpt-5
     """
-    return _FORMULA.sub(r"\1'", one_line(text))
+    return defused(one_line(text))
 
 
 def _rows(document: Document) -> Iterator[_Row]:

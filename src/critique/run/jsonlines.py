@@ -1,6 +1,5 @@
 """Read a JSON Lines file of queries, in which one bad line does not spoil the rest."""
 
-import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -10,9 +9,8 @@ from pydantic import JsonValue
 from critique.cases import Suite
 from critique.errors import InputError
 from critique.records import Case
+from critique.tables.objects import SUFFIXES, as_object, json_lines
 from critique.textfile import read_lines, read_text
-
-_SUFFIXES = (".jsonl", ".ndjson", ".json")
 
 
 @dataclass(frozen=True)
@@ -26,7 +24,7 @@ class Request:
 
 
 def is_json_lines(file: Path) -> bool:
-    return file.suffix.lower() in _SUFFIXES
+    return file.suffix.lower() in SUFFIXES
 
 
 def read_query(file: Path) -> str:
@@ -40,13 +38,11 @@ def read_requests(
 ) -> Iterator[Request]:
     """Each line's named queries. Given a suite, also its case: its own `testcase`, or else the default."""
     empty = True
-    for number, line in enumerate(read_lines(file), 1):
-        if not line.strip():
-            continue
+    for number, value in json_lines(read_lines(file)):
         empty, queries = False, {}
         identifier: JsonValue = number
         try:
-            fields = _object(line)
+            fields = {key.strip().lower(): cell for key, cell in as_object(value).items()}
             identifier = fields.get("id", number)
             queries = {name: _text(fields, name) for name in names}
             named = (
@@ -61,19 +57,7 @@ def read_requests(
         raise InputError(f"{file} is empty")
 
 
-def _object(line: str) -> dict[str, JsonValue]:
-    try:
-        fields = json.loads(line.lstrip("\ufeff"))  # files that were joined keep their byte order marks
-    except (ValueError, RecursionError) as error:
-        raise InputError(
-            f"not valid JSON ({getattr(error, 'msg', 'too large')}); write one object a line"
-        ) from error
-    if not isinstance(fields, dict):
-        raise InputError("not a JSON object; write one object a line")
-    return {key.strip().lower(): value for key, value in fields.items()}
-
-
 def _text(fields: dict[str, JsonValue], name: str) -> str:
     if not isinstance(value := fields.get(name), str):
         raise InputError(f"field '{name}' {'must be text' if name in fields else 'is missing'}")
-    return value.encode(errors="replace").decode()
+    return value

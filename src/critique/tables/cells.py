@@ -10,12 +10,14 @@ _INVISIBLE = "\ufeff\u200b\u200e\u200f\u2060"
 _GAPS = re.compile(rf"[\s_{_INVISIBLE}]+")
 _WHOLE = re.compile(r"(-?\d+)[.,]0+")
 
-# Where the separator is `;`, a spreadsheet misses a CSV's quotes, and starts a cell at each `;` and line.
+# What starts a formula, in ASCII and at full width. Where the separator is `;`, a spreadsheet misses a
+# CSV's quotes, and starts a cell at each `;` and each line.
 _FORMULA = re.compile(r"""(^|[;\n\r])(?=[ \t"']*[=+\-@\uff1d\uff0b\uff0d\uff20])""")
 _DEFUSED = re.compile(r"""(^|[;\n\r])'(?=[ \t"']*[=+\-@\uff1d\uff0b\uff0d\uff20])""")
+_GUARDS = re.compile(r"(^|[;\n\r])['\s]+")
 _MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}"
 _CONVERTED = re.compile(
-    rf"(?!(0|[1-9]\d{{0,10}})$)'*([\d.,:/%$() -]+(e[-+]?\d+)?|true|false|\d*[ -]?{_MONTH}[ -]?\d*)", re.I
+    rf"(?!(0|[1-9]\d{{0,10}})$)([\d.,:/%$() -]+(e[-+]?\d+)?|true|false|\d*[ -]?{_MONTH}[ -]?\d*)", re.I
 )
 
 
@@ -28,7 +30,7 @@ def as_text(cell: JsonValue) -> str:
         return cell.strip() if cell.isascii() else cell.strip().strip(_INVISIBLE).strip()
     if isinstance(cell, float) and cell.is_integer():
         return str(int(cell))
-    if cell is None or cell != cell:  # pandas writes a blank as NaN
+    if cell is None or cell != cell:  # NaN
         return ""
     return str(cell) if type(cell) is int else json.dumps(cell, ensure_ascii=False)
 
@@ -36,10 +38,10 @@ def as_text(cell: JsonValue) -> str:
 def fold(name: str) -> str:
     """What the spellings of a header or a grade have in common.
 
-    >>> fold(" Partly  Correct") == fold("partly_correct")
+    >>> fold(" Partly  Correct.") == fold("partly_correct")
     True
     """
-    return _GAPS.sub(" ", unicodedata.normalize("NFKC", name)).strip().casefold()
+    return _GAPS.sub(" ", unicodedata.normalize("NFKC", name)).strip().removesuffix(".").casefold()
 
 
 def as_id(cell: JsonValue) -> str:
@@ -50,9 +52,7 @@ def as_id(cell: JsonValue) -> str:
     """
     if (text := as_text(cell)).isalnum() and text.isascii():
         return text
-    text = unicodedata.normalize("NFC", restored(text))
-    if text.startswith("'") and _CONVERTED.fullmatch(text):
-        text = text.lstrip("'")
+    text = unicodedata.normalize("NFC", _GUARDS.sub(r"\1", text))
     return whole[1] if (whole := _WHOLE.fullmatch(text)) else text
 
 
@@ -62,7 +62,8 @@ def defused(text: str) -> str:
 
 
 def restored(text: str) -> str:
-    return _DEFUSED.sub(r"\1", text) if "'" in text else text
+    """A trimmed cell as it was before it was defused."""
+    return _DEFUSED.sub(r"\1", text).lstrip() if "'" in text else text
 
 
 def pinned(identifier: str) -> str:

@@ -30,10 +30,12 @@ def read_delimited(path: Path, lines: Sequence[str], names: Sequence[str]) -> Ta
         raise InputError(f"{path} is empty")
     # After `a, b` in the header, a space is padding. Otherwise it may be the indentation of a cell's text.
     padded = f"{layout.separator} " in lines[layout.header.line - 1]
+    rows = records(lines, layout.separator, padded=padded)
     try:
-        body = _below(layout.header, records(lines, layout.separator, padded=padded))
-        return tabulate(path, str(path), layout.header, body, layout.separator)
+        return tabulate(path, str(path), layout.header, _below(layout.header, rows), layout.separator)
     except csv.Error as error:
+        if layout.separator == "\t" and (plain := _split_at_tabs(lines, layout.header)):
+            return tabulate(path, str(path), layout.header, plain, layout.separator)
         raise InputError(f"{path}, {error}") from error
 
 
@@ -69,14 +71,31 @@ def records(
 
 
 def _below(header: Record, rows: Iterable[Record]) -> Iterator[Record]:
-    width = len(header.cells)
+    """A row may stop short, as one does that is not graded yet, unless the next is plainly the rest of it."""
+    width, before = len(header.cells), header
     for row in islice(rows, header.number, None):
-        if len(row.cells) > width and extent(row) > width:
+        size = len(row.cells)
+        if size > width and extent(row) > width:
             raise csv.Error(
                 f"line {row.line}: {extent(row)} cells under a header of {width}; "
                 "put quotes around a cell that holds the separator"
             )
+        if 1 < size < width and size == width + 1 - len(before.cells) != len(before.cells):
+            raise csv.Error(
+                f"line {before.line}: the row goes on in the next line; put quotes around that cell"
+            )
+        before = row
         yield row
+
+
+def _split_at_tabs(lines: Sequence[str], header: Record) -> list[Record] | None:
+    """Many programs write TSV with no quoting, so that a quote is only a quote and each line is a row."""
+    rows = [
+        Record(number, number, line.rstrip("\r\n").split("\t"))
+        for number, line in enumerate(lines[header.line :], header.line + 1)
+        if line.strip()
+    ]
+    return rows if all(len(row.cells) == len(header.cells) for row in rows) else None
 
 
 def _likeliest_first(lines: Sequence[str]) -> list[str]:

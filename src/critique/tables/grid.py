@@ -9,11 +9,13 @@ from pydantic import JsonValue
 
 from critique.tables.cells import as_text, fold
 from critique.tables.limits import check_shape
+from critique.tables.numbers import readings
 from critique.tables.table import Row, Table
 
 TOP = 50
 """The header is among this many rows that are not empty."""
 _LONGEST_NAME = 200
+_TOTALS = ("total", "totals", "grand total", "sum", "average", "mean")
 
 
 class Record(NamedTuple):
@@ -68,5 +70,19 @@ def tabulate(
         if any(map(as_text, cells.values())):
             rows.append(Row(number, line, cells))
             check_shape(path, len(rows), len(names))
+    while len(rows) > 1 and _is_total(rows):
+        rows.pop()
     repeated = frozenset(title for title, count in counts.items() if count > 1)
     return Table(source, tuple(filter(None, names)), rows, "row", separator, repeated)
+
+
+def _is_total(rows: Sequence[Row]) -> bool:
+    """Whether the last row has a label such as `Total`, which no other row has, and then only numbers."""
+    (column, label), *rest = [
+        (name, text) for name, cell in rows[-1].cells.items() if (text := as_text(cell))
+    ]
+    return (
+        fold(label).removesuffix(":") in _TOTALS
+        and all(readings(text.removesuffix("%")) for _, text in rest)
+        and not any(as_text(row.cells[column]) == label for row in rows[:-1])
+    )

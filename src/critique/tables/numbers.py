@@ -9,6 +9,7 @@ _SPELLINGS = {
     ".": re.compile(r"[-+]?(?=\.?\d)(\d*|[1-9]\d{0,2}([, '\u2019]\d{3})+)(\.\d*)?([eE][-+]?\d+)?", re.ASCII),
     ",": re.compile(r"[-+]?(?=,?\d)(\d*|[1-9]\d{0,2}([. '\u2019]\d{3})+)(,\d+)?([eE][-+]?\d+)?", re.ASCII),
 }
+_PLAIN = re.compile(r"-?(\d+|0\.\d+|\d+\.(\d\d?|\d{4,}))", re.ASCII)
 _BLANKS = frozenset(("", "na", "n/a", "#n/a", "nan", "null", "none", "\\n", "-", "\u2013", "\u2014"))
 
 
@@ -18,6 +19,8 @@ def readings(text: str) -> dict[str, str]:
     >>> readings("1.234,5"), readings("1,234"), readings("many")
     ({',': '1234.5'}, {'.': '1234', ',': '1.234'}, {})
     """
+    if _PLAIN.fullmatch(text):  # nearly always, and many times quicker
+        return {".": text} if "." in text else {".": text, ",": text}
     text = unicodedata.normalize("NFKC", text).replace("\N{MINUS SIGN}", "-").strip()
     return {
         mark: re.sub(rf"[^-+\deE{mark}]", "", text).replace(",", ".")
@@ -42,5 +45,6 @@ def number(text: str, marks: Collection[str]) -> float | None:
     if len(values) > 1:
         raise ValueError(f"could be {' or '.join(found.values())}; write it with no thousands separator")
     if not values or not math.isfinite(value := float(values.pop())):
-        raise ValueError("is not a number")
+        hint = "; open the file in a spreadsheet and save it, to calculate it" if text[0] == "=" else ""
+        raise ValueError(f"is not a number{hint}")
     return value / 100 if text.endswith("%") else value

@@ -1,6 +1,7 @@
 """JSON Lines, and a JSON array of objects."""
 
 import json
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Literal
@@ -17,7 +18,9 @@ SUFFIXES = (".jsonl", ".ndjson", ".json")
 Numbered = tuple[int, JsonValue | InputError]
 """What cannot be read is an error in its place, so that one bad line need not spoil the rest."""
 
-_DECODER = json.JSONDecoder(strict=False)  # which lets a tab be typed inside a string
+# A tab may be typed inside a string, and Python writes a blank number as NaN.
+_DECODER = json.JSONDecoder(strict=False, parse_constant=lambda name: None if name == "NaN" else float(name))
+_SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
 
 
 def read_objects(path: Path, lines: Sequence[str]) -> Table:
@@ -25,12 +28,13 @@ def read_objects(path: Path, lines: Sequence[str]) -> Table:
     rows = []
     layouts: dict[tuple[str, ...], None] = {}
     for number, value in values:
-        if not isinstance(value, dict):
-            cause = value if isinstance(value, InputError) else "not a JSON object"
-            raise InputError(f"{path}, {unit} {number}: {cause}; write one object a line")
-        rows.append(Row(number, number, value))
-        layouts[tuple(value)] = None
-        check_shape(path, len(rows), len(value))
+        try:
+            cells = as_object(value)
+        except InputError as error:
+            raise InputError(f"{path}, {unit} {number}: {error}") from error
+        rows.append(Row(number, number, cells))
+        layouts[tuple(cells)] = None
+        check_shape(path, len(rows), len(cells))
     names = _spellings(layouts)
     if any(key != name for key, name in names.items()):
         rows = [row._replace(cells={names[key]: cell for key, cell in row.cells.items()}) for row in rows]
@@ -59,6 +63,13 @@ def json_lines(lines: Iterable[str]) -> Iterator[Numbered]:
             yield number, _parsed(text)
 
 
+def as_object(value: JsonValue | InputError) -> dict[str, JsonValue]:
+    if not isinstance(value, dict):
+        cause = value if isinstance(value, InputError) else "not a JSON object"
+        raise InputError(f"{cause}; write one object a line")
+    return value
+
+
 def _trimmed(line: str) -> str:
     return line.lstrip("\ufeff").strip()  # files that were joined keep their byte order marks
 
@@ -66,8 +77,10 @@ def _trimmed(line: str) -> str:
 def _parsed(text: str, say_line: bool = False) -> JsonValue | InputError:
     try:
         value: JsonValue = _DECODER.decode(text)
+        if _SURROGATE.search(text):  # half of an emoji, where a text was cut, cannot be written or sent
+            value = json.loads(json.dumps(value, ensure_ascii=False).encode(errors="replace"))
     except json.JSONDecodeError as error:
-        return InputError(f"not valid JSON ({error.msg}{f', line {error.lineno}' * say_line})")
+        return InputError(f"not valid JSON ({error.msg}{f', line {error.lineno}' if say_line else ''})")
     except (ValueError, RecursionError):
         return InputError("not valid JSON (too large or too deep)")
     return value

@@ -3,12 +3,24 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from pydantic import JsonValue
+
+from critique.collector import collector_paused
 from critique.errors import InputError
+from critique.tables import limits
 from critique.tables.delimited import read_delimited
-from critique.tables.limits import MAX_BYTES, check_bytes
-from critique.tables.objects import SUFFIXES, read_objects
+from critique.tables.objects import SUFFIXES, json_values, read_objects
 from critique.tables.table import Table
 from critique.textfile import split_lines
+
+_ZIP = b"PK\x03\x04"
+_OTHER_FORMATS = {
+    b"\xd0\xcf\x11\xe0": "an .xls workbook, or has a password",
+    b"\x1f\x8b": "compressed",
+    b"PAR1": "a Parquet file",
+    b"%PDF": "a PDF file",
+    b"SQLite format 3": "a database",
+}
 
 
 def read_table(path: Path, needed: Sequence[str] = (), expected: Sequence[str] = ()) -> Table:
@@ -17,32 +29,58 @@ def read_table(path: Path, needed: Sequence[str] = (), expected: Sequence[str] =
     A `needed` column that is missing is an error. Both those and the `expected` ones, which may be
     missing, tell the header from a title and the right worksheet from the others.
     """
-    table = _parse(path, _contents(path), [*needed, *expected])
-    if not table.rows:
-        raise InputError(f"{table.source} has no rows")
+    with collector_paused():
+        table = _parse(path, _contents(path, limits.MAX_BYTES), [*needed, *expected])
     for name in needed:
         table.column(name)
+    if not table.rows:
+        raise InputError(f"{table.source} has no rows")
     return table
 
 
-def _contents(path: Path) -> bytes:
+def read_json(path: Path) -> list[JsonValue | InputError]:
+    """A JSON array's items, or the lines of JSON Lines, of which a bad one is an error in its place."""
+    _, values = json_values(path, _lines(path, _contents(path, limits.MAX_JSON_BYTES)))
+    return [value for _, value in values]
+
+
+def _contents(path: Path, most: int) -> bytes:
     try:
-        check_bytes(path, path.stat().st_size)
+        limits.check_bytes(path, path.stat().st_size, most)
         with path.open("rb") as file:
-            data = file.read(MAX_BYTES + 1)  # a pipe has no size
+            data = file.read(most + 1)  # a pipe has no size
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from error
-    check_bytes(path, len(data))
+    limits.check_bytes(path, len(data), most)
     return data
 
 
 def _parse(path: Path, data: bytes, names: Sequence[str]) -> Table:
-    if data.startswith(b"PK\x03\x04"):
+    if data.startswith(_ZIP):
         from critique.tables.workbook import read_workbook
 
         return read_workbook(path, data, names)
-    lines = split_lines(data)
+    for signature, kind in _OTHER_FORMATS.items():
+        if data.startswith(signature):
+            raise InputError(f"{path} is {kind}; save it as CSV, JSON Lines or plain xlsx")
+    lines = _unfenced(_lines(path, data))
     start = next((text for line in lines if (text := line.strip())), "")
-    if path.suffix.lower() in SUFFIXES or start.startswith(('{"', "[{")):
+    if path.suffix.lower() in SUFFIXES or start == "[" or start.startswith(('{"', "[{")):
         return read_objects(path, lines)
     return read_delimited(path, lines, names)
+
+
+def _lines(path: Path, data: bytes) -> list[str]:
+    if max(data.count(b"\n"), data.count(b"\r")) > limits.MAX_LINES:
+        raise InputError(f"{path} has more than {limits.MAX_LINES:,} lines; split it")
+    return split_lines(data)
+
+
+def _unfenced(lines: list[str]) -> list[str]:
+    """What was copied from a chat comes in a Markdown fence. Blanking that keeps the lines' numbers."""
+    first = next((i for i, line in enumerate(lines) if line.strip()), None)
+    if first is not None and lines[first].startswith("```"):
+        last = next(i for i in reversed(range(len(lines))) if lines[i].strip())
+        if lines[last].strip() == "```":
+            lines[first] = lines[last] = "\n"
+    return lines

@@ -1,7 +1,8 @@
 """A table that has been read, whatever its format was."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Literal, NamedTuple
 
 from pydantic import JsonValue
@@ -65,18 +66,27 @@ class Table:
         """A column, with None for a blank. Its other values settle whether 1,234 has a decimal comma."""
         column, texts = self.column(name), self.texts(name)
         cells = [row.cells.get(column) for row in self.rows]
-        written = {text for text, cell in zip(texts, cells, strict=True) if not isinstance(cell, float)}
+        written = dict.fromkeys(
+            text for text, cell in zip(texts, cells, strict=True) if isinstance(cell, str)
+        )
         marks = self._marks(written)
-        known: dict[tuple[str, bool], float | None] = {}
+        percent = any(text.endswith("%") for text in written)
+
+        @cache
+        def read(text: str, is_written: bool) -> float | None:
+            value = number(text, marks if is_written else ".")
+            if percent and value and not text.endswith("%"):
+                raise ValueError("has no % sign, but other values have")
+            return value
+
         values = []
         for row, text, cell in zip(self.rows, texts, cells, strict=True):
-            if (key := (text, isinstance(cell, float))) not in known:
-                try:
-                    known[key] = number(text, {"."} if isinstance(cell, float) else marks)
-                except ValueError as error:
-                    quoted = first_line(text, 40)
-                    raise InputError(f"{self.where(row)}: '{quoted}' in '{column}' {error}") from error
-            values.append(known[key])
+            try:
+                values.append(read(text, isinstance(cell, str)))
+            except ValueError as error:
+                raise InputError(
+                    f"{self.where(row)}: '{first_line(text, 40)}' in '{column}' {error}"
+                ) from error
         return values
 
     def by_id(self, name: str = "id") -> dict[str, Row]:
@@ -91,12 +101,12 @@ class Table:
                 raise InputError(f"{self.where(row)}: duplicate id '{quoted}', also in {self.place(first)}")
         return rows
 
-    def _marks(self, texts: set[str]) -> set[str]:
-        """The decimal marks that a column may be using: by its own values, or else by the file's."""
+    def _marks(self, texts: Collection[str]) -> set[str]:
+        """The decimal marks that a column may be using. Other columns cannot prove a thousands separator."""
         if proven := decimal_marks(texts):
             return proven
-        commas = any("," in text for text in texts)
-        if not commas and self.separator != ";":
+        used = {mark for mark in ".," if any(mark in text for text in texts)}
+        if "," not in used and self.separator != ";":
             return {"."}
         cells = (cell for row in self.rows[:1000] for cell in row.cells.values() if isinstance(cell, str))
-        return decimal_marks(cell for cell in cells if len(cell) < 30) or {".", ","}
+        return used if used == decimal_marks(cell for cell in cells if len(cell) < 30) else {".", ","}

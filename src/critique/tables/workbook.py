@@ -1,49 +1,93 @@
-"""Excel workbooks."""
+"""Excel and OpenDocument workbooks."""
 
 import io
-import zipfile
+import zlib
 from collections.abc import Iterator, Sequence
 from datetime import date, time, timedelta
 from itertools import islice
 from pathlib import Path
+from typing import NamedTuple
+from xml.etree.ElementTree import ParseError
+from zipfile import BadZipFile, ZipFile
 
 from pydantic import JsonValue
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from critique.errors import InputError, first_line
+from critique.tables.formulas import unresolved_cells
 from critique.tables.grid import TOP, Record, find_header, is_filled, tabulate
-from critique.tables.limits import check_bytes
+from critique.tables.limits import MAX_BYTES, check_bytes, check_shape
 from critique.tables.table import Table
+
+
+class _Candidate(NamedTuple):
+    sheet: CalamineSheet
+    header: Record
+    known: int
 
 
 def read_workbook(path: Path, data: bytes, names: Sequence[str]) -> Table:
     """The visible worksheet that has the most of these columns."""
     try:
-        with zipfile.ZipFile(io.BytesIO(data)) as archive:
-            check_bytes(path, sum(part.file_size for part in archive.infolist()))
-        with CalamineWorkbook.from_filelike(io.BytesIO(data)) as book:
-            sheets = [
-                book.get_sheet_by_name(sheet.name)
-                for sheet in book.sheets_metadata
-                if sheet.typ == SheetTypeEnum.WorkSheet and sheet.visible == SheetVisibleEnum.Visible
-            ]
-    except (CalamineError, zipfile.BadZipFile) as error:
+        with ZipFile(io.BytesIO(data)) as archive:
+            check_bytes(path, sum(part.file_size for part in archive.infolist()), MAX_BYTES)
+            found = list(_candidates(data, names))
+            if not found:
+                raise InputError(f"{path} is empty")
+            most = max(candidate.known for candidate in found)
+            best = [candidate for candidate in found if candidate.known == most] if most else found[:1]
+            tables = [_table(path, archive, candidate, alone=len(found) == 1) for candidate in best]
+    except (CalamineError, BadZipFile, ParseError, zlib.error) as error:
         raise InputError(f"{path} cannot be read as a workbook: {first_line(error)}") from error
-    found = [
-        (sheet, *find_header(top, names))
-        for sheet in sheets
-        if (top := list(islice(filter(is_filled, _records(sheet)), TOP)))
+    filled = [
+        (candidate.sheet.name, table) for candidate, table in zip(best, tables, strict=True) if table.rows
     ]
-    if not found:
-        raise InputError(f"{path} is empty")
-    sheet, header, _ = max(found, key=lambda candidate: candidate[2])
-    source = f"{path}, sheet '{sheet.name}'" if len(found) > 1 else str(path)
-    return tabulate(path, source, header, islice(_records(sheet), header.number, None))
+    if rival := next((name for name, table in filled if table.rows != filled[0][1].rows), None):
+        raise InputError(f"{path}: sheets '{filled[0][0]}' and '{rival}' both have the columns; hide one")
+    return filled[0][1] if filled else tables[0]
 
 
-def _records(sheet: CalamineSheet) -> Iterator[Record]:
-    for number, cells in enumerate(sheet.iter_rows() if sheet.height else (), 1):
-        yield Record(number, number, [cell if isinstance(cell, str) else _value(cell) for cell in cells])
+def _candidates(data: bytes, names: Sequence[str]) -> Iterator[_Candidate]:
+    with CalamineWorkbook.from_filelike(io.BytesIO(data)) as book:
+        for listed in book.sheets_metadata:
+            if listed.typ == SheetTypeEnum.WorkSheet and listed.visible == SheetVisibleEnum.Visible:
+                sheet = book.get_sheet_by_name(listed.name)
+                if top := list(islice(filter(is_filled, _records(sheet, {})), TOP)):
+                    yield _Candidate(sheet, *find_header(top, names))
+
+
+def _table(path: Path, archive: ZipFile, candidate: _Candidate, alone: bool) -> Table:
+    sheet, header, _ = candidate
+    check_shape(path, sheet.height - header.number, sheet.width)
+    patches: dict[int, dict[int, JsonValue]] = {}
+    left = sheet.start[1] if sheet.start else 0
+    for (y, x), shown in unresolved_cells(archive, sheet.name).items():
+        patches.setdefault(y, {})[x - left] = shown
+    body = _unmerged(sheet, islice(_records(sheet, patches), header.number, None), left)
+    return tabulate(path, str(path) if alone else f"{path}, sheet '{sheet.name}'", header, body)
+
+
+def _records(sheet: CalamineSheet, patches: dict[int, dict[int, JsonValue]]) -> Iterator[Record]:
+    for y, row in enumerate(sheet.iter_rows() if sheet.height else ()):
+        cells = [cell if isinstance(cell, str) else _value(cell) for cell in row]
+        if y in patches:
+            cells = [patches[y].get(x, cell) for x, cell in enumerate(cells)]
+        yield Record(y + 1, y + 1, cells)
+
+
+def _unmerged(sheet: CalamineSheet, records: Iterator[Record], left: int) -> Iterator[Record]:
+    """A cell that is merged down over several rows has its value in each of them."""
+    below: dict[int, list[int]] = {}
+    for (top, x), (bottom, _) in sheet.merged_cell_ranges or ():
+        for y in range(top + 1, min(bottom, sheet.total_height) + 1):
+            below.setdefault(y + 1, []).append(x - left)
+    above: Sequence[JsonValue] = ()
+    for record in records:
+        if above and (columns := below.get(record.number)) and is_filled(record):
+            cells = [above[x] if x in columns else cell for x, cell in enumerate(record.cells)]
+            record = record._replace(cells=cells)
+        above = record.cells if is_filled(record) else above
+        yield record
 
 
 def _value(cell: float | date | time | timedelta) -> JsonValue:

@@ -1,56 +1,49 @@
 """Read one table's rows from a CSV or TSV file. A value that could be read two ways is refused."""
 
-import csv
-import io
 import re
-import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from datetime import datetime
 from itertools import islice
 from pathlib import Path
 
 from critique.errors import QueryError
-from critique.oracle import limits
 from critique.oracle.database import Row, Value
 from critique.sql.catalog import TEMPORAL, Column, Table
+from critique.tables.delimited import find_layout, records
+from critique.tables.grid import Record
+from critique.tables.numbers import readings
 from critique.textfile import read_lines
 
-_DELIMITERS = ",;\t|"
 _NULLS = ("", "NULL", "\\N")
 _FLAGS = dict.fromkeys(("true", "t", "yes", "y", "1"), True) | dict.fromkeys(
     ("false", "f", "no", "n", "0"), False
 )
-_EITHER_WAY = re.compile(r"-?[1-9]\d{0,2},\d{3}")
-_POINT = re.compile(r"[-+]?(\d*|\d{1,3}([, ]\d{3})+)(\.\d*)?([eE][-+]?\d+)?")
-_COMMA = re.compile(r"[-+]?(\d+|\d{1,3}([. ]\d{3})+),\d+")
 
 
 def read_csv(path: Path, table: Table) -> tuple[list[str], Iterator[Row]]:
-    """The header and the rows. The header is the first line that names a column: a title may stand above."""
-    text = io.StringIO("".join(read_lines(path)), newline="")
-    csv.field_size_limit(limits.MAX_RESULT_CHARACTERS)
-    for skipped, line in enumerate(islice(iter(text.readline, ""), 10), 1):
-        headers = {m: next(csv.reader([line], delimiter=m, skipinitialspace=True), []) for m in _DELIMITERS}
-        known = {mark: sum(bool(table.column(name.strip())) for name in headers[mark]) for mark in headers}
-        if known[mark := max(known, key=known.__getitem__)]:
-            columns = [table.column(name.strip()) for name in headers[mark]]
-            return headers[mark], _rows(text, mark, columns, skipped)
-    raise QueryError(f"there is no header that names the columns of {table.name}")
+    """The header and the rows. A title may stand above the header."""
+    lines = list(read_lines(path))
+    layout = find_layout(lines, [column.name for column in table.columns])
+    header = list(map(str, layout.header.cells)) if layout else []
+    columns = [table.column(name.strip()) for name in header]
+    if not layout or not any(columns):
+        raise QueryError(f"there is no header that names the columns of {table.name}")
+    return header, _rows(islice(records(lines, layout.separator), layout.header.number, None), columns)
 
 
-def _rows(text: io.StringIO, mark: str, columns: list[Column | None], skipped: int) -> Iterator[Row]:
+def _rows(body: Iterable[Record], columns: list[Column | None]) -> Iterator[Row]:
     width = max(i for i, column in enumerate(columns, 1) if column)
-    reader = csv.reader(text, delimiter=mark, skipinitialspace=True, strict=True)
-    for cells in reader:
+    for record in body:
+        cells = list(map(str, record.cells))
         if not any(map(str.strip, cells)):
             continue
         if len(cells) < width or any(map(str.strip, cells[len(columns) :])):
-            raise QueryError(f"line {skipped + reader.line_num} has {len(cells)} values, not {width}")
+            raise QueryError(f"line {record.line} has {len(cells)} values, not {width}")
         try:
             yield tuple(map(_cell, columns, cells + [""] * len(columns)))
         except ValueError as error:
-            raise QueryError(f"line {skipped + reader.line_num}: {error}") from error
+            raise QueryError(f"line {record.line}: {error}") from error
 
 
 def _cell(column: Column | None, written: str) -> Value:
@@ -59,7 +52,7 @@ def _cell(column: Column | None, written: str) -> Value:
     if (text := written.strip()) in _NULLS:
         return None
     if column.family in ("integer", "number"):
-        return _number(column, unicodedata.normalize("NFKC", text).replace("\N{MINUS SIGN}", "-"))
+        return _number(column, text)
     if column.family in TEMPORAL:
         return _moment(column, text)
     if column.family == "boolean" and text.lower() not in _FLAGS:
@@ -68,13 +61,12 @@ def _cell(column: Column | None, written: str) -> Value:
 
 
 def _number(column: Column, text: str) -> str:
-    if _EITHER_WAY.fullmatch(text):
+    found = readings(text)
+    if not found:
+        raise ValueError(f"'{text}' in {column.name} is not a number")
+    if "," in text and len(found) > 1:
         raise ValueError(f"the comma in '{text}' of {column.name} could mark thousands or decimals")
-    if _POINT.fullmatch(text) and any(map(str.isdigit, text)):
-        return re.sub("[, ]", "", text)
-    if _COMMA.fullmatch(text):
-        return re.sub("[. ]", "", text).replace(",", ".")
-    raise ValueError(f"'{text}' in {column.name} is not a number")
+    return found.get(".") or found[","]
 
 
 def _moment(column: Column, text: str) -> str:
