@@ -1,6 +1,7 @@
 """Scripted coders and critics for the loopback server."""
 
 import itertools
+import zlib
 
 
 class Script:
@@ -26,3 +27,22 @@ def perfect(call, correct):
 
 def rubber_stamp(call, correct):
     return "SATISFACTORY\nReason: looks fine."
+
+
+def by_text(reference):
+    """Replies that depend on the prompt alone, so that two runs can be compared count for count."""
+
+    def script(call):
+        if call.query is None:
+            return f"```sql\n-- by {call.provider}\n{reference}\n```"
+        return "UNSATISFACTORY" if zlib.crc32(f"{call.provider}{call.query}".encode()) % 3 else "SATISFACTORY"
+
+    return script
+
+
+def counts(summary):
+    """All of a summary that does not depend on when, or in how many pieces, the run was made."""
+    if isinstance(summary, dict):
+        passing = ("run_id", "started", "runs", "latency", "cost", "cost_per_catch", "retries")
+        return {key: counts(value) for key, value in summary.items() if key not in passing}
+    return [counts(value) for value in summary] if isinstance(summary, list) else summary

@@ -7,6 +7,7 @@ from fractions import Fraction
 from functools import cached_property
 
 from critique.analysis.gate import Answers, Measure, Obstacle, measure_of, rejects
+from critique.analysis.provenance import missing
 from critique.records import Review, Run
 
 
@@ -79,9 +80,11 @@ def obstacles(base: Run, new: Run, only: Sequence[str], renamed: Mapping[str, st
         return (Obstacle(outcome="unusable", reason=reason),)
     # An unfinished run lacks items too, but that is not the cause.
     if unfinished := [
-        name for name, run in (("the baseline", base), ("the new run", new)) if not run.finished
+        f"{name} lacks {missing(run.missing_shards)}" if run.missing_shards else f"{name} did not finish"
+        for name, run in (("the baseline", base), ("the new run", new))
+        if not run.finished
     ]:
-        return tuple(Obstacle(outcome="incomplete", reason=f"{name} did not finish") for name in unfinished)
+        return tuple(Obstacle(outcome="incomplete", reason=reason) for reason in unfinished)
     reasons = (*_missing_critics(base, new, only, renamed), *_unmatched_items(base, new))
     return tuple(Obstacle(outcome="unusable", reason=reason) for reason in reasons)
 

@@ -1,7 +1,7 @@
 """Where a summary's figures come from: each run's settings, versions, models and prompts."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import datetime
 from typing import Any, TypeVar
 
@@ -30,6 +30,7 @@ class Provenance(Frozen):
     finished: bool
     items_from: str | None = None
     """The run that it took its queries and items from, with `--from`."""
+    shard: tuple[int, int] | None = None
     versions: dict[str, str]
     seed: int | None
     corruption_type: str | None
@@ -55,6 +56,7 @@ def provenance(run: Run) -> Provenance:
         started=header.started,
         finished=run.finished,
         items_from=header.items_from,
+        shard=header.shard,
         versions=dict(sorted(header.versions.items())),
         seed=run.recording.seed if run.recording else setting("seed"),
         corruption_type=setting("corrupt"),
@@ -77,6 +79,15 @@ def shared(settings: Iterable[_Setting]) -> _Setting | None:
     """
     values = set(settings)
     return values.pop() if len(values) == 1 else None
+
+
+def missing(shards: Sequence[int]) -> str:
+    """
+    >>> missing([2]), missing(range(2, 20))
+    ('shard 2', 'shards 2, 3, 4, 5, 6 and 13 more')
+    """
+    more = f" and {len(shards) - 5:,} more" * (len(shards) > 5)
+    return f"shard{'s' * (len(shards) > 1)} {', '.join(map(str, shards[:5]))}{more}"
 
 
 def case_digests(header: Header) -> dict[str, str]:

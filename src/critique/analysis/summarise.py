@@ -64,6 +64,7 @@ def summarise(run: Run) -> Summary:
         iterations=shared(part.iterations for part in runs),
         critic_n=shared(part.critic_n for part in runs),
         complete=complete,
+        missing_shards=run.missing_shards,
         items={label: labels[label] for label in ("buggy", "correct", "unknown")},
         items_by_source={source: sources[source] for source in get_args(LabelSource)},
         twin_items=sum(item.twin for item in run.items),

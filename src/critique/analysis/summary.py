@@ -181,6 +181,7 @@ class Summary(Frozen):
     critic_n: int | None
     complete: bool
     """The run reached its end, every coder wrote a query, and no review failed."""
+    missing_shards: tuple[int, ...] = ()
     items: dict[str, int]
     """How many are buggy, correct and unknown."""
     items_by_source: dict[str, int]

@@ -225,6 +225,7 @@ class Run:
     recording: Recording | None = None
     steps: list[Step] = field(default_factory=list)
     batches: list[Batch] = field(default_factory=list)
+    missing_shards: tuple[int, ...] = ()
 
     @property
     def runs(self) -> tuple["Run", ...]:

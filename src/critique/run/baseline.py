@@ -1,16 +1,17 @@
 """An earlier run, as the source of a new run's items. No case file is read."""
 
-import hashlib
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 
+from critique.analysis.provenance import missing
 from critique.cases.suite import RESERVED_NAMES, matching_names
 from critique.cases.toml import did_you_mean
 from critique.errors import InputError
-from critique.records import Case, Header, RowsFile, Run, Schema
+from critique.records import Case, Header, Run
 from critique.run.load import load_runs, only_cases
+from critique.run.rows_files import with_rows
 
 
 def load_baseline(path: Path, patterns: Sequence[str], before: datetime | None = None) -> Run:
@@ -18,8 +19,10 @@ def load_baseline(path: Path, patterns: Sequence[str], before: datetime | None =
     run = load_runs([path], before=before)
     if any(part.recording for part in run.runs):
         raise InputError(f"{path} was written by Critique Evals, which keeps no task to put before a critic")
+    if run.missing_shards:
+        raise InputError(f"{path} lacks {missing(run.missing_shards)}, and so some of its items")
     if not run.finished:
-        raise InputError(f"{path} did not finish, so it lacks some of its items; record the baseline again")
+        raise InputError(f"{path} did not finish, so it lacks some of its items; finish it with --resume")
     for case in run.header.cases:  # each name becomes a folder
         if case.name in ("", "..", *RESERVED_NAMES) or Path(case.name).name != case.name or "\0" in case.name:
             raise InputError(f"{path}: a case cannot be named '{case.name}'")
@@ -62,9 +65,9 @@ def _origin(run: Run, path: Path) -> Header:
     return run.header.model_copy(update=fields)
 
 
-def stored_cases(run: Run, with_rows: bool) -> list[Case]:
-    """A journal holds all of a schema but its rows files, which are looked for only if they are needed."""
-    schemas = {schema.name: _with_rows(schema) if with_rows else schema for schema in run.header.schemas}
+def stored_cases(run: Run, need_rows: bool) -> list[Case]:
+    """Rows files are looked for only if they are needed."""
+    schemas = {schema.name: with_rows(schema) if need_rows else schema for schema in run.header.schemas}
     if lost := [case for case in run.header.cases if case.schema_name not in schemas]:
         raise InputError(f"run {run.header.run_id} lacks the schema of case '{lost[0].name}'")
     return [
@@ -80,19 +83,3 @@ def stored_cases(run: Run, with_rows: bool) -> list[Case]:
         )
         for case in run.header.cases
     ]
-
-
-def _with_rows(schema: Schema) -> Schema:
-    return schema.model_copy(update={"rows_files": tuple(map(_found, schema.rows_files))})
-
-
-def _found(file: RowsFile) -> RowsFile:
-    """Where it was or, as in another checkout, at some tail of that path from the current folder."""
-    parts = Path(file.path).parts
-    places = [place for n in range(len(parts)) if (place := Path(*parts[n:]).absolute()).is_file()]
-    for place in places:
-        with place.open("rb") as rows:
-            if hashlib.file_digest(rows, "sha256").hexdigest() == file.sha256:
-                return file.model_copy(update={"path": str(place)})
-    fault = f"{places[0]} has changed since" if places else f"{file.path} is gone"
-    raise InputError(f"dryrun needs the baseline's rows, but {fault}; restore it, or choose other critics")

@@ -22,6 +22,12 @@ def changes(old: Header, new: Header) -> list[str]:
     return [*found, *_case_changes(old, new)]
 
 
+def shard_changes(one: Header, other: Header) -> list[str]:
+    """Nothing, if the two are shards of one run."""
+    alike = one.shard and other.shard and one.shard[1] == other.shard[1]
+    return changes(one, other.model_copy(update={"shard": one.shard}) if alike else other)
+
+
 def participant_changes(role: str, old: Sequence[Participant], new: Sequence[Participant]) -> Iterator[str]:
     before, after = ({one.name: one for one in side} for side in (old, new))
     yield from _membership(role, list(before), list(after))

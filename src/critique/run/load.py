@@ -1,6 +1,6 @@
 """Read the runs that a user names: journals, output folders, and cases' folders."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
@@ -9,11 +9,13 @@ from critique.analysis.summarise import summarise
 from critique.analysis.summary import Summary
 from critique.collector import collector_paused
 from critique.errors import InputError
-from critique.records import Run
+from critique.records import Review, Run
+from critique.run.changes import changes
 from critique.run.journal import read_journal
 from critique.run.locate import Source, locate
 from critique.run.pool import Stored, pool
 from critique.run.recorded import read_recorded
+from critique.run.shards import join_shards
 from critique.textfile import user_path
 
 
@@ -27,7 +29,7 @@ def load_runs(paths: Sequence[Path], figures_only: bool = False, before: datetim
         raise InputError("no run was given")
     sources = [source for path in paths for source in locate(user_path(path), before)]
     with collector_paused():
-        return pool(_distinct(sources, figures_only))
+        return pool(join_shards(_distinct(sources, figures_only)))
 
 
 def load_summary(paths: Sequence[Path]) -> Summary:
@@ -53,11 +55,17 @@ def _fuller(one: Stored, other: Stored) -> Stored:
     """Of two copies of a run, of which one may have been taken while it was going."""
     if one.run is other.run:
         return one
-    short, full = sorted((one, other), key=lambda s: (s.run.finished, len(s.run.reviews), len(s.run.items)))
+    short, full = sorted((one, other), key=lambda s: (len(_answers(s.run)), s.run.finished, len(s.run.items)))
     a, b = short.run, full.run
-    if (a.header, a.items, a.reviews) != (b.header, b.items[: len(a.items)], b.reviews[: len(a.reviews)]):
+    extended = a.items == b.items[: len(a.items)] and _answers(a).items() <= _answers(b).items()
+    if not extended or changes(a.header, b.header):
         raise InputError(f"cannot pool {one.path} with {other.path}: they are copies of one run that differ")
     return full
+
+
+def _answers(run: Run) -> dict[Hashable, Review]:
+    """A failed review is left out, since resuming replaces it."""
+    return {review.key: review for review in run.reviews if not review.reply.failure}
 
 
 def only_cases(run: Run, names: set[str]) -> Run:

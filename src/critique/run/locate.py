@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from critique.errors import InputError
 from critique.records import Header
+from critique.run.changes import shard_changes
 from critique.run.journal import read_header
 from critique.run.recorded_files import PAIR_FOLDER, RECORD, SUMMARY, subfolders
 from critique.textfile import read_text
@@ -55,19 +56,48 @@ def _in_folder(folder: Path, before: datetime | None = None) -> list[Source]:
         cases: dict[Path, set[str]] = {}
         for case, path in latest.items():
             cases.setdefault(path, set()).add(case)
-        return [Source(path, frozenset(names)) for path, names in cases.items()]
+        return [
+            Source(shard, frozenset(names))
+            for path, names in cases.items()
+            for shard in _shards(path, journals)
+        ]
     journals = journals_in(_above(folder))
     if journal := _latest(journals, before).get(real.name):
         _require_journal(folder, journals)
-        return [Source(journal, frozenset([real.name]))]
-    return _recorded_in(folder)
+        return [Source(shard, frozenset([real.name])) for shard in _shards(journal, journals)]
+    return _shards_under(folder, before) or _recorded_in(folder)
+
+
+def _shards(path: Path, journals: dict[Path, Header]) -> list[Path]:
+    """The journal and, if it is a shard, the latest of each other shard of its run."""
+    if not (header := journals[path]).shard:
+        return [path]
+    in_order = sorted(journals, key=lambda path: journals[path].started.timestamp())
+    return list({journals[p].shard: p for p in in_order if not shard_changes(header, journals[p])}.values())
+
+
+def _shards_under(folder: Path, before: datetime | None) -> list[Source]:
+    """As CI jobs leave them: an output folder for each shard, or only its journal."""
+    roots = [runs.parent for depth in ("*", "*/*") for runs in sorted(folder.glob(f"{depth}/{JOURNALS}"))]
+    if roots:
+        sources = [source for root in roots if journals_in(root) for source in _in_folder(root, before)]
+        return sources if all(read_header(source.path).shard for source in sources) else []
+    try:
+        bare = _headers(folder, "", "*/")
+    except InputError:  # other files of JSON Lines
+        return []
+    return [Source(path) for path in bare] if all(header.shard for header in bare.values()) else []
 
 
 def journals_in(root: Path) -> dict[Path, Header]:
-    paths = [
-        path for pattern in ("[!.]*.jsonl", "[!.]*.jsonl.gz") for path in (root / JOURNALS).glob(pattern)
-    ]
-    return {path: read_header(path) for path in sorted(paths)}
+    return _headers(root / JOURNALS, "")
+
+
+def _headers(folder: Path, *depths: str) -> dict[Path, Header]:
+    patterns = (f"{depth}[!.]*{suffix}" for depth in depths for suffix in (".jsonl", ".jsonl.gz"))
+    return {
+        path: read_header(path) for path in sorted(p for pattern in patterns for p in folder.glob(pattern))
+    }
 
 
 def _latest(journals: dict[Path, Header], before: datetime | None) -> dict[str, Path]:

@@ -89,7 +89,7 @@ def _same_items(settings: Settings, baseline: Run, sandbox: Sandbox) -> Plan:
     _require_within_limit(len(baseline.items) * header.reviews_per_item)
     _require_items_to_gate(settings, set(map(measure_of, baseline.items)))
     runs_queries = any(critic.name == "dryrun" for critic in header.critics)
-    cases = stored_cases(baseline, with_rows=runs_queries)
+    cases = stored_cases(baseline, need_rows=runs_queries)
     for schema in dict.fromkeys(case.schema for case in cases) if runs_queries else ():
         sandbox.submit(check_schema, schema).result()
     return Plan(header, cases, cast, by_case(baseline), cast.notices)

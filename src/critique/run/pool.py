@@ -52,6 +52,7 @@ def pool(stored: Sequence[Stored]) -> Run:
         result_groups=merged.groups,
         shortfalls=list(dict.fromkeys(shortfall for run in runs for shortfall in run.shortfalls)),
         finished=all(run.finished for run in runs),
+        missing_shards=tuple(sorted({number for run in runs for number in run.missing_shards})),
         parts=tuple(part for run in runs for part in run.runs),
         steps=merged.steps,
     )

@@ -86,8 +86,8 @@ class Settings(StyleSettings):
             self._check_shard(*self.shard)
 
     def _check_shard(self, number: int, count: int) -> None:
-        if not 1 <= number <= count:
-            raise InputError(f"--shard I/N needs I from 1 to N, not {number}/{count}")
+        if not 1 <= number <= count <= MAX_REVIEWS:
+            raise InputError(f"--shard I/N needs 1 <= I <= N <= {MAX_REVIEWS:,}, not {number}/{count}")
         if self.gated:
             raise InputError("a shard sees too few items for a gate; gate the shards together with `compare`")
 

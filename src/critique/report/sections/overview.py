@@ -2,6 +2,7 @@
 
 from collections import Counter
 
+from critique.analysis.provenance import missing
 from critique.analysis.summary import Summary
 from critique.report.document import Cell, Notes, Section, Sentence, Table, Title
 from critique.report.sections.recorded import caveats
@@ -12,7 +13,6 @@ def heading(summary: Summary) -> Section:
     names, items, proven = summary.testcases, summary.items, summary.items_by_source["witness"]
     unproven = summary.items_by_source.get("unproven", 0)
     cases = ", ".join(names) if len(names) < 3 else counted(len(names), "case")
-    pooled = f", pooled from {len(summary.runs):,} runs" * (len(summary.runs) > 1)
     counts = {
         "with a proven bug": proven,
         "with an unproven edit": unproven,
@@ -21,13 +21,22 @@ def heading(summary: Summary) -> Section:
         "as twins": summary.twin_items,
         "unlabelled": items["unknown"] - summary.twin_items,
     }
-    yield Sentence(f"{cases}: {counted(summary.reviews, 'review')}{pooled}", "strong")
+    yield Sentence(f"{cases}: {counted(summary.reviews, 'review')}{_origin(summary)}", "strong")
     yield Sentence(f"Items: {', '.join(f'{n:,} {what}' for what, n in counts.items() if n) or 'none'}.")
-    if not summary.complete:
+    if summary.missing_shards:
+        yield Sentence(f"This run is incomplete: it lacks {missing(summary.missing_shards)}.", "warning")
+    elif not summary.complete:
         yield Sentence("This run is incomplete: the figures cover only the answers it got.", "warning")
     if summary.recorded:
         yield from caveats(summary.recorded)
     yield Sentence("Each rate reads: share, hits/total, [95% interval].", "quiet")
+
+
+def _origin(summary: Summary) -> str:
+    shards = [run.shard for run in summary.runs if run.shard]
+    if len(summary.runs) < 2:
+        return ", shard {} of {}".format(*shards[0]) if shards else ""
+    return f", pooled from {len(summary.runs):,} {'shards' if len(shards) == len(summary.runs) else 'runs'}"
 
 
 def left_out(summary: Summary) -> Section:

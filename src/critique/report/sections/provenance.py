@@ -57,6 +57,7 @@ def _settings(run: Provenance) -> str:
         "--effect": run.corruption_effect,
         "--rewrites": run.rewrites or None,
         "--seed": run.seed,
+        "--shard": run.shard and "{}/{}".format(*run.shard),
     }
     given = [f"{option} {value}" for option, value in options.items() if value is not None]
     return " ".join(given + ["--twins"] * bool(run.twins) + ["(cut short)"] * (not run.finished))

@@ -1,0 +1,146 @@
+"""A run that is cut short anywhere is finished by the same command, and pays for no answer twice."""
+
+import asyncio
+import errno
+import io
+import shutil
+from pathlib import Path
+
+import pytest
+
+from critique.errors import InputError, OutputError
+from critique.providers.protocol import Prompt
+from critique.records import End, Reply
+from critique.run.appender import Appender
+from critique.run.calls import Calls
+
+from loopback import Raw, reply
+from scripts import by_text, counts
+
+CASE = "sql_basic_query"
+RUN = f"-t {CASE} --coder gpt --critic gpt -n 2 --corrupt swap_join_key --twins --attempts 1"
+
+
+@pytest.fixture
+def script(server, suite):
+    server.script = by_text(suite.case(CASE).reference)
+    return server.script
+
+
+def journal():
+    return max(Path("output/_runs").glob("*.jsonl"), key=lambda path: path.stat().st_mtime_ns)
+
+
+def test_a_journal_cut_anywhere_gives_the_same_run(critique, server, script):
+    whole = critique(RUN)
+    summary, records = whole.summary, len(whole.records)
+    path, calls = journal(), len(server.calls)
+    data = path.read_bytes()
+    cuts = {
+        "inside a query": data.index(b'{"type":"query"') + 20,
+        "between a mutant and its twin": data.index(b"\n", data.index(b'{"type":"item"')) + 1,
+        "before a review's line end": data.index(b"\n", data.index(b'{"type":"review"')),
+        "nowhere": len(data),
+    }
+    for where, cut in cuts.items():
+        shutil.rmtree(f"output/{CASE}")
+        path.write_bytes(data[:cut])
+        kept = [line for line in data[:cut].splitlines() if line.endswith(b"}") and b'"reply":' in line]
+        server.calls.clear()
+        resumed = critique(f"{RUN} --resume --concurrency 3")
+        assert (resumed.status, len(server.calls)) == (0, calls - len(kept)), where
+        assert (counts(resumed.summary), len(resumed.records)) == (counts(summary), records), where
+        assert resumed.summary["run_id"] == summary["run_id"]
+
+
+def test_failed_calls_are_made_again_and_unreadable_answers_are_not(critique, server, script):
+    coder = iter([Raw({}, 500), None])
+    critic = iter([Raw({}, 500), "cut off", "No idea.", None])
+
+    def flaky(call):
+        fault = next(critic if call.query else coder)
+        return reply(call, "", "length") if fault == "cut off" else fault or script(call)
+
+    server.script = flaky
+    assert critique(RUN).status == 3
+    server.script, server.calls = script, []
+    resumed = critique(f"{RUN} --resume")
+    assert (resumed.status, len(server.calls)) == (0, 2 + 1 + 4)
+    (figures,) = resumed.summary["critics"]
+    assert (figures["failed"], figures["unparsed"]) == (0, 1)
+    assert figures["usage"]["tokens_in"] == 9 * 100  # the reply that was cut off was paid for too
+    assert [record["critic"]["failure"] for record in resumed.records] == [None] * 8
+    assert critique("report output --format json").out == Path("output/summary.json").read_text("utf-8")
+
+
+def test_a_change_is_refused_by_name(critique, server, script):
+    critique("init mine")
+    case = min(Path("mine").glob("*.toml"))
+    run = f"--cases mine -t {case.stem} --coder rewrite --critic gpt"
+    assert "starts afresh" in critique(f"{run} --resume").err
+    before, server.calls = journal().read_bytes(), []
+    refused = critique(f"{run} --resume --seed 7 --critic-model other --critic lint")
+    assert refused.status == 2
+    assert (
+        "--seed was 42 and is now 7; the critic 'lint' is new; the model of critic 'gpt' was" in refused.err
+    )
+    case.write_text(case.read_text("utf-8").replace('task = """', 'task = """Please. '), "utf-8")
+    assert f"the task of case '{case.stem}' has changed" in critique(f"{run} --resume").err
+    assert (journal().read_bytes(), server.calls) == (before, [])
+
+
+def test_a_rerun_into_its_baselines_folder_resumes(critique, server, script):
+    critique(RUN)
+    server.script = lambda call: Raw({}, 500)
+    rerun = "--from output --critic gpt:new --attempts 1"
+    assert critique(rerun).status == 3
+    server.script, server.calls = script, []
+    assert (critique(f"{rerun} --resume").status, len(server.calls)) == (0, 8)
+
+
+def test_a_job_is_not_asked_its_earlier_questions_again():
+    sent, steps = [], []
+
+    async def send(call):
+        sent.append(call.prompt.user)
+        return Reply(text=f"reply {len(sent)}")
+
+    async def record(*entries):
+        steps.extend(entries)
+
+    async def job(repeat):
+        ask = Calls(send, record, steps).asker("critic", "c", ("item", repeat))
+        return [(await ask(None, Prompt("", question))).text for question in ("first", "second")]
+
+    assert asyncio.run(job(0)) == ["reply 1", "reply 2"]
+    assert asyncio.run(job(0)) == ["reply 1", "reply 3"]
+    assert asyncio.run(job(1)) == ["reply 4", "reply 5"]
+    assert [step.reply.text for step in steps] == ["reply 1", "reply 4"]
+
+
+def test_a_run_that_is_still_going_is_left_alone():
+    running = Appender.create(Path("run.jsonl"), End())
+    with pytest.raises(InputError, match="another process is still writing"):
+        Appender.reopen(Path("run.jsonl"))
+    running.close()
+    Appender.reopen(Path("run.jsonl")).close()
+
+
+def test_nothing_is_written_after_a_full_disk():
+    class Disk(io.BytesIO):
+        room = 20
+
+        def write(self, data):
+            if not self.room:
+                self.room = 100
+                raise OSError(errno.ENOSPC, "No space left on device")
+            written = super().write(data[: self.room])
+            self.room -= written
+            return written
+
+    out = Appender(Path("run.jsonl"), disk := Disk())
+    asyncio.run(out.append(End()))
+    for _ in range(2):
+        with pytest.raises(OutputError, match="No space left"):
+            asyncio.run(out.append(End()))
+    assert disk.getvalue() == b'{"type":"end"}\n{"typ'
