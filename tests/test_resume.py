@@ -18,7 +18,7 @@ from loopback import Raw, reply
 from scripts import by_text, counts
 
 CASE = "sql_basic_query"
-RUN = f"-t {CASE} --coder gpt --critic gpt -n 2 --corrupt swap_join_key --twins --attempts 1"
+RUN = f"-t {CASE} --coder gpt --critic gpt -n 2 --corrupt swap_join_key --twins"
 
 
 @pytest.fixture
@@ -54,8 +54,8 @@ def test_a_journal_cut_anywhere_gives_the_same_run(critique, server, script):
 
 
 def test_failed_calls_are_made_again_and_unreadable_answers_are_not(critique, server, script):
-    coder = iter([Raw({}, 500), None])
-    critic = iter([Raw({}, 500), "cut off", "No idea.", None])
+    coder = iter([Raw({}, 400), None])
+    critic = iter([Raw({}, 400), "cut off", "No idea.", None])
 
     def flaky(call):
         fault = next(critic if call.query else coder)
@@ -91,8 +91,8 @@ def test_a_change_is_refused_by_name(critique, server, script):
 
 def test_a_rerun_into_its_baselines_folder_resumes(critique, server, script):
     critique(RUN)
-    server.script = lambda call: Raw({}, 500)
-    rerun = "--from output --critic gpt:new --attempts 1"
+    server.script = lambda call: Raw({}, 400)
+    rerun = "--from output --critic gpt:new"
     assert critique(rerun).status == 3
     server.script, server.calls = script, []
     assert (critique(f"{rerun} --resume").status, len(server.calls)) == (0, 8)
