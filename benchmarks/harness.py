@@ -25,11 +25,14 @@ class Finished(NamedTuple):
 
 
 def critique(*arguments: object, cores: int | None = None) -> Finished:
+    return timed([sys.executable, "-m", "critique", *map(str, arguments)], cores)
+
+
+def timed(command: list[str], cores: int | None = None) -> Finished:
     def confine() -> None:
         if cores:
             os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:cores])
 
-    command = [sys.executable, "-m", "critique", *map(str, arguments)]
     with tempfile.TemporaryFile("w+", encoding="utf-8") as out:
         started = time.perf_counter()
         process = subprocess.Popen(command, stdout=out, preexec_fn=confine)
