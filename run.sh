@@ -47,6 +47,7 @@ install() {
     "$venv/bin/python" -m pip --version >/dev/null 2>&1 || "$venv/bin/python" -m ensurepip >/dev/null
     "$venv/bin/python" -m pip install --quiet --disable-pip-version-check -r "$pins" -e "$root"
   fi
+  "$venv/bin/python" -m compileall -q "$root/src" >/dev/null || true  # as an installed package is
   # The development pins include the others.
   printf '%s\n' "requirements.txt $(fingerprint)" "$1 $(fingerprint)" >"$stamp"
 }

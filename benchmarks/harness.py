@@ -1,5 +1,6 @@
 """What the benchmarks share: they drive the installed command, and print Markdown tables."""
 
+import compileall
 import json
 import os
 import subprocess
@@ -11,6 +12,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
+compileall.compile_dir(Path(__file__).resolve().parents[1] / "src", quiet=1)  # as an installed package is
 
 
 class Finished(NamedTuple):

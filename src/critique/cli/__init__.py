@@ -1,5 +1,6 @@
 """The command line. Commands import the library when they run, so that --help stays quick."""
 
+import gc
 import io
 import logging
 import signal
@@ -31,7 +32,11 @@ def main() -> NoReturn:
     signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
     if signal.getsignal(signal.SIGINT) is signal.SIG_IGN:  # a background job
         signal.signal(signal.SIGTERM, signal.default_int_handler)
-    sys.exit(invoke(sys.argv[1:]))
+    # Imports and records make many objects and little garbage, and at the end none need be looked for.
+    gc.set_threshold(50_000)
+    status = invoke(sys.argv[1:])
+    gc.freeze()
+    sys.exit(status)
 
 
 def invoke(arguments: list[str]) -> int:

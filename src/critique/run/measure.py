@@ -16,6 +16,7 @@ from critique.run.schedule import Schedule
 from critique.run.sending import sending
 from critique.run.settings import Settings
 from critique.run.sitting import Sitting
+from critique.run.warmup import warming_up
 from critique.textfile import user_path
 
 Notify = Callable[[str], None]
@@ -55,7 +56,8 @@ def execute(
             for notice in planned.notices:
                 on_notice(notice)
             on_start(recorder.earlier)
-            asyncio.run(_sit(settings, planned, recorder.earlier, sandbox, record, on_notice))
+            with warming_up(planned.header, planned.cases, sandbox):
+                asyncio.run(_sit(settings, planned, recorder.earlier, sandbox, record, on_notice))
         finally:
             summary = recorder.finish()
     return summary

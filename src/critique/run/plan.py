@@ -18,7 +18,7 @@ from critique.oracle.sandbox import Sandbox
 from critique.records import Case, Header, Run, StoredCase, Thresholds
 from critique.run.baseline import load_baseline, stored_cases
 from critique.run.cast import Cast
-from critique.run.preflight import check_cases, check_schema
+from critique.run.preflight import check_schema, checking_cases
 from critique.run.resume import resumption, start_of_last_rerun
 from critique.run.settings import MAX_REVIEWS, Settings
 from critique.textfile import user_path
@@ -57,24 +57,26 @@ def _new_items(settings: Settings, sandbox: Sandbox) -> Plan:
     recipe = None if settings.corrupt is None else recipe_for(settings.corrupt, settings.effect)
     suite = Suite(settings.cases)
     cases = suite.select(settings.testcases)
-    cast = Cast(settings, sandbox, with_coders=bool(settings.coders) or any(case.reference for case in cases))
-    header = Header(
-        **_own_fields(settings, cast),
-        coders=tuple(coder.participant for coder in cast.coders),
-        iterations=settings.iterations,
-        critic_n=settings.critic_n or settings.iterations,
-        corrupt=settings.corrupt,
-        effect=settings.effect,
-        rewrites=settings.rewrites,
-        twins=settings.twins,
-        seed=settings.seed,
-        cases=tuple(map(_stored, cases)),
-        schemas=tuple(dict.fromkeys(case.schema for case in cases)),
-    )
-    mutants = sum(map(len, recipe.operators.values())) if recipe and recipe.plan == "each" else 1
-    _require_within_limit(header.planned_items(mutants) * header.reviews_per_item)
-    _require_items_to_gate(settings, set(_planned_measures(header)))
-    check_cases(suite, cases, sandbox)
+    with checking_cases(suite, cases, sandbox):
+        cast = Cast(
+            settings, sandbox, with_coders=bool(settings.coders) or any(case.reference for case in cases)
+        )
+        header = Header(
+            **_own_fields(settings, cast),
+            coders=tuple(coder.participant for coder in cast.coders),
+            iterations=settings.iterations,
+            critic_n=settings.critic_n or settings.iterations,
+            corrupt=settings.corrupt,
+            effect=settings.effect,
+            rewrites=settings.rewrites,
+            twins=settings.twins,
+            seed=settings.seed,
+            cases=tuple(map(_stored, cases)),
+            schemas=tuple(dict.fromkeys(case.schema for case in cases)),
+        )
+        mutants = sum(map(len, recipe.operators.values())) if recipe and recipe.plan == "each" else 1
+        _require_within_limit(header.planned_items(mutants) * header.reviews_per_item)
+        _require_items_to_gate(settings, set(_planned_measures(header)))
     return Plan(header, cases, cast, None, [*cast.notices, *_idle_options(header)])
 
 

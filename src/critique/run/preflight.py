@@ -12,10 +12,13 @@ from critique.oracle.sandbox import Sandbox
 from critique.records import Case, Schema
 
 
-def check_cases(suite: Suite, cases: Iterable[Case], sandbox: Sandbox) -> None:
+@contextmanager
+def checking_cases(suite: Suite, cases: Iterable[Case], sandbox: Sandbox) -> Iterator[None]:
+    """Workers check them while the block runs."""
     # A worker keeps only a few engines, so the cases of one schema go together.
     together = sorted(cases, key=lambda case: case.schema.name)
     checks = [(case, sandbox.submit(check_reference, case.schema, case.reference)) for case in together]
+    yield
     for case, check in checks:
         with blaming_reference(suite.path(case.name)):
             check.result()
