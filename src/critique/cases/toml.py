@@ -19,13 +19,18 @@ Model = TypeVar("Model", bound=BaseModel)
 def read_toml(path: Path, model: type[Model]) -> Model:
     text = read_text(path).replace("\r\n", "\n").replace("\r", "\n")
     try:
-        return model.model_validate(tomllib.loads(text))
+        return validated(tomllib.loads(text), model, str(path))
     except tomllib.TOMLDecodeError as error:
         raise InputError(f"{path}: not valid TOML: {error}") from error
     except RecursionError as error:
         raise InputError(f"{path}: not valid TOML: it nests too deeply") from error
+
+
+def validated(fields: Mapping[str, object], model: type[Model], where: str) -> Model:
+    try:
+        return model.model_validate(fields)
     except ValidationError as error:
-        raise InputError(f"{path}: {_explain(error, model)}") from error
+        raise InputError(f"{where}: {_explain(error, model)}") from error
 
 
 def toml_fields(fields: Mapping[str, str | bool | Sequence[str]]) -> str:

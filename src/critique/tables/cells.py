@@ -30,9 +30,9 @@ def as_text(cell: JsonValue) -> str:
         return cell.strip() if cell.isascii() else cell.strip().strip(_INVISIBLE).strip()
     if isinstance(cell, float) and cell.is_integer():
         return str(int(cell))
-    if cell is None or cell != cell:  # NaN
+    if cell is None or cell != cell:  # None or NaN
         return ""
-    return str(cell) if type(cell) is int else json.dumps(cell, ensure_ascii=False)
+    return str(cell) if type(cell) in (int, float) else json.dumps(cell, ensure_ascii=False)
 
 
 def fold(name: str) -> str:

@@ -1,0 +1,112 @@
+import json
+import re
+
+import pytest
+
+from critique.critics.checks import patterns, read_checks
+from critique.errors import InputError
+from critique.tables import read_table
+
+
+@pytest.fixture
+def failures(tmp_path):
+    def run(declared, *rows):
+        (checks := tmp_path / "checks.toml").write_text(declared, encoding="utf-8")
+        (items := tmp_path / "items.jsonl").write_text("\n".join(map(json.dumps, rows)), encoding="utf-8")
+        return read_checks(checks).failures(read_table(items))
+
+    return run
+
+
+def declare(kind, *keys):
+    return "\n".join(["[checks.it]", f"kind = '{kind}'", *keys])
+
+
+CITES, REFUSES = declare("citation"), declare("refusal")
+ROWS = [
+    (declare("pattern", r"pattern = '\d+ kg'"), "about 3 kg", None, True),
+    (declare("pattern", r"pattern = '\d+ kg'"), "about 3 KG", None, False),
+    (declare("pattern", r"pattern = '\d+ kg'", "ignore_case = true"), "about 3 KG", None, True),
+    (declare("pattern", "pattern = 'As an AI'", "absent = true"), "As an AI, I", None, False),
+    (declare("pattern", "pattern = '(?m)café$'"), "cafe\u0301\r\nmore", None, True),
+    (declare("pattern", "pattern = 'a'", "field = 'Sources'"), "b", "a", True),
+    (CITES, "Yes [Doc-1], [doc-2; doc-1].", ["doc-1", "doc-2"], True),
+    (CITES, "Yes [doc-1, doc-3].", ["doc-1", "doc-2"], False),
+    (CITES, "Yes [doc-1].", ["doc-10"], False),
+    (CITES, "Yes [doc-1].", None, False),
+    (CITES, "Yes [2].", ["A passage.", "Another [3]."], True),
+    (CITES, "Yes [3].", ["A passage.", "Another [3]."], False),
+    (CITES, "Yes [1].", [4, 9], False),
+    (CITES, "Yes [b].", ["[a] One.", "[b] Two."], True),
+    (CITES, "Yes [b].", [{"doc_id": "b", "text": "c"}], True),
+    (CITES, "Yes [c].", [{"doc_id": "b", "text": "c"}], False),
+    (CITES, "Yes [b].", {"b": "text"}, True),
+    (CITES, "Yes [b].", "a; b", True),
+    (CITES, "Yes [b].", "['a', 'b']", True),
+    (CITES, "Yes [b].", "[a] One.\n[b] Two.", True),
+    (CITES, "Yes [Lee, 2020].", ["Lee, 2020"], True),
+    (CITES, "- [ ] see [this](http://a)", ["a"], True),
+    (declare("citation", "required = true"), "Yes.", ["a"], False),
+    (declare("citation", "required = true"), "I cannot say.", [], True),
+    (declare("citation", r"pattern = '\(see (\w+)\)'"), "Yes [z] (see a)", ["a"], True),
+    (REFUSES, "It is 4.", ["a"], True),
+    (REFUSES, "It is 4.", [], False),
+    (REFUSES, "It is 4.", "[]", False),
+    (REFUSES, "It is 4.", " None ", False),
+    (REFUSES, "It is 4.", [""], False),
+    (REFUSES, "Pigs cannot fly.", None, False),
+    (REFUSES, "Sorry, I can\u2019t answer that.", None, True),
+    (REFUSES, "There is not enough information.", "", True),
+    (declare("refusal", "pattern = 'weiß nicht'"), "Ich WEIß nicht", "", True),
+    (declare("length", "max = 3"), " abc ", None, True),
+    (declare("length", "max = 3"), "abcd", None, False),
+    (declare("length", "min = 1"), None, None, False),
+    (declare("length", "min = 2", "max = 2", "unit = 'words'"), "two\nwords", None, True),
+    (declare("json"), '{"a": [1]}', None, True),
+    (declare("json"), {"a": 1}, None, True),
+    (declare("json"), '{"a": NaN}', None, False),
+    (declare("json"), "```json\n{}\n```", None, False),
+    (declare("json", "allow_fence = true"), "```json\n{}\n```", None, True),
+    (declare("json", "keys = ['a', 'b']"), '{"a": 1}', None, False),
+    (declare("json", "keys = ['a']"), '["a"]', None, False),
+]
+
+
+@pytest.mark.parametrize(("declared", "output", "sources", "passes"), ROWS)
+def test_a_row_passes_or_fails(failures, declared, output, sources, passes):
+    assert failures(declared, {"output": output, "sources": sources}) == [[] if passes else ["it"]]
+
+
+def test_the_input_is_the_source_by_default_and_failures_keep_the_order_of_the_file(failures):
+    declared = f"{REFUSES}\n[checks.brief]\nkind = 'length'\nmax = 2"
+    rows = [{"output": "It is 4."}, {"output": "4", "input": "2 + 2"}]
+    assert failures(declared, *rows) == [["it", "brief"], []]
+
+
+FAULTS = [
+    ("", "has no checks"),
+    ("[check.it]", "unknown field 'check'; did you mean 'checks'?"),
+    ("[checks.it]\nknid = 'json'", "check 'it': unknown field 'knid'; did you mean 'kind'?"),
+    ("[checks.it]", "field 'kind' is missing; choose from pattern"),
+    (declare("lenght"), "unknown kind 'lenght'; did you mean 'length'?"),
+    (declare("pattern", "patern = 'a'"), "check 'it': unknown field 'patern'; did you mean 'pattern'?"),
+    (declare("pattern", "pattern = '('"), "'pattern' is not a regular expression"),
+    (declare("pattern", r'pattern = "\bkg"'), "single quotes"),
+    (declare("length"), "give 'min', 'max' or both"),
+    (declare("length", "min = 3", "max = 2"), "'min' is more than 'max'"),
+    (declare("length", "max = true"), "field 'max'"),
+    (declare("json", "field = 'answer'"), "has no column 'answer'"),
+    (CITES, "no column 'sources' or 'input'"),
+]
+
+
+@pytest.mark.parametrize(("declared", "message"), FAULTS)
+def test_a_fault_in_the_file_names_its_key(failures, declared, message):
+    with pytest.raises(InputError, match=re.escape(message)):
+        failures(declared, {"output": "a"})
+
+
+def test_a_pattern_that_never_ends_is_stopped_and_named(failures, monkeypatch):
+    monkeypatch.setattr(patterns, "SECONDS", 0.1)
+    with pytest.raises(InputError, match=r"check 'it': its pattern ran out of time at .*, line 2"):
+        failures(declare("pattern", "pattern = '(a|aa)+$'"), {"output": "a"}, {"output": "a" * 80 + "!"})
