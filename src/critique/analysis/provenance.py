@@ -37,6 +37,7 @@ class Provenance(Frozen):
     corruption_effect: str | None
     rewrites: int | None
     twins: bool | None
+    revise: int = 0
     iterations: int | None
     critic_n: int
     coders: list[Caller]
@@ -63,6 +64,7 @@ def provenance(run: Run) -> Provenance:
         corruption_effect=setting("effect"),
         rewrites=setting("rewrites"),
         twins=setting("twins"),
+        revise=header.revise,
         iterations=setting("iterations"),
         critic_n=header.critic_n,
         coders=_callers(header.coders, ((query.coder, query.reply) for query in run.queries)),

@@ -96,6 +96,12 @@ def rate(hits: int, total: int, clusters: float, variance: float | None = None) 
     return Rate(hits=hits, total=total, rate=share, interval=interval)
 
 
+def share_interval(share: float, clusters: float, variance: float) -> tuple[float, float]:
+    """For any mean of values from 0 to 1, given an estimate of their variance between clusters."""
+    variance = min(variance * CAUTION, share * (1 - share))
+    return _low_end(share, clusters, variance), 1 - _low_end(1 - share, clusters, variance)
+
+
 def _low_end(share: float, clusters: float, variance: float) -> float:
     """Gaffke's bound, by a beta distribution with its mean and variance.
 

@@ -9,11 +9,14 @@ from critique.analysis.clusters import clusters
 from critique.analysis.coders import coder_figures
 from critique.analysis.critics import critic_summaries
 from critique.analysis.diversity import diversity
+from critique.analysis.explanations import assessed, localisations, rubric_shifts, separations
 from critique.analysis.grades import CEILING
 from critique.analysis.provenance import provenance, shared
 from critique.analysis.ranking import comparisons, ranking
 from critique.analysis.recorded import recorded_figures
+from critique.analysis.repairs import CRITICGEN, repairs
 from critique.analysis.reviews import Reviews, agreement
+from critique.analysis.revisions import revisions
 from critique.analysis.summary import (
     Disagreement,
     FewerRewrites,
@@ -51,7 +54,10 @@ def summarise(run: Run) -> Summary:
     sources = Counter(item.label_source for item in run.items)
     coded = all(query.sql is not None for query in run.queries) or all(r.header.items_from for r in run.runs)
     complete = run.finished and coded and not any(critic.failed for critic in critics)
+    complete = complete and not any(call.reply.failure for call in run.revision_calls)
     runs = tuple(map(provenance, run.runs))
+    explained = assessed(run, item_clusters)
+    repaired = tuple(repairs(run, explained))
     return Summary(
         run_id=header.run_id,
         started=header.started,
@@ -91,6 +97,12 @@ def summarise(run: Run) -> Summary:
         ],
         published=_published(header),
         problems=_problems(run),
+        localisation=tuple(localisations(explained)),
+        separation=tuple(separations(explained)),
+        rubric_shift=tuple(rubric_shifts(explained)),
+        repairs=repaired,
+        published_repairs=CRITICGEN if repaired else None,
+        revisions=tuple(revisions(run, item_clusters, bills)),
         runs=runs,
         recorded=recorded_figures(run, item_clusters),
         gate=check_thresholds(run, header.thresholds, complete) if header.thresholds else None,
@@ -111,6 +123,8 @@ def by_case(run: Run) -> dict[str, Run]:
         parts[item.testcase].items.append(item)
     for review in run.reviews:
         parts[case_of[review.item_id]].reviews.append(review)
+    for sequel in run.sequels:
+        parts[case_of[sequel.item_id]].sequels.append(sequel)
     for groups in run.result_groups:
         parts[groups.testcase].result_groups.append(groups)
     for shortfall in run.shortfalls:
@@ -150,6 +164,11 @@ def _problems(run: Run) -> list[Problem]:
             ("critic", review.critic, review.reply.failure, review.error)
             for review in run.reviews
             if review.error
+        ]
+        + [
+            (*call.caller, call.reply.failure, f"in a revision: {call.error}")
+            for call in run.revision_calls
+            if call.error
         ]
     )
     problems = [

@@ -3,6 +3,14 @@
 from datetime import datetime
 from typing import Literal
 
+from critique.analysis.advice import (
+    Localisation,
+    PublishedRepairs,
+    Repairs,
+    Revisions,
+    RubricShift,
+    Separation,
+)
 from critique.analysis.findings import Comparison, Diversity, Estimate, Rank
 from critique.analysis.gate import Gate
 from critique.analysis.grades import Grade
@@ -206,6 +214,13 @@ class Summary(Frozen):
     fewer_rewrites: list[FewerRewrites]
     published: Published | None
     problems: list[Problem]
+    localisation: tuple[Localisation, ...] = ()
+    separation: tuple[Separation, ...] = ()
+    rubric_shift: tuple[RubricShift, ...] = ()
+    repairs: tuple[Repairs, ...] = ()
+    """These four have a row for each critic whose style gives the figure."""
+    published_repairs: PublishedRepairs | None = None
+    revisions: tuple[Revisions, ...] = ()
     runs: tuple[Provenance, ...] = ()
     recorded: Recorded | None = None
     """Present for output trees of Critique Evals, whose bugs carry no witness."""

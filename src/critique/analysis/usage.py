@@ -1,7 +1,8 @@
 """Tokens, money and time."""
 
 from collections import defaultdict
-from collections.abc import Container, Iterator
+from collections.abc import Container, Iterable, Iterator
+from functools import cached_property
 from math import ceil, fsum
 from statistics import median
 
@@ -19,8 +20,10 @@ def replies(run: Run) -> Iterator[tuple[Role, str, Reply, str | None]]:
         yield "coder", query.coder, query.reply, None
     for review in run.reviews:
         yield "critic", review.critic, review.reply, review.item_id
+    for call in run.revision_calls:
+        yield *call.caller, call.reply, None
     for step in run.steps:
-        yield step.role, step.name, step.reply, step.item_id
+        yield step.role, step.name, step.reply, None if step.revising else step.item_id
 
 
 class Bills:
@@ -31,6 +34,7 @@ class Bills:
         parts = [(_prices(part.header), part) for part in run.parts]
         terms = {id(reply): prices for prices, part in parts for _, _, reply, _ in replies(part)}
         own = _prices(run.header)
+        self._baselines = {("critic", who.name) for who in run.header.critics if who.baseline}
         self._charges: defaultdict[tuple[Role, str], list[_Charge]] = defaultdict(list)
         for role, name, reply, item in replies(run):
             prices = terms.get(id(reply), own).get((role, name))
@@ -62,6 +66,19 @@ class Bills:
         charges = self._charges[role, who.name]
         costs = [cost for reply, item, cost in charges if (items is None or item in items) and billed(reply)]
         return None if not costs or None in costs else fsum(filter(None, costs))
+
+    def cost_of(self, calls: Iterable[Reply]) -> float | None:
+        """Of some of the run's replies. None unless each one's is known."""
+        costs = [self._costs[id(reply)] for reply in calls]
+        return None if None in costs else fsum(filter(None, costs))
+
+    @cached_property
+    def _costs(self) -> dict[int, float | None]:
+        return {
+            id(reply): 0.0 if caller in self._baselines else cost
+            for caller, charges in self._charges.items()
+            for reply, _, cost in charges
+        }
 
 
 def _prices(header: Header) -> dict[tuple[Role, str], Prices]:

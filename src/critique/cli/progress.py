@@ -6,7 +6,21 @@ from typing import Self
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 
 from critique.errors import OutputError
-from critique.records import GROUND_TRUTH, LABELLED, End, Frozen, Header, Item, Query, Review, Run, Shortfall
+from critique.records import (
+    GROUND_TRUTH,
+    LABELLED,
+    End,
+    Frozen,
+    Header,
+    Item,
+    Query,
+    Recheck,
+    Repair,
+    Review,
+    Revision,
+    Run,
+    Shortfall,
+)
 from critique.report.text import console, plain
 from critique.run.places import planned_places, shard_of
 
@@ -73,6 +87,8 @@ class Reporter:
         copied = isinstance(entry, Query) and self._header.items_from
         if isinstance(entry, Query | Review) and entry.reply.failure and not copied:
             self._warn(f"{entry.coder if isinstance(entry, Query) else entry.critic}: {entry.error}")
+        elif isinstance(entry, Revision | Recheck) and entry.reply.failure:
+            self._warn(f"{entry.caller[1]}: {entry.error}")
         self._show(entry)
 
     def _count(self, header: Header, entry: Frozen) -> None:
@@ -132,5 +148,14 @@ def _describe(entry: Frozen) -> str | None:
             return (
                 f"--- {entry.critic} #{entry.repeat} on item {entry.item_id}: {outcome}\n{entry.reply.text}"
             )
+        case Repair() | Revision() | Recheck():
+            return f"--- after {entry.critic} #{entry.repeat} on item {entry.item_id}: {_sequel(entry)}"
         case _:
             return None
+
+
+def _sequel(entry: Repair | Revision | Recheck) -> str:
+    if isinstance(entry, Repair):
+        return f"the refined query is {entry.outcome}"
+    said = f"{entry.verdict} (standing: {entry.standing})" if isinstance(entry, Recheck) else "revised"
+    return f"round {entry.round}, {entry.caller[1]}: {entry.error or said}\n{entry.reply.text}"

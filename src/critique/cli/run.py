@@ -74,6 +74,14 @@ def run(
             rich_help_panel=CASES_PANEL,
         ),
     ] = Settings.rewrites,
+    revise: Annotated[
+        int,
+        typer.Option(
+            metavar="K",
+            help="Send each rejected mutant back to its coder, for up to K rounds.",
+            rich_help_panel=CASES_PANEL,
+        ),
+    ] = Settings.revise,
     seed: Seed = Settings.seed,
     coder: Annotated[
         list[str] | None,
@@ -153,6 +161,7 @@ def run(
             effect=effect,
             rewrites=rewrites,
             twins=twins,
+            revise=revise,
             seed=seed,
             output_root=output_root,
             cases=cases,

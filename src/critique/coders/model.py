@@ -1,6 +1,10 @@
 """A model as a coder."""
 
+from collections.abc import Sequence
+from dataclasses import replace
+
 from critique.coders.extract import extract_sql
+from critique.coders.feedback import Rejection, revision_request
 from critique.coders.protocol import Draft
 from critique.providers.model import Ask, Model
 from critique.providers.protocol import Prompt
@@ -19,8 +23,13 @@ class ModelCoder:
         self._model = model
 
     async def write(self, case: Case, iteration: int, ask: Ask) -> Draft:
+        return await self.revise(case, (), ask)
+
+    async def revise(self, case: Case, rejections: Sequence[Rejection], ask: Ask) -> Draft:
+        """Each rejected query is put to the model as its own answer, with the feedback as the reply to it."""
         prompt = PROMPT.filled(notes=case.schema.notes, dialect=case.schema.dialect, task=case.task)
-        reply = await ask(self._model, prompt)
+        turns = tuple((f"```sql\n{one.sql}\n```", revision_request(one)) for one in rejections)
+        reply = await ask(self._model, replace(prompt, turns=turns))
         if reply.failure:
             return Draft(reply, error=reply.error)
         sql = extract_sql(reply.text, case.schema.dialect, case.task)

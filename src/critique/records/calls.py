@@ -68,6 +68,8 @@ class Step(Frozen):
     testcase: str = ""
     item_id: str | None = None
     """The case whose cost it is part of, and the item if it was made for a review."""
+    revising: str | None = None
+    """The critic whose rejection of that item led to it, if it was made for `--revise`."""
     reply: Reply
 
 

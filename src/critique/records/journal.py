@@ -10,6 +10,7 @@ from critique.records.assessment import Assessment
 from critique.records.bugs import Corruption
 from critique.records.calls import Batch, Participant, Price, Reply, Step
 from critique.records.cases import LabelledQuery, Schema
+from critique.records.repairs import Recheck, Repair, Revision, Sequel
 from critique.records.words import FORMAT_VERSION, Frozen, LabelSource, Standing, Verdict
 
 Place = tuple[str, str, int]
@@ -51,6 +52,8 @@ class Header(Frozen):
     effect: str | None = None
     rewrites: int = 0
     twins: bool = False
+    revise: int = 0
+    """The most rounds in which a rejected mutant goes back to its coder."""
     seed: int
     cases: tuple[StoredCase, ...]
     schemas: tuple[Schema, ...]
@@ -197,7 +200,7 @@ class End(Frozen):
     type: Literal["end"] = "end"
 
 
-Entry = Header | Query | Item | Review | ResultGroups | Shortfall | Step | Batch | Resumed | End
+Entry = Header | Query | Item | Review | Sequel | ResultGroups | Shortfall | Step | Batch | Resumed | End
 
 
 @dataclass(frozen=True)
@@ -226,6 +229,11 @@ class Run:
     steps: list[Step] = field(default_factory=list)
     batches: list[Batch] = field(default_factory=list)
     missing_shards: tuple[int, ...] = ()
+    sequels: list[Sequel] = field(default_factory=list)
+
+    @property
+    def revision_calls(self) -> list[Revision | Recheck]:
+        return [sequel for sequel in self.sequels if not isinstance(sequel, Repair)]
 
     @property
     def runs(self) -> tuple["Run", ...]:

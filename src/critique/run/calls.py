@@ -1,6 +1,7 @@
 """The one way to a model. A job that was cut short between two calls does not pay for the first again."""
 
 from collections.abc import Awaitable, Callable, Iterable
+from functools import partial
 from itertools import count
 from typing import NamedTuple, Protocol
 
@@ -41,12 +42,14 @@ class Calls:
         key: tuple[str | int, ...],
         testcase: str = "",
         item_id: str | None = None,
+        revising: str | None = None,
     ) -> Ask:
         """For one job, such as a review, which `key` tells from all others and which asks in sequence.
 
         The job's own entry has to hold its last reply. Each earlier one is recorded here, as a step.
         """
         numbers = count()
+        step = partial(Step, role=role, name=name, testcase=testcase, item_id=item_id, revising=revising)
         unrecorded: list[Step] = []
 
         async def ask(model: Model, prompt: Prompt) -> Reply:
@@ -57,9 +60,7 @@ class Calls:
             if reply := self._answered.get(call):
                 return reply
             reply = await self._send(Call(role, name, call, model, prompt))
-            unrecorded.append(
-                Step(role=role, name=name, call=call, testcase=testcase, item_id=item_id, reply=reply)
-            )
+            unrecorded.append(step(call=call, reply=reply))
             return reply
 
         return ask

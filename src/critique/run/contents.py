@@ -9,12 +9,16 @@ from critique.records import (
     Header,
     Item,
     Query,
+    Recheck,
+    Repair,
     Reply,
     ResultGroups,
     Resumed,
     Review,
+    Revision,
     Role,
     Run,
+    Sequel,
     Shortfall,
     Step,
 )
@@ -33,6 +37,7 @@ class Contents:
         self._reviews: dict[tuple[str, str, int], Review] = {}
         self._groups: dict[tuple[str, str], ResultGroups] = {}
         self._shortfalls: list[Shortfall] = []
+        self._sequels: dict[tuple[str | int, ...], Sequel] = {}
         self._steps: list[Step] = []
         self._batches: list[Batch] = []
         self._resumed = False
@@ -45,6 +50,8 @@ class Contents:
                 return self._add_review(entry)
             case Item() | Query() | ResultGroups() | Shortfall():
                 return self._add_to_case(entry)
+            case Repair() | Revision() | Recheck():
+                return self._add_sequel(entry)
             case Step():
                 self._steps.append(entry)
             case Batch():
@@ -69,6 +76,7 @@ class Contents:
             finished=all_there and not torn and (self._ended or not header.marks_end),
             steps=self._steps,
             batches=self._batches,
+            sequels=list(self._sequels.values()),
         )
 
     def _add_to_case(self, entry: Item | Query | ResultGroups | Shortfall) -> str | None:
@@ -102,14 +110,36 @@ class Contents:
         self._reviews[review.key] = review
         return None
 
+    def _add_sequel(self, sequel: Sequel) -> str | None:
+        if sequel.review_key not in self._reviews:
+            return "it follows from a review that no earlier line holds"
+        key = (sequel.type, *(sequel.review_key if isinstance(sequel, Repair) else sequel.key))
+        earlier, self._sequels[key] = self._sequels.get(key), sequel
+        item = self._items[sequel.item_id]
+        new = not earlier or (
+            not isinstance(earlier, Repair)
+            and self._retried(*earlier.caller, item.testcase, earlier.reply, item.id, sequel.critic)
+        )
+        return None if new else f"an earlier line has the same {sequel.type}"
+
     def _retried(
-        self, role: Role, name: str, testcase: str, earlier: Reply, item_id: str | None = None
+        self,
+        role: Role,
+        name: str,
+        testcase: str,
+        earlier: Reply,
+        item_id: str | None = None,
+        revising: str | None = None,
     ) -> bool:
         """Whether a new reply may replace this one, which still counts in the cost if it was paid for."""
         if not (self._resumed and earlier.failure):
             return False
         if earlier.tokens_in or earlier.failure in ("refused", "cut_off"):
-            self._steps.append(Step(role=role, name=name, testcase=testcase, item_id=item_id, reply=earlier))
+            self._steps.append(
+                Step(
+                    role=role, name=name, testcase=testcase, item_id=item_id, revising=revising, reply=earlier
+                )
+            )
         return True
 
     def _resume(self, resumed: Resumed) -> None:

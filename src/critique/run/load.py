@@ -84,5 +84,6 @@ def only_cases(run: Run, names: set[str]) -> Run:
         reviews=[review for review in run.reviews if review.item_id in items],
         result_groups=[groups for groups in run.result_groups if groups.testcase in names],
         shortfalls=[shortfall for shortfall in run.shortfalls if shortfall.testcase in names],
+        sequels=[sequel for sequel in run.sequels if sequel.item_id in items],
         steps=[step for step in run.steps if step.testcase in names],
     )

@@ -20,6 +20,7 @@ from critique.run.baseline import load_baseline, stored_cases
 from critique.run.cast import Cast
 from critique.run.preflight import check_schema, checking_cases
 from critique.run.resume import resumption, start_of_last_rerun
+from critique.run.revise import require_revisable
 from critique.run.settings import MAX_REVIEWS, Settings
 from critique.textfile import user_path
 from critique.version import __version__
@@ -70,10 +71,13 @@ def _new_items(settings: Settings, sandbox: Sandbox) -> Plan:
             effect=settings.effect,
             rewrites=settings.rewrites,
             twins=settings.twins,
+            revise=settings.revise,
             seed=settings.seed,
             cases=tuple(map(_stored, cases)),
             schemas=tuple(dict.fromkeys(case.schema for case in cases)),
         )
+        if header.revise:
+            require_revisable(header, cast.coders)
         mutants = sum(map(len, recipe.operators.values())) if recipe and recipe.plan == "each" else 1
         _require_within_limit(header.planned_items(mutants) * header.reviews_per_item)
         _require_items_to_gate(settings, set(_planned_measures(header)))
@@ -86,11 +90,11 @@ def _same_items(settings: Settings, baseline: Run, sandbox: Sandbox) -> Plan:
     # The coders' calls are copied, and keep the prices that they had.
     critics = {critic.participant.name for critic in cast.critics}
     prices = {name: price for name, price in earlier.prices.items() if name not in critics} | cast.prices
-    changes = {"critic_n": settings.critic_n or earlier.critic_n, "prices": prices}
+    changes = {"critic_n": settings.critic_n or earlier.critic_n, "prices": prices, "revise": 0}
     header = earlier.model_copy(update=_own_fields(settings, cast) | changes)
     _require_within_limit(len(baseline.items) * header.reviews_per_item)
     _require_items_to_gate(settings, set(map(measure_of, baseline.items)))
-    runs_queries = any(critic.name == "dryrun" for critic in header.critics)
+    runs_queries = any(critic.name == "dryrun" or critic.style == "rubric" for critic in header.critics)
     cases = stored_cases(baseline, need_rows=runs_queries)
     for schema in dict.fromkeys(case.schema for case in cases) if runs_queries else ():
         sandbox.submit(check_schema, schema).result()

@@ -18,6 +18,7 @@ from critique.records import (
     Review,
     Run,
     Schema,
+    Sequel,
     Step,
     StoredCase,
 )
@@ -55,6 +56,7 @@ def pool(stored: Sequence[Stored]) -> Run:
         missing_shards=tuple(sorted({number for run in runs for number in run.missing_shards})),
         parts=tuple(part for run in runs for part in run.runs),
         steps=merged.steps,
+        sequels=merged.sequels,
     )
 
 
@@ -90,6 +92,7 @@ class _Merged:
     reviews: list[Review] = field(default_factory=list)
     groups: list[ResultGroups] = field(default_factory=list)
     steps: list[Step] = field(default_factory=list)
+    sequels: list[Sequel] = field(default_factory=list)
     repeats: Counter[tuple[str, str]] = field(default_factory=Counter)
     """How many repeats each critic has used up on each item."""
     iterations: Counter[tuple[str, str]] = field(default_factory=Counter)
@@ -115,6 +118,9 @@ class _Merged:
                     calls[place] = self._free_iteration(place) if iteration is None else iteration
                     self.queries.append(_with(query, iteration=calls[place]))
                     self._calls[call] += 1
+        for sequel in run.sequels:  # renumbered as its review is about to be
+            repeat = self.repeats[ids[sequel.item_id], sequel.critic] + sequel.repeat
+            self.sequels.append(sequel.model_copy(update={"item_id": ids[sequel.item_id], "repeat": repeat}))
         self._add_reviews(run.reviews, ids)
         self.steps += (_with(step, item_id=ids.get(step.item_id or "")) for step in run.steps)
         for old in run.result_groups:

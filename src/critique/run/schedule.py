@@ -37,8 +37,7 @@ class Schedule:
                 for iteration in range(self._header.iterations):
                     if (case.name, name, iteration) in places:
                         self._unwritten[case.name, name] += 1
-                        job = partial(self._write, case, coder, iteration)
-                        self._sitting.lanes.add(("coder", name), coder.concurrency, job)
+                        self._sitting.for_coder(coder, partial(self._write, case, coder, iteration))
             given = [reference_item(case)] if case.ground_truth else []
             await self._put_to_critics(case, [i for i in given + labelled_items(case) if i.place in places])
             if case.ground_truth and self._header.rewrites:

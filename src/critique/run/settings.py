@@ -7,6 +7,7 @@ from pathlib import Path
 from critique.errors import InputError
 
 MAX_REVIEWS = 1_000_000
+MAX_ROUNDS = 20
 ITEM_OPTIONS = {
     "cases": "--cases",
     "coders": "--coder",
@@ -50,6 +51,7 @@ class Settings(StyleSettings):
     effect: str | None = None
     rewrites: int = 0
     twins: bool = False
+    revise: int = 0
     seed: int = 42
     output_root: str | Path = "output"
     cases: str | Path | None = None
@@ -74,11 +76,14 @@ class Settings(StyleSettings):
             value = getattr(self, name)  # a string is one name, not a sequence of letters
             object.__setattr__(self, name, (value,) if isinstance(value, str) else tuple(value or ()))
         if self.from_run is not None:
+            if self.revise:
+                raise InputError("--from calls no coder, so it cannot go with --revise")
             changed = (name for name in ITEM_OPTIONS if getattr(self, name) != getattr(Settings, name))
             refuse_item_options(ITEM_OPTIONS[name] for name in changed)
         elif not self.testcases:
             raise InputError("name a case with -t, as in `-t gt_weekly_success`; --list shows them all")
-        for option, given in (("--twins", self.twins), ("--effect", self.effect is not None)):
+        on_bugs = {"--twins": self.twins, "--effect": self.effect is not None, "--revise": self.revise > 0}
+        for option, given in on_bugs.items():
             if given and self.corrupt is None:
                 raise InputError(f"{option} needs --corrupt, as in `--corrupt any`")
         self._check_ranges()
@@ -95,6 +100,8 @@ class Settings(StyleSettings):
         for name in ("iterations", "critic_n", "concurrency", "attempts"):
             if (number := getattr(self, name)) is not None and number < 1:
                 raise InputError(f"--{name.replace('_', '-')} must be at least 1, not {number}")
+        if not 0 <= self.revise <= MAX_ROUNDS:
+            raise InputError(f"--revise must be from 0 to {MAX_ROUNDS}, not {self.revise}")
         if self.rewrites < 0:
             raise InputError(f"--rewrites must be at least 0, not {self.rewrites}")
         for name in ("min_catch_rate", "max_false_positive_rate", "max_unanswered"):

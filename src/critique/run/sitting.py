@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from critique.coders.protocol import Coder
 from critique.critics.protocol import Critic
 from critique.oracle.sandbox import Sandbox
 from critique.records import Header, Run
@@ -21,6 +22,9 @@ class Sitting:
     calls: Calls
     record: Record
     batch: bool
+
+    def for_coder(self, coder: Coder, job: Job) -> None:
+        self.lanes.add(("coder", coder.participant.name), coder.concurrency, job)
 
     def for_critic(self, critic: Critic, job: Job) -> None:
         """A job keeps its place until its reply is recorded, so a kill loses only calls in flight."""

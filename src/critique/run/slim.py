@@ -6,7 +6,7 @@ Those are most of a journal, and pydantic's bookkeeping is much of the rest.
 from datetime import datetime
 from functools import lru_cache
 
-from critique.records import Corruption, Effect, Entry, Frozen, Item, Query, Review, Step, Witness
+from critique.records import Assessment, Entry, Frozen, Item, Query, Recheck, Review, Revision, Step, Witness
 
 _NO_WITNESS = Witness(setup="", as_of=datetime.min, columns_a=None, rows_a=None, columns_b=None, rows_b=None)
 _NO_FIELDS: set[str] = set()
@@ -14,18 +14,31 @@ _NO_FIELDS: set[str] = set()
 
 def slim(entry: Entry) -> None:
     """In place, since a copy takes longer than the parsing. Nothing else may hold the entry yet."""
-    if type(entry) is Review:
+    if type(entry) is Review or type(entry) is Recheck:
         _overwrite(entry, {"reason": None})
+        if entry.assessment:
+            _slim_assessment(entry.assessment)
         _overwrite(entry.reply, {"text": ""})
     elif type(entry) is Query:
         _overwrite(entry, {"sql": entry.sql and _shared(entry.sql)})
         _overwrite(entry.reply, {"text": ""})
-    elif type(entry) is Step:
+    elif type(entry) is Step or type(entry) is Revision:
         _overwrite(entry.reply, {"text": ""})
     elif type(entry) is Item:
         if bug := entry.corruption:
-            bug = _bare(bug.kind, bug.operator, bug.effect, bug.impact)
-        _overwrite(entry, {"sql": _shared(entry.sql), "original": _shared(entry.original), "corruption": bug})
+            # The edits stay in every run, since it may be pooled with one whose critics quote the item.
+            _overwrite(bug, {"description": "", "witness": _NO_WITNESS})
+            for edit in bug.edits:
+                _overwrite(edit, {"before": ""})
+        _overwrite(entry, {"sql": _shared(entry.sql), "original": _shared(entry.original)})
+
+
+def _slim_assessment(assessment: Assessment) -> None:
+    _overwrite(assessment, {"refined": assessment.refined and ""})
+    for error in assessment.errors or ():
+        _overwrite(error, {"explanation": ""})
+    for dimension in assessment.rubric or ():
+        _overwrite(dimension, {"criteria": (), "reason": "", "suggestion": "", "refined": None})
 
 
 def _overwrite(model: Frozen, fields: dict[str, object]) -> None:
@@ -38,16 +51,3 @@ def _overwrite(model: Frozen, fields: dict[str, object]) -> None:
 def _shared(text: str) -> str:
     """One copy of a text for a query and its items."""
     return text
-
-
-@lru_cache(maxsize=4096)
-def _bare(kind: str, operator: str, effect: Effect, impact: float | None) -> Corruption:
-    return Corruption(
-        kind=kind,
-        operator=operator,
-        effect=effect,
-        impact=impact,
-        description="",
-        edits=(),
-        witness=_NO_WITNESS,
-    )

@@ -3,6 +3,7 @@
 from critique.analysis.summary import Summary
 from critique.report.document import Block
 from critique.report.sections import (
+    advice,
     cases,
     consistency,
     diversity,
@@ -25,6 +26,11 @@ _SECTIONS = (
     verdicts.natural_bugs,
     verdicts.false_positives,
     verdicts.own_queries,
+    advice.localisation,
+    advice.separation,
+    advice.rubric_shift,
+    advice.repairs,
+    advice.revisions,
     cases.by_case,
     consistency.final_table,
     standings.ranking,

@@ -48,5 +48,6 @@ def left_out(summary: Summary) -> Section:
         yield Title("No answer", "left out of every rate")
         rows: list[list[Cell]] = [[c.coder, "coder", c.failed, None] for c in summary.coders if c.failed]
         rows += [[c.critic, "critic", c.failed, c.unparsed] for c in summary.critics if c.failed + c.unparsed]
-        yield Table("no_answer", ["name", "role"], ["failed", "unparsed"], rows)
+        if rows:
+            yield Table("no_answer", ["name", "role"], ["failed", "unparsed"], rows)
         yield Notes([f"{p.count} of {p.role} {p.name}: {p.error}" for p in summary.problems])

@@ -36,7 +36,7 @@ def met(pairs: Iterable[PairSummary]) -> list[PairSummary]:
     return [pair for pair in pairs if pair.accept.total or pair.failed or pair.unparsed]
 
 
-def estimate(found: Estimate | None, unit: Literal["percent", "points"]) -> Number | None:
+def estimate(found: Estimate | None, unit: Literal["percent", "points", "decimal"]) -> Number | None:
     return Number(found.value, unit, found.interval) if found else None
 
 

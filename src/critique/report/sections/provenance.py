@@ -56,6 +56,7 @@ def _settings(run: Provenance) -> str:
         "--corrupt": run.corruption_type,
         "--effect": run.corruption_effect,
         "--rewrites": run.rewrites or None,
+        "--revise": run.revise or None,
         "--seed": run.seed,
         "--shard": run.shard and "{}/{}".format(*run.shard),
     }

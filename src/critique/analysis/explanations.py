@@ -1,0 +1,106 @@
+"""Score what critics say beyond their verdicts against what is known of each item."""
+
+from collections import Counter
+from collections.abc import Hashable, Iterator
+from itertools import pairwise
+from typing import NamedTuple
+
+from critique.analysis.advice import Localisation, RubricShift, Separation
+from critique.analysis.grouping import grouped
+from critique.analysis.location import aim
+from critique.analysis.rates import clustered_rate
+from critique.analysis.separation import Scored, auroc, rank_correlation
+from critique.analysis.shift import mean_shift
+from critique.records import Assessment, Item, Review, Run
+
+
+class Assessed(NamedTuple):
+    """A review that has a verdict and an assessment."""
+
+    review: Review
+    assessment: Assessment
+    item: Item
+    cluster: Hashable
+
+
+ByCritic = dict[str, list[Assessed]]
+
+
+def assessed(run: Run, clusters: dict[str, Hashable]) -> ByCritic:
+    """In the order of the run's critics, without those that gave only verdicts."""
+    found = [(review, review.assessment) for review in run.reviews if review.assessment and review.verdict]
+    items = {item.id: item for item in run.items} if found else {}
+    groups = grouped(
+        (r.critic, Assessed(r, said, items[r.item_id], clusters[r.item_id])) for r, said in found
+    )
+    return {critic.name: groups[critic.name] for critic in run.header.critics if critic.name in groups}
+
+
+def localisations(critics: ByCritic) -> Iterator[Localisation]:
+    for critic, reviews in critics.items():
+        listed = [(one, one.assessment.errors) for one in reviews if one.assessment.errors is not None]
+        aims = [
+            (one.cluster, aim(one.item.sql, bug.edits, [error.location for error in errors]))
+            for one, errors in listed
+            if (bug := one.item.corruption) and one.review.verdict == "UNSATISFACTORY"
+        ]
+        reported = [(one.cluster, len(errors)) for one, errors in listed if _bugs(one.item) == 0]
+        if aims or reported:
+            counts = Counter(where for _, where in aims)
+            yield Localisation(
+                critic=critic,
+                located=clustered_rate((cluster, where == "bug") for cluster, where in aims),
+                elsewhere=counts["elsewhere"],
+                too_wide=counts["too_wide"],
+                not_found=counts["not_found"],
+                errors_on_correct=clustered_rate((cluster, count > 0) for cluster, count in reported),
+                errors_per_correct=sum(n for _, n in reported) / len(reported) if reported else None,
+            )
+
+
+def separations(critics: ByCritic) -> Iterator[Separation]:
+    for critic, reviews in critics.items():
+        scored = [
+            Scored(one.cluster, bugs, score)
+            for one in reviews
+            if (score := one.assessment.score) is not None and (bugs := _bugs(one.item)) is not None
+        ]
+        if mutants := sum(one.bugs > 0 for one in scored):
+            yield Separation(
+                critic=critic,
+                mutants=mutants,
+                correct=len(scored) - mutants,
+                auroc=auroc(scored),
+                rank_correlation=rank_correlation(scored),
+            )
+
+
+def rubric_shifts(critics: ByCritic) -> Iterator[RubricShift]:
+    for critic, reviews in critics.items():
+        ordered = sorted(reviews, key=lambda one: one.review.repeat)
+        rubrics = [(one, one.assessment.rubric) for one in ordered if one.assessment.rubric]
+        before = {
+            (one.item.place, one.review.repeat): rubric
+            for one, rubric in rubrics
+            if one.item.twin and one.item.original_standing == "matches"
+        }
+        twins = mean_shift(
+            (one.cluster, before[key], rubric)
+            for one, rubric in rubrics
+            if one.item.corruption and (key := (one.item.place, one.review.repeat)) in before
+        )
+        on_item = grouped(((one.cluster, one.item.id), rubric) for one, rubric in rubrics)
+        repeats = mean_shift(
+            (cluster, *pair) for (cluster, _), each in on_item.items() for pair in pairwise(each)
+        )
+        if twins or repeats:
+            yield RubricShift(critic=critic, twins=twins, repeats=repeats)
+
+
+def _bugs(item: Item) -> int | None:
+    """How many it has. That is not known if the coder may have made mistakes of its own."""
+    if item.label == "correct":
+        return 0
+    if item.original_standing != "matches":
+        return None
+    return len(item.corruption.operator.split("+")) if item.corruption else 0

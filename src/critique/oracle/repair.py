@@ -1,0 +1,91 @@
+"""Whether a query that takes the place of an item's is right, and better or worse than that one."""
+
+from itertools import chain, islice
+from typing import NamedTuple, Self
+
+from critique.errors import LimitError, QueryError
+from critique.oracle.checks import standing
+from critique.oracle.probe import Probe, probe_of
+from critique.oracle.search import holding, search_for
+from critique.oracle.trial import Trial
+from critique.records import Case, Effect, Item, RepairOutcome, Schema, Standing
+
+_DATABASES = 12
+"""How many of those that show the bug are tried again. A proof looks at no more."""
+
+
+class Replaced(NamedTuple):
+    """The query that was reviewed, whose original matches the reference."""
+
+    schema: Schema
+    reference: str
+    original: str
+    sql: str
+    bug: Effect | None
+
+    @classmethod
+    def of(cls, case: Case, item: Item) -> Self:
+        bug = item.corruption.effect if item.corruption else None
+        return cls(case.schema, case.reference, item.original, item.sql, bug)
+
+
+def standing_after(old: Replaced, sql: str) -> Standing:
+    """The databases that aim at a new query may miss the old one's bug, so those that show it follow."""
+    if sql == old.original:
+        return "matches"
+    if sql == old.sql:
+        return "fails" if old.bug == "error" else "differs"
+    found = standing(old.schema, sql, old.reference)
+    try:
+        return _where_bug_shows(old, probe_of(sql, old.schema)) if found == "matches" and old.bug else found
+    except LimitError:
+        return "unchecked"
+
+
+def repair_outcome(old: Replaced, sql: str) -> RepairOutcome:
+    try:
+        match standing_after(old, sql):
+            case "unchecked":
+                return "unchecked"
+            case "matches":
+                return "improved" if old.bug else "unchanged"
+            case "fails" if old.bug == "wrong_result" and _fails_where_it_ran(old, sql):
+                return "degraded"
+            case _:
+                return "unchanged" if old.bug else "degraded"
+    except LimitError:
+        return "unchecked"
+
+
+def _where_bug_shows(old: Replaced, new: Probe) -> Standing:
+    right, before = probe_of(old.reference, old.schema), probe_of(old.original, old.schema)
+    try:
+        mutant = probe_of(old.sql, old.schema)
+    except QueryError:  # then its bug shows on any database, and the new query has run
+        return "matches"
+
+    def shows(trial: Trial) -> bool:
+        return trial.runs(before) and (not trial.runs(mutant) or trial.seem_to_differ(before, mutant))
+
+    def departs(trial: Trial) -> bool:
+        return not trial.runs(new) or all(trial.may_differ(known, new) for known in (right, before))
+
+    searches = search_for(before, right, also_for=mutant), search_for(mutant, before, right)
+    showing = chain.from_iterable(islice(holding(shows, each.trials()), _DATABASES) for each in searches)
+    if found := next(holding(departs, showing), None):
+        return "differs" if found.runs(new) else "fails"
+    return "matches"
+
+
+def _fails_where_it_ran(old: Replaced, sql: str) -> bool:
+    """A mutant that returns wrong rows may fail on other data, and to keep that fault is nothing new."""
+    try:
+        new = probe_of(sql, old.schema)
+    except QueryError:
+        return True
+    right, mutant = probe_of(old.reference, old.schema), probe_of(old.sql, old.schema)
+
+    def only_new_fails(trial: Trial) -> bool:
+        return not trial.runs(new) and trial.runs(right) and trial.runs(mutant)
+
+    return any(holding(only_new_fails, search_for(new, right, also_for=mutant).trials()))
