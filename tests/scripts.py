@@ -43,6 +43,15 @@ def by_text(reference):
 def counts(summary):
     """All of a summary that does not depend on when, or in how many pieces, the run was made."""
     if isinstance(summary, dict):
-        passing = ("run_id", "started", "runs", "latency", "cost", "cost_per_catch", "retries")
+        passing = (
+            "run_id",
+            "started",
+            "runs",
+            "latency",
+            "cost",
+            "cost_per_catch",
+            "cost_per_fix",
+            "retries",
+        )
         return {key: counts(value) for key, value in summary.items() if key not in passing}
     return [counts(value) for value in summary] if isinstance(summary, list) else summary

@@ -11,6 +11,7 @@ RepairOutcome = Literal["improved", "unchanged", "degraded", "unchecked", "unusa
 
 
 class _AfterReview(Frozen):
+    type: str
     item_id: str
     critic: str
     repeat: int

@@ -20,4 +20,7 @@ def _found(file: RowsFile) -> RowsFile:
             if hashlib.file_digest(rows, "sha256").hexdigest() == file.sha256:
                 return file.model_copy(update={"path": str(place)})
     fault = f"{places[0]} has changed since" if places else f"{file.path} is gone"
-    raise InputError(f"dryrun needs the baseline's rows, but {fault}; restore it, or choose other critics")
+    raise InputError(
+        f"dryrun and the rubric style need the baseline's rows, but {fault}; "
+        "restore it, or choose other critics"
+    )
