@@ -120,7 +120,8 @@ def test_every_reply_is_paid_for_once_through_failures_kills_and_pools(critique,
     (journal,) = Path("output/_runs").glob("*.jsonl")
     data = journal.read_bytes()
     journal.write_bytes(data[: data.rindex(b'{"type":"recheck"') + 30])
-    assert json.loads(critique("report output --format json").out)["revisions"][0]["unfinished"] == 1
+    cut = json.loads(critique("report output --format json").out)["revisions"][0]
+    assert cut["unfinished"] + cut["failed"] == 1  # the line that is lost may have replaced a failure
     server.calls.clear()
     assert (counts(critique(f"{command} --resume").summary), len(server.calls)) == (counts(summary), 1)
 
