@@ -3,9 +3,7 @@
 import re
 from pathlib import Path
 
-import typer
-
-from critique.cli import app
+from critique.cli.commands import application
 from critique.report.catalogue import catalogue
 
 DOCS = Path(__file__).resolve().parents[1] / "docs"
@@ -30,7 +28,7 @@ def test_every_operator_is_listed():
 
 
 def test_every_option_is_listed():
-    commands = typer.main.get_command(app).commands.values()
+    commands = application().commands.values()
     options = {name for command in commands for option in command.params for name in option.opts}
     assert {name for name in options if name.startswith("-")} == set(
         re.findall(r"`(--?[a-z-]+)", page("commands.md"))

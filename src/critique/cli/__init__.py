@@ -10,21 +10,9 @@ from typing import NoReturn
 
 import typer
 
-from critique.cli import check, compare, corrupt, import_, init, report, run, validate
+from critique.cli.commands import application, needed
 from critique.cli.output import Status
 from critique.errors import CritiqueError, InputError
-
-app = typer.Typer(add_completion=False, context_settings={"help_option_names": ["-h", "--help"]})
-# `run` is the default command, so its options work, and show in the help, without its name.
-app.callback(invoke_without_command=True, epilog=run.EXAMPLES)(run.run)
-app.command(epilog=run.EXAMPLES)(run.run)
-app.command(epilog=report.EXAMPLES)(report.report)
-app.command(epilog=corrupt.EXAMPLES)(corrupt.corrupt)
-app.command(epilog=check.EXAMPLES)(check.check)
-app.command(epilog=compare.EXAMPLES)(compare.compare)
-app.command(epilog=init.EXAMPLES)(init.init)
-app.command(epilog=validate.EXAMPLES)(validate.validate)
-app.command("import", epilog=import_.EXAMPLES)(import_.import_)
 
 
 def main() -> NoReturn:
@@ -41,14 +29,16 @@ def main() -> NoReturn:
 
 def invoke(arguments: list[str]) -> int:
     """Run a command line and return its exit status."""
+    arguments = arguments or ["--help"]
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             # A pipe or a file gets UTF-8. A console keeps its own encoding, which must not end a run.
             stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="backslashreplace")
     logging.getLogger("sqlglot").setLevel(logging.CRITICAL)
     try:
-        command = typer.main.get_command(app)
-        return command.main(arguments or ["--help"], "critique", standalone_mode=False) or Status.DONE
+        return (
+            application(needed(arguments)).main(arguments, "critique", standalone_mode=False) or Status.DONE
+        )
     except typer.TyperException as error:
         return _fail(error.format_message(), Status.BAD_INPUT)
     except CritiqueError as error:
