@@ -85,6 +85,10 @@ def test_the_input_is_the_source_by_default_and_failures_keep_the_order_of_the_f
 
 FAULTS = [
     ("", "has no checks"),
+    ("[checks.it]\nkind =\xa0'json'", "(at line 2, column 7); retype the no-break space there"),
+    ("[checks.it]\nkind = \u201cjson\u201d", "retype the left double quotation mark"),
+    ("```toml\n[checks.it]\n```", "remove the Markdown fence"),
+    (declare("pattern", r'pattern = "\d"'), "backslashes in single quotes"),
     ("[check.it]", "unknown field 'check'; did you mean 'checks'?"),
     ("[checks.it]\nknid = 'json'", "check 'it': unknown field 'knid'; did you mean 'kind'?"),
     ("[checks.it]", "field 'kind' is missing; choose from pattern"),

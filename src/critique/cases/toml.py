@@ -4,6 +4,7 @@ import difflib
 import json
 import re
 import tomllib
+import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TypeVar
@@ -21,7 +22,7 @@ def read_toml(path: Path, model: type[Model]) -> Model:
     try:
         return validated(tomllib.loads(text), model, str(path))
     except tomllib.TOMLDecodeError as error:
-        raise InputError(f"{path}: not valid TOML: {error}") from error
+        raise InputError(f"{path}: not valid TOML: {error}{_hint(text, error)}") from error
     except RecursionError as error:
         raise InputError(f"{path}: not valid TOML: it nests too deeply") from error
 
@@ -57,6 +58,20 @@ def _value(value: str | bool | Sequence[str]) -> str:
 def did_you_mean(word: str, choices: Iterable[str], cutoff: float = 0.6) -> str:
     nearest = difflib.get_close_matches(word.lower(), list(choices), n=1, cutoff=cutoff)
     return f"; did you mean '{nearest[0]}'?" if nearest else ""
+
+
+def _hint(text: str, error: tomllib.TOMLDecodeError) -> str:
+    """The cause, where it is hard to see. The line is not quoted, since it may hold a secret."""
+    if "\\" in str(error) or "hex value" in str(error):
+        return "; put text that has backslashes in single quotes"
+    if not (place := re.search(r"line (\d+), column (\d+)", str(error))):
+        return ""
+    rest = text.split("\n")[int(place[1]) - 1][int(place[2]) - 1 :]
+    if rest.startswith("```"):
+        return "; remove the Markdown fence"
+    if name := not rest[:1].isascii() and unicodedata.name(rest[0], ""):
+        return f"; retype the {name.lower()} there"
+    return ""
 
 
 def _explain(error: ValidationError, model: type[BaseModel]) -> str:
