@@ -1,7 +1,6 @@
 """Text and tables for the terminal. Text from users and models is never markup or an escape sequence."""
 
 import os
-import re
 from collections.abc import Iterable
 
 from rich import box
@@ -9,11 +8,10 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from critique.report.visible import visible
+
 BROKEN_PIPE = 141
 """The exit status of any program whose reader has gone."""
-
-# Control characters but for tab and line feed, the marks that reorder a line, and what UTF-8 cannot hold.
-_UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 class _Console(Console):
@@ -34,16 +32,12 @@ def plain(text: str, style: str = "") -> Text:
     >>> print(plain("[/x] \x1b[2J").plain)
     [/x] \x1b[2J
     """
-    return Text(_visible(text), style)
+    return Text(visible(text), style)
 
 
 def one_line(text: str) -> str:
     """For a file, which may well be shown in a terminal too."""
-    return " ".join(_visible(text).split())
-
-
-def _visible(text: str) -> str:
-    return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text.replace("\r\n", "\n"))
+    return " ".join(visible(text).split())
 
 
 def table(headers: Iterable[str], rows: Iterable[Iterable[object]]) -> Table:
