@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING, Any
 
 from critique.providers.protocol import Api, Prompt, Tuning, count, cut_off, given, merged, table, text
+from critique.providers.transport import client_options
 from critique.records import Reply
 
 if TYPE_CHECKING:
@@ -65,9 +66,9 @@ def read(response: object, limit: int) -> Reply | None:
 
 
 def connect(key: str, base_url: str) -> "AsyncAnthropic":
-    from anthropic import AsyncAnthropic
+    import anthropic
 
-    return AsyncAnthropic(api_key=key, base_url=base_url)
+    return anthropic.AsyncAnthropic(api_key=key, base_url=base_url, **client_options(anthropic))
 
 
 API = Api("anthropic", "/v1/messages", request, read, connect)

@@ -10,7 +10,7 @@ from urllib.parse import urlsplit
 from dotenv import dotenv_values
 
 from critique.errors import InputError
-from critique.providers.vendors import Vendor
+from critique.providers.vendors import Service
 from critique.textfile import read_text, user_path
 
 
@@ -23,18 +23,21 @@ class Credentials:
 class Environment:
     """The process's variables, and beneath them those of `.env` in the current folder."""
 
-    def has_key(self, vendor: Vendor) -> bool:
-        return self._first(vendor.key_variable, f"{vendor.key_variable}_FILE") is not None
+    def has_key(self, service: Service) -> bool:
+        variable = service.key_variable
+        return variable is None or self._first(variable, f"{variable}_FILE") is not None
 
-    def credentials(self, vendor: Vendor) -> Credentials:
-        return Credentials(self._key(vendor), self._base_url(vendor))
+    def credentials(self, service: Service) -> Credentials:
+        return Credentials(self._key(service), self._base_url(service))
 
-    def _key(self, vendor: Vendor) -> str:
-        variable = vendor.key_variable
+    def _key(self, service: Service) -> str:
+        variable = service.key_variable
+        if variable is None:
+            return "no-key"  # given none, an SDK would take its vendor's from the environment
         found = self._first(variable, f"{variable}_FILE")
         if found is None:
             raise InputError(
-                f"{vendor.name} needs a key: set {variable} or {variable}_FILE, or put it in .env"
+                f"{service.name} needs a key: set {variable} or {variable}_FILE, or put it in .env"
             )
         source, key = found
         if source != variable:
@@ -48,15 +51,11 @@ class Environment:
             raise InputError(f"{source} must give just the key: one word of ASCII characters")
         return key
 
-    def _base_url(self, vendor: Vendor) -> str:
-        _, url = self._first(vendor.url_variable) or ("", vendor.default_url)
-        try:
-            parts = urlsplit(url)
-            usable = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
-        except ValueError:
-            usable = False
-        if not usable:
-            raise InputError(f"{vendor.url_variable} must be a URL that starts with http:// or https://")
+    def _base_url(self, service: Service) -> str:
+        found = self._first(service.url_variable) if service.url_variable else None
+        url = found[1] if found else service.default_url
+        if not is_url(url):
+            raise InputError(f"{service.url_variable} must be a URL that starts with http:// or https://")
         return url
 
     def _first(self, *names: str) -> tuple[str, str] | None:
@@ -73,3 +72,11 @@ class Environment:
         if not path.exists() or path.is_dir():  # a folder of that name is someone's virtual environment
             return {}
         return dotenv_values(stream=io.StringIO(read_text(path)))
+
+
+def is_url(text: str) -> bool:
+    try:
+        parts = urlsplit(text)
+        return parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0
+    except ValueError:
+        return False

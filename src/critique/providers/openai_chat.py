@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING, Any
 
 from critique.providers.protocol import Api, Prompt, Tuning, count, cut_off, given, merged, table, text
+from critique.providers.transport import client_options
 from critique.records import Reply
 
 if TYPE_CHECKING:
@@ -14,7 +15,6 @@ def request(model: str, prompt: Prompt, limit: int, tuning: Tuning) -> dict[str,
     shape = {"name": "reply", "schema": dict(prompt.shape), "strict": True} if prompt.shape else None
     body = given(
         model=model,
-        max_completion_tokens=limit,
         messages=system + prompt.messages(),
         temperature=tuning.temperature,
         top_p=tuning.top_p,
@@ -22,6 +22,7 @@ def request(model: str, prompt: Prompt, limit: int, tuning: Tuning) -> dict[str,
         reasoning_effort=tuning.reasoning_effort,
         response_format=shape and {"type": "json_schema", "json_schema": shape},
     )
+    body[tuning.max_tokens_field or "max_completion_tokens"] = limit
     return merged(body, tuning.extra_body)
 
 
@@ -55,9 +56,9 @@ def read(response: object, limit: int) -> Reply | None:
 
 
 def connect(key: str, base_url: str) -> "AsyncOpenAI":
-    from openai import AsyncOpenAI
+    import openai
 
-    return AsyncOpenAI(api_key=key, base_url=base_url)
+    return openai.AsyncOpenAI(api_key=key, base_url=base_url, **client_options(openai))
 
 
 API = Api("openai", "/chat/completions", request, read, connect)

@@ -1,15 +1,16 @@
 """What every API's module provides."""
 
+import json
 import re
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 from critique.records import Reply
+from critique.seeds import digest
 
 MAX_OUTPUT_TOKENS = 8192
 """Reasoning counts against this too."""
-MALFORMED = "the server's answer is not a model's reply; check the base URL"
 
 
 @dataclass(frozen=True)
@@ -50,7 +51,17 @@ class Tuning:
     seed: int | None = None
     reasoning_effort: str | None = None
     thinking_budget: int | None = None
-    extra_body: Mapping[str, Any] = field(default_factory=dict)
+    max_tokens_field: str | None = None
+    extra_body: dict[str, Any] = field(default_factory=dict)
+
+    def recorded(self) -> dict[str, Any]:
+        """Those that are set. A URL may be private, so a digest stands for it.
+
+        >>> Tuning(temperature=0, extra_body={"a": "https://x"}).recorded()
+        {'temperature': 0, 'extra_body': {'a': 'url:XX'}}
+        """
+        written = json.dumps(given(**asdict(self) | {"extra_body": self.extra_body or None}))
+        return table(json.loads(re.sub(r'[a-z]+://[^"\\\s]*', lambda url: f"url:{digest(url[0])[:8]}", written)))
 
 
 @dataclass(frozen=True)

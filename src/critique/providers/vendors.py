@@ -1,4 +1,4 @@
-"""The providers that `--coder` and `--critic` can name."""
+"""The providers that need no configuration."""
 
 from dataclasses import dataclass
 
@@ -7,15 +7,23 @@ from critique.providers.protocol import Api
 
 
 @dataclass(frozen=True)
-class Vendor:
+class Service:
+    """Where calls go."""
+
     name: str
+    api: Api
+    key_variable: str | None
+    """None for a server that takes no key."""
+    url_variable: str | None
+    default_url: str
+
+
+@dataclass(frozen=True)
+class Vendor(Service):
+    key_variable: str
     default_model: str
     model_pattern: str
     """Matches the start of the names of its own models."""
-    key_variable: str
-    url_variable: str
-    default_url: str
-    api: Api
 
 
 VENDORS = {

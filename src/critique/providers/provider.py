@@ -1,0 +1,129 @@
+"""One provider's calls: limited in number and time, retried, and never raising."""
+
+import asyncio
+import json
+import time
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any, Protocol
+
+from critique.collector import collector_paused
+from critique.errors import InputError, first_line
+from critique.providers.credentials import Credentials
+from critique.providers.faults import RETRIED, Fault, Kind, describe, fault_in, fault_of
+from critique.providers.protocol import Prompt
+from critique.providers.retries import Limits, retry_after, wait
+from critique.providers.scrub import scrubbed, without_secrets
+from critique.providers.stops import Stops
+from critique.providers.throttle import Throttle
+from critique.providers.vendors import Service
+from critique.records import Reply
+
+_FUTILE = Reply(failure="error", error="not called, because no critic is left to review the query")
+
+
+class Callee(Protocol):
+    """What a provider needs of a model."""
+
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def futile(self) -> Callable[[], bool]: ...
+
+    def request(self, prompt: Prompt) -> dict[str, Any]: ...
+
+    def output_limit(self, prompt: Prompt) -> int: ...
+
+
+class Provider:
+    """The client and the limits that all of a service's models share. It makes calls once connected."""
+
+    def __init__(self, service: Service, limits: Limits) -> None:
+        self.service = service
+        self.api = service.api
+        self.limits = limits
+        self.throttle = Throttle(limits.concurrency)
+        self.stops = Stops(service.key_variable)
+        self._client: Any = None
+        self._secrets: tuple[str, ...] = ()
+        self._refused_shapes: set[tuple[str, str]] = set()
+
+    def connect(self, credentials: Credentials) -> None:
+        """Imports the SDK, which takes up to a second, so it comes before any call is in flight."""
+        self._secrets = (credentials.key,)
+        try:
+            with collector_paused():
+                self._client = self.api.connect(credentials.key, credentials.base_url)
+        except Exception as error:  # proxy and certificate settings fail in many ways
+            cause = first_line(without_secrets(describe(error), self._secrets))
+            hint = f"check {self.service.url_variable or 'base_url'} and any proxy or certificate variables"
+            raise InputError(f"cannot set up {self.service.name} ({hint}): {cause}") from None
+
+    async def client(self) -> Any:
+        """The SDK's, with its own retries off."""
+        return self._client
+
+    async def close(self) -> None:
+        if self._client:
+            await self._client.close()
+
+    def scrubbed(self, reply: Reply) -> Reply:
+        return scrubbed(reply, self._secrets)
+
+    async def complete(self, model: Callee, prompt: Prompt) -> Reply:
+        shape = model.name, repr(prompt.shape)
+        sent = failures = refusals = 0
+        while True:
+            async with self.throttle.slot(retry=sent > 0) as limit:
+                if unasked := self.stops.of(model.name) or (model.futile() and _FUTILE):
+                    return unasked.model_copy(update={"attempts": sent})
+                if prompt.shape and shape in self._refused_shapes:
+                    prompt = replace(prompt, shape=None)
+                started = time.perf_counter()
+                outcome = await self._attempt(model, prompt)
+                sent += 1
+                spent = {"attempts": sent, "seconds": time.perf_counter() - started}
+                if isinstance(outcome, Reply):
+                    self.throttle.grow()
+                    self.stops.answered(model.name)
+                    if not prompt.shape:  # only now is it known that the shape was what the server refused
+                        self._refused_shapes.add(shape)
+                    return self.scrubbed(outcome.model_copy(update=spent))
+                if outcome.kind is Kind.INVALID and prompt.shape:
+                    prompt = replace(prompt, shape=None)
+                    continue
+                failures += 1
+                if failure := self._final(model.name, outcome, failures):
+                    return failure.model_copy(update=spent)
+                seconds = wait(failures, outcome.retry_after)
+                if outcome.kind is Kind.RATE_LIMIT:
+                    refusals += 1
+                    if refusals > 1:
+                        self.throttle.shrink(limit)
+                    await self.stops.sleep(model.name, seconds)
+                    continue
+            await self.stops.sleep(model.name, seconds)
+
+    async def _attempt(self, model: Callee, prompt: Prompt) -> Reply | Fault:
+        from httpx2 import Response
+
+        try:
+            async with asyncio.timeout(self.limits.timeout):
+                response = await self._client.post(self.api.path, cast_to=Response, body=model.request(prompt))
+        except TimeoutError:
+            return Fault(Kind.PASSING, f"no reply within {self.limits.timeout:g} s")
+        except Exception as error:  # whatever a server sends, the calls already paid for must survive
+            return fault_of(error)
+        try:
+            body = json.loads(response.content.decode("utf-8-sig", "replace"), strict=False)
+        except (ValueError, RecursionError):
+            body = None
+        return self.api.read(body, model.output_limit(prompt)) or fault_in(body, retry_after(response.headers))
+
+    def _final(self, model: str, fault: Fault, failures: int) -> Reply | None:
+        """The call's failure, unless it is to be tried again."""
+        fault = fault._replace(message=first_line(without_secrets(fault.message, self._secrets), 200))
+        last = fault.kind not in RETRIED or failures >= self.limits.attempts
+        self.stops.failed(model, fault, failures, last)
+        return self.stops.of(model) or (Reply(failure="error", error=fault.message) if last else None)
