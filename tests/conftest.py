@@ -11,6 +11,7 @@ from hypothesis import settings
 from critique.cases import Suite
 from critique.cli import invoke
 from critique.oracle.sandbox import Sandbox
+from critique.providers import retries
 
 from loopback import KEYS, Server
 
@@ -31,6 +32,7 @@ def isolated(monkeypatch, tmp_path):
             monkeypatch.delenv(name)
     monkeypatch.setenv("COLUMNS", "80")
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(retries, "FIRST_WAIT", 0.001)
 
 
 @pytest.fixture(scope="session")

@@ -2,10 +2,13 @@
 
 import json
 import re
+import socket
+import struct
 import sys
 import threading
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import urlsplit
 
 KEYS = {"ANTHROPIC_API_KEY": "test-anthropic-key-0123456789", "OPENAI_API_KEY": "test-openai-key-0123456789"}
 
@@ -15,6 +18,7 @@ class Call:
     provider: str
     body: dict
     key: str
+    headers: dict = field(default_factory=dict)
 
     @property
     def prompt(self):
@@ -41,6 +45,11 @@ class Raw:
 
     body: object
     status: int = 200
+    headers: dict = field(default_factory=lambda: {"retry-after-ms": "1"})
+
+
+RESET = Raw(None, 0)
+"""In place of a response, the connection is reset."""
 
 
 def reply(call, text, stop=None):
@@ -77,11 +86,16 @@ class Server(ThreadingHTTPServer):
 
 class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
-        provider = {"/v1/messages": "claude", "/v1/chat/completions": "gpt"}[self.path]
+        provider = {"/v1/messages": "claude", "/v1/chat/completions": "gpt"}[urlsplit(self.path).path]
         key = self.headers["x-api-key"] or self.headers["authorization"].removeprefix("Bearer ")
-        call = Call(provider, json.loads(self.rfile.read(int(self.headers["content-length"]))), key)
+        body = json.loads(self.rfile.read(int(self.headers["content-length"])))
+        call = Call(provider, body, key, {name.lower(): value for name, value in self.headers.items()})
         self.server.calls.append(call)
         response = self.server.script(call)
+        if response is RESET:
+            self.connection.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+            socket.close(self.connection.detach())
+            return
         if not isinstance(response, Raw):
             response = reply(call, response)
         html = isinstance(response.body, str)
@@ -89,7 +103,8 @@ class _Handler(BaseHTTPRequestHandler):
         self.send_response(response.status)
         self.send_header("content-type", "text/html" if html else "application/json")
         self.send_header("content-length", str(len(payload)))
-        self.send_header("retry-after-ms", "1")
+        for name, value in response.headers.items():
+            self.send_header(name, value)
         self.end_headers()
         self.wfile.write(payload)
 

@@ -1,34 +1,19 @@
 """The real SDKs against the loopback server."""
 
-import asyncio
-import socket
 import threading
 from pathlib import Path
 
 import pytest
 
 from critique.errors import InputError
-from critique.providers import model
 from critique.providers.credentials import Environment
 from critique.providers.protocol import Prompt
 from critique.providers.vendors import VENDORS
 
-from loopback import Raw, reply
+from calling import ask
+from loopback import KEYS, Raw, Server, reply
 
 both = pytest.mark.parametrize("name", VENDORS)
-
-
-def ask(name, times=1, concurrency=1):
-    async def calls():
-        provider = model.Provider(VENDORS[name], Environment().credentials(VENDORS[name]), concurrency)
-        try:
-            return await asyncio.gather(
-                *(model.Model(provider, "m").complete(Prompt("s", "u")) for _ in range(times))
-            )
-        finally:
-            await provider.close()
-
-    return asyncio.run(calls())
 
 
 @both
@@ -63,7 +48,7 @@ def test_a_gateways_parts_and_errors_are_kept(server):
         [{"choices": [{"message": {"content": [{"type": "text", "text": "hi"}]}}]}, {"error": "busy"}]
     )
     server.script = lambda call: Raw(next(responses))
-    parts, failure = ask("gpt", times=2)
+    parts, failure = ask("gpt", times=2, attempts=1)
     assert (parts.text, failure.error) == ("hi", "the server reported busy")
 
 
@@ -78,50 +63,75 @@ def test_a_refusal_with_no_content_and_no_usage(server):
     assert (answer.failure, answer.text, answer.tokens_in) == ("refused", "", None)
 
 
-@both
-@pytest.mark.parametrize(
-    "response",
-    [Raw("<html>SATISFACTORY</html>"), Raw({}), Raw([1]), Raw({"choices": 1, "content": [1]}), Raw({}, 500)],
-)
-def test_a_response_that_is_no_reply_fails(server, name, response):
-    server.script = lambda call: response
-    (answer,) = ask(name)
-    assert (answer.failure, answer.text) == ("error", "")
+SHAPE = {"type": "object", "properties": {"a": {"type": "string"}}, "additionalProperties": False}
 
 
 @both
+def test_turns_a_shape_and_a_lower_limit_are_sent(server, name):
+    server.script = lambda call: reply(call, "{", "max_tokens" if name == "claude" else "length")
+    (answer,) = ask(name, prompt=Prompt("s", "u", (("one", "again"), ("", "more")), SHAPE, 50))
+    (call,) = server.calls
+    assert call.prompt.splitlines() == ["s", "u", "one", "again", "(no reply)", "more"]
+    assert [message["role"] for message in call.body["messages"][-3:]] == ["user", "assistant", "user"]
+    assert call.shape == SHAPE
+    assert call.body["max_tokens" if name == "claude" else "max_completion_tokens"] == 50
+    assert "(50 tokens)" in answer.error
+
+
+@both
+def test_a_server_that_refuses_a_shape_is_not_sent_it_again(server, name):
+    server.script = lambda call: Raw({"error": "no schemas"}, 400) if call.shape else "ok"
+    answers = ask(name, times=3, prompt=Prompt("s", "u", shape=SHAPE), attempts=1)
+    assert [answer.text for answer in answers] == ["ok"] * 3
+    assert [bool(call.shape) for call in server.calls] == [True, False, False, False]
+
+
+def test_a_400_for_another_cause_does_not_cost_later_calls_their_shape(server):
+    server.script = lambda call: Raw({"error": "too long"}, 400) if len(server.calls) <= 2 else "ok"
+    first, second = ask("gpt", times=2, prompt=Prompt("s", "u", shape=SHAPE))
+    assert (first.error, second.text) == ("HTTP 400: too long", "ok")
+    assert server.calls[-1].shape == SHAPE
+
+
 @pytest.mark.parametrize(
-    ("status", "code", "failure", "cause"),
+    ("name", "usage"),
     [
-        (401, "", "rejected", "_API_KEY"),
-        (404, "", "rejected", "'m'"),
-        (429, "insufficient_quota", "error", "credit"),
+        ("claude", {"input_tokens": 5, "cache_read_input_tokens": 30, "cache_creation_input_tokens": 65}),
+        ("gpt", {"prompt_tokens": 100, "prompt_tokens_details": {"cached_tokens": 30, "cache_write_tokens": 65}}),
     ],
 )
-def test_a_lasting_failure_stops_further_calls(server, name, status, code, failure, cause):
-    server.script = lambda call: Raw({"error": {"message": f"no: {call.key}", "code": code}}, status)
-    answers = ask(name, times=10)
-    assert len(server.calls) <= 3
-    assert {answer.failure for answer in answers} == {failure}
-    assert cause in answers[-1].error
-    assert "no: [key]" in answers[-1].error
+def test_cached_tokens_are_part_of_the_input(server, name, usage):
+    server.script = lambda call: Raw(reply(call, "ok").body | {"usage": usage})
+    (answer,) = ask(name)
+    assert (answer.tokens_in, answer.tokens_cached, answer.tokens_cache_written) == (100, 30, 65)
+    assert name == "gpt" or server.calls[0].body["system"][0]["cache_control"] == {"type": "ephemeral"}
 
 
 @both
-def test_a_closed_port_fails(server, monkeypatch, name):
-    with socket.socket() as unheard:
-        unheard.bind(("127.0.0.1", 0))
-        monkeypatch.setenv(VENDORS[name].url_variable, f"http://127.0.0.1:{unheard.getsockname()[1]}")
-        assert "Connection" in ask(name)[0].error
+def test_proxy_variables_are_obeyed(server, monkeypatch, name):
+    with Server() as proxy:
+        monkeypatch.setenv("HTTP_PROXY", proxy.url.replace("//", "//me:word@"))
+        assert ask(name)[0].text == "SATISFACTORY"
+        assert (len(proxy.calls), len(server.calls)) == (1, 0)
+        assert proxy.calls[0].headers["proxy-authorization"] == "Basic bWU6d29yZA=="
+        monkeypatch.setenv("NO_PROXY", "127.0.0.1")
+        ask(name)
+        assert (len(proxy.calls), len(server.calls)) == (1, 1)
 
 
-def test_a_hung_call_ends(server, monkeypatch):
-    released = threading.Event()
-    monkeypatch.setattr(model, "CALL_SECONDS", 0.2)
-    server.script = lambda call: released.wait(30) and "late"
-    (answer,) = ask("gpt")
-    released.set()
-    assert answer.error == "no reply within 0.2 s"
+def test_a_missing_certificate_file_is_bad_input(server, monkeypatch):
+    monkeypatch.setenv("SSL_CERT_FILE", "missing.pem")
+    with pytest.raises(InputError, match="certificate variables"):
+        ask("gpt")
+
+
+@both
+def test_only_the_key_is_sent_of_a_vendors_credentials(server, monkeypatch, name):
+    for variable in ("OPENAI_ADMIN_KEY", "ANTHROPIC_AUTH_TOKEN"):
+        monkeypatch.setenv(variable, "hush")
+    ask(name)
+    assert server.calls[0].key == KEYS[VENDORS[name].key_variable]
+    assert "hush" not in str(server.calls[0].headers)
 
 
 @both

@@ -17,6 +17,10 @@ class BudgetError(CritiqueError):
     """A call was not made, because it could pass the cap on a run's cost."""
 
 
+class PluginError(CritiqueError):
+    """A user's own critic gave no answer."""
+
+
 class QueryError(CritiqueError):
     """A query does not parse, is not one read-only query, or fails when it runs."""
 

@@ -7,7 +7,7 @@ import tomllib
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar, get_args
 
 from pydantic import BaseModel, ValidationError
 
@@ -80,11 +80,22 @@ def _explain(error: ValidationError, model: type[BaseModel]) -> str:
     field = ".".join(map(str, problem["loc"]))
     match problem["type"]:
         case "extra_forbidden":
-            known = [info.alias or name for name, info in model.model_fields.items()]
-            return f"unknown field '{field}'{did_you_mean(field, known)}"
+            *tables, last = problem["loc"]
+            return f"unknown field '{field}'{did_you_mean(str(last), _fields(model, tables))}"
         case "missing":
             return f"field '{field}' is missing"
         case "string_too_short":
             return f"field '{field}' is empty"
+        case "value_error" if "ctx" in problem:
+            return f"field '{field}': " * bool(field) + str(problem["ctx"]["error"])
         case _:
             return f"field '{field}': {problem['msg']}"
+
+
+def _fields(model: type[BaseModel], tables: Sequence[str | int]) -> list[str]:
+    """Those of the model that these tables lead to."""
+    for table in tables:
+        if info := model.model_fields.get(str(table)):
+            kinds: tuple[Any, ...] = (info.annotation, *get_args(info.annotation))
+            model = next((kind for kind in kinds if hasattr(kind, "model_fields")), None) or model
+    return [info.alias or name for name, info in model.model_fields.items()]

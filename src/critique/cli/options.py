@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 CASES_PANEL = "Cases and bugs"
+MODELS_PANEL = "Coders and critics"
 OUTPUT_PANEL = "Output"
 GATE_PANEL = "CI gate"
 LONG_RUNS_PANEL = "Long runs"
@@ -42,6 +43,28 @@ Seed = Annotated[
 ]
 Json = Annotated[
     bool, typer.Option("--json", help="Print JSON instead of tables.", rich_help_panel=OUTPUT_PANEL)
+]
+Config = Annotated[
+    Path | None,
+    typer.Option(
+        metavar="FILE", help="Your own providers; critique.toml by default.", rich_help_panel=MODELS_PANEL
+    ),
+]
+Concurrency = Annotated[
+    int | None,
+    typer.Option(
+        metavar="K", help="The most calls in flight to each provider.", rich_help_panel=MODELS_PANEL
+    ),
+]
+Attempts = Annotated[
+    int | None,
+    typer.Option(
+        metavar="N", help="The most tries for one call; 8 by default.", rich_help_panel=LONG_RUNS_PANEL
+    ),
+]
+Timeout = Annotated[
+    float | None,
+    typer.Option(metavar="SECONDS", help="For one try; 600 by default.", rich_help_panel=LONG_RUNS_PANEL),
 ]
 Resume = Annotated[
     bool,

@@ -10,8 +10,12 @@ from critique.cli.options import (
     CASES_PANEL,
     CORRUPT_HELP,
     LONG_RUNS_PANEL,
+    MODELS_PANEL,
     OUTPUT_PANEL,
+    Attempts,
     Cases,
+    Concurrency,
+    Config,
     Effect,
     Json,
     Junit,
@@ -20,6 +24,7 @@ from critique.cli.options import (
     Resume,
     Seed,
     Testcases,
+    Timeout,
     share_option,
 )
 from critique.cli.output import Status, print_text
@@ -38,12 +43,11 @@ critique -t 'gt_*' --corrupt each --twins --rewrites 10
 
 critique --from baseline.jsonl --critic gpt --min-catch-rate 90%
 """
-_MODELS_PANEL = "Coders and critics"
 _GATE_OPTIONS = ("--junit", "--markdown", "--max-unanswered")
 
 
 def _models_option(*names: str, metavar: str, help: str) -> object:
-    return typer.Option(*names, metavar=metavar, help=help, rich_help_panel=_MODELS_PANEL)
+    return typer.Option(*names, metavar=metavar, help=help, rich_help_panel=MODELS_PANEL)
 
 
 def run(
@@ -85,11 +89,13 @@ def run(
     seed: Seed = Settings.seed,
     coder: Annotated[
         list[str] | None,
-        _models_option(metavar="P", help="claude, gpt, PROVIDER:MODEL or rewrite. Repeatable."),
+        _models_option(metavar="P", help="claude, gpt, PROVIDER:MODEL, rewrite or your own. Repeatable."),
     ] = None,
     critic: Annotated[
         list[str] | None,
-        _models_option(metavar="P", help="claude, gpt, PROVIDER:MODEL, lint or dryrun. Repeatable."),
+        _models_option(
+            metavar="P", help="claude, gpt, PROVIDER:MODEL, lint, dryrun or your own. Repeatable."
+        ),
     ] = None,
     coder_model: Annotated[str | None, _models_option(metavar="MODEL", help="The coder's model.")] = None,
     critic_model: Annotated[str | None, _models_option(metavar="MODEL", help="The critic's model.")] = None,
@@ -99,9 +105,10 @@ def run(
     critic_n: Annotated[
         int | None, _models_option(metavar="M", help="Reviews of each item by each critic; N by default.")
     ] = None,
-    concurrency: Annotated[
-        int | None, _models_option(metavar="K", help="The most calls in flight to each provider.")
-    ] = None,
+    config: Config = None,
+    concurrency: Concurrency = None,
+    attempts: Attempts = None,
+    timeout: Timeout = None,
     resume: Resume = False,
     shard: Annotated[
         str | None,
@@ -165,7 +172,10 @@ def run(
             seed=seed,
             output_root=output_root,
             cases=cases,
+            config=config,
             concurrency=concurrency,
+            attempts=attempts,
+            timeout=timeout,
             resume=resume,
             shard=None if shard is None else _shard(shard),
             style=style,

@@ -17,8 +17,11 @@ PROMPT = Prompt(
 
 
 class ModelCoder:
-    def __init__(self, name: str, model: Model) -> None:
-        self.participant = Participant(name=name, model=model.name, prompt=PROMPT.as_dict())
+    def __init__(self, name: str, model: Model, prompt: Prompt = PROMPT) -> None:
+        self.participant = Participant(
+            name=name, model=model.name, prompt=prompt.as_dict(), settings=model.settings
+        )
+        self._prompt = prompt
         self.concurrency = model.concurrency
         self._model = model
 
@@ -27,7 +30,7 @@ class ModelCoder:
 
     async def revise(self, case: Case, rejections: Sequence[Rejection], ask: Ask) -> Draft:
         """Each rejected query is put to the model as its own answer, with the feedback as the reply to it."""
-        prompt = PROMPT.filled(notes=case.schema.notes, dialect=case.schema.dialect, task=case.task)
+        prompt = self._prompt.filled(notes=case.schema.notes, dialect=case.schema.dialect, task=case.task)
         turns = tuple((f"```sql\n{one.sql}\n```", revision_request(one)) for one in rejections)
         reply = await ask(self._model, replace(prompt, turns=turns))
         if reply.failure:

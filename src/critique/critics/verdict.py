@@ -19,14 +19,19 @@ PROMPT = Prompt(
 
 
 class VerdictCritic:
-    def __init__(self, name: str, model: Model) -> None:
-        self.participant = Participant(name=name, model=model.name, style="verdict", prompt=PROMPT.as_dict())
+    def __init__(self, name: str, model: Model, prompt: Prompt = PROMPT) -> None:
+        self.participant = Participant(
+            name=name, model=model.name, style="verdict", prompt=prompt.as_dict(), settings=model.settings
+        )
+        self._prompt = prompt
         self.concurrency = model.concurrency
         self._model = model
 
     async def review(self, brief: Brief, ask: Ask) -> Answer:
         schema = brief.schema
-        prompt = PROMPT.filled(notes=schema.notes, dialect=schema.dialect, task=brief.task, sql=brief.sql)
+        prompt = self._prompt.filled(
+            notes=schema.notes, dialect=schema.dialect, task=brief.task, sql=brief.sql
+        )
         reply = await ask(self._model, prompt)
         if reply.failure:
             return Answer(reply, error=reply.error)

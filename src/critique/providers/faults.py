@@ -9,7 +9,9 @@ from critique.providers.protocol import table, text
 from critique.providers.retries import retry_after
 
 _CREDIT_CODE = re.compile(r"insufficient_quota|credit_balance|spend_limit|billing_error|budget_exceeded")
-_CREDIT_MESSAGE = re.compile(r"(your )?credit balance is too low|you have reached your .{0,30}usage limits", re.I)
+_CREDIT_MESSAGE = re.compile(
+    r"(your )?credit balance is too low|you have reached your .{0,30}usage limits", re.I
+)
 _MODEL_CODE = re.compile(r"model_not_found|invalid_model\b")
 _MODEL_MESSAGE = re.compile(r".{0,40}(invalid model|unknown model|is not a valid model)", re.I)
 # Of aiohttp and httpx2. By name, because the SDKs wrap them and neither is imported here.
@@ -88,7 +90,11 @@ def _kind(status: int, body: object) -> Kind:
 
 def _codes(body: object) -> list[str]:
     error = table(table(body).get("error") or body)  # OpenAI's SDK unwraps it, and Anthropic's does not
-    return [text(error.get("code")), text(error.get("type")), text(table(error.get("details")).get("error_code"))]
+    return [
+        text(error.get("code")),
+        text(error.get("type")),
+        text(table(error.get("details")).get("error_code")),
+    ]
 
 
 def _message(body: object) -> str:

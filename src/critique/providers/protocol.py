@@ -58,10 +58,12 @@ class Tuning:
         """Those that are set. A URL may be private, so a digest stands for it.
 
         >>> Tuning(temperature=0, extra_body={"a": "https://x"}).recorded()
-        {'temperature': 0, 'extra_body': {'a': 'url:XX'}}
+        {'temperature': 0, 'extra_body': {'a': 'url:b1e57fd5'}}
         """
         written = json.dumps(given(**asdict(self) | {"extra_body": self.extra_body or None}))
-        return table(json.loads(re.sub(r'[a-z]+://[^"\\\s]*', lambda url: f"url:{digest(url[0])[:8]}", written)))
+        return table(
+            json.loads(re.sub(r'[a-z]+://[^"\\\s]*', lambda url: f"url:{digest(url[0])[:8]}", written))
+        )
 
 
 @dataclass(frozen=True)

@@ -16,6 +16,7 @@ from critique.providers.retries import Limits, retry_after, wait
 from critique.providers.scrub import scrubbed, without_secrets
 from critique.providers.stops import Stops
 from critique.providers.throttle import Throttle
+from critique.providers.transport import variables_hidden
 from critique.providers.vendors import Service
 from critique.records import Reply
 
@@ -52,8 +53,9 @@ class Provider:
     def connect(self, credentials: Credentials) -> None:
         """Imports the SDK, which takes up to a second, so it comes before any call is in flight."""
         self._secrets = (credentials.key,)
+        foreign = () if self.service.url_variable else (f"{self.api.name.upper()}_",)
         try:
-            with collector_paused():
+            with collector_paused(), variables_hidden(*foreign):
                 self._client = self.api.connect(credentials.key, credentials.base_url)
         except Exception as error:  # proxy and certificate settings fail in many ways
             cause = first_line(without_secrets(describe(error), self._secrets))
@@ -108,9 +110,10 @@ class Provider:
     async def _attempt(self, model: Callee, prompt: Prompt) -> Reply | Fault:
         from httpx2 import Response
 
+        request = model.request(prompt)
         try:
             async with asyncio.timeout(self.limits.timeout):
-                response = await self._client.post(self.api.path, cast_to=Response, body=model.request(prompt))
+                response = await self._client.post(self.api.path, cast_to=Response, body=request)
         except TimeoutError:
             return Fault(Kind.PASSING, f"no reply within {self.limits.timeout:g} s")
         except Exception as error:  # whatever a server sends, the calls already paid for must survive
@@ -119,7 +122,9 @@ class Provider:
             body = json.loads(response.content.decode("utf-8-sig", "replace"), strict=False)
         except (ValueError, RecursionError):
             body = None
-        return self.api.read(body, model.output_limit(prompt)) or fault_in(body, retry_after(response.headers))
+        return self.api.read(body, model.output_limit(prompt)) or fault_in(
+            body, retry_after(response.headers)
+        )
 
     def _final(self, model: str, fault: Fault, failures: int) -> Reply | None:
         """The call's failure, unless it is to be tried again."""

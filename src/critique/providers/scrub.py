@@ -1,5 +1,7 @@
 """Make what came from outside fit to be stored."""
 
+import os
+import re
 from collections.abc import Collection
 
 from critique.errors import first_line
@@ -7,6 +9,12 @@ from critique.records import Reply
 
 # Shorter "keys" are the placeholders that local servers take, and hiding them would mangle replies.
 _SHORTEST_SECRET = 12
+
+
+def environment_secrets() -> list[str]:
+    """A plug-in has the whole environment, and its errors may quote any of it."""
+    secret = re.compile(r"(KEY|TOKEN|SECRET|PASSWORD)$", re.IGNORECASE)
+    return [value for name, value in os.environ.items() if secret.search(name)]
 
 
 def scrubbed(reply: Reply, secrets: Collection[str]) -> Reply:

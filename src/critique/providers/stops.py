@@ -1,7 +1,6 @@
 """When a provider, or one of its models, gets no more calls."""
 
 import asyncio
-import time
 from collections import defaultdict
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -26,7 +25,11 @@ class _Health:
 
 class Stops:
     def __init__(self, key_variable: str | None) -> None:
-        self._bad_key = f"{key_variable} was not accepted" if key_variable else "the server wants a key"
+        self._bad_key = (
+            f"{key_variable} was not accepted"
+            if key_variable
+            else "the server wants a key, and no key_variable is set"
+        )
         self._models: defaultdict[str, _Health] = defaultdict(_Health)
         self._reached = False
         self._all: Reply | None = None
@@ -63,7 +66,7 @@ class Stops:
             case Kind.NO_CONNECTION if not self._reached and (last or attempt >= CONNECTION_ATTEMPTS):
                 self._stop(None, "error", "the server cannot be reached", fault)
             case kind if kind in RETRIED:
-                now = time.monotonic()
+                now = asyncio.get_running_loop().time()
                 health.failing_since = health.failing_since or now
                 health.lost_calls += last
                 if health.lost_calls >= OUTAGE_CALLS and now - health.failing_since >= OUTAGE_SECONDS:

@@ -1,5 +1,8 @@
-"""The options that both SDKs' clients are made with."""
+"""How both SDKs' clients are made."""
 
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from types import ModuleType
 from typing import Any
 
@@ -21,3 +24,13 @@ def client_options(sdk: ModuleType) -> dict[str, Any]:
         "max_retries": 0,
         "timeout": httpx2.Timeout(None, connect=_CONNECT_SECONDS),
     }
+
+
+@contextmanager
+def variables_hidden(*prefixes: str) -> Iterator[None]:
+    """A new client takes its vendor's account and extra headers from these, and sends them to any server."""
+    hidden = {name: os.environ.pop(name) for name in list(os.environ) if name.startswith(prefixes)}
+    try:
+        yield
+    finally:
+        os.environ.update(hidden)

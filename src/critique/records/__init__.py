@@ -10,7 +10,7 @@ from critique.records.assessment import (
     Severity,
 )
 from critique.records.bugs import Corruption, Edit, Witness
-from critique.records.calls import Batch, Participant, Price, Reply, Role, Step
+from critique.records.calls import BASELINES, Batch, Participant, Price, Reply, Role, Step
 from critique.records.cases import Case, HouseRules, LabelledQuery, RowsFile, Schema
 from critique.records.journal import (
     End,
@@ -45,6 +45,7 @@ from critique.records.words import (
 )
 
 __all__ = [
+    "BASELINES",
     "FORMAT_VERSION",
     "GROUND_TRUTH",
     "LABELLED",

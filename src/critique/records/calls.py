@@ -7,6 +7,7 @@ from pydantic import ConfigDict, Field, JsonValue
 from critique.records.words import REWRITE, Failure, Frozen
 
 Role = Literal["coder", "critic"]
+BASELINES = (REWRITE, "lint", "dryrun")
 
 
 class Reply(Frozen):
@@ -43,7 +44,7 @@ class Participant(Frozen):
     @property
     def baseline(self) -> bool:
         """By its name too, since another tool's records may leave a model's name out."""
-        return self.model is None and self.name in (REWRITE, "lint", "dryrun")
+        return self.model is None and self.name in BASELINES
 
 
 class Price(Frozen):

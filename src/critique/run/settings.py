@@ -36,7 +36,22 @@ class StyleSettings:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Settings(StyleSettings):
+class CallSettings:
+    """How providers are called. None leaves it to critique.toml, and then to the default."""
+
+    config: str | Path | None = None
+    concurrency: int | None = None
+    attempts: int | None = None
+    timeout: float | None = None
+
+    def __post_init__(self) -> None:
+        _require_counts(self, "concurrency", "attempts")
+        if self.timeout is not None and not 0 < self.timeout < float("inf"):
+            raise InputError(f"--timeout must be a number of seconds above 0, not {self.timeout:g}")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings(StyleSettings, CallSettings):
     """The options of `critique run`. Empty `coders` or `critics` means the defaults for the keys at hand."""
 
     testcases: Sequence[str] = ()
@@ -55,10 +70,6 @@ class Settings(StyleSettings):
     seed: int = 42
     output_root: str | Path = "output"
     cases: str | Path | None = None
-    config: str | Path | None = None
-    concurrency: int | None = None
-    attempts: int | None = None
-    timeout: float | None = None
     resume: bool = False
     max_cost: float | None = None
     batch: bool = False
@@ -72,6 +83,7 @@ class Settings(StyleSettings):
         return self.min_catch_rate is not None or self.max_false_positive_rate is not None
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         for name in ("testcases", "coders", "critics"):
             value = getattr(self, name)  # a string is one name, not a sequence of letters
             object.__setattr__(self, name, (value,) if isinstance(value, str) else tuple(value or ()))
@@ -97,9 +109,7 @@ class Settings(StyleSettings):
             raise InputError("a shard sees too few items for a gate; gate the shards together with `compare`")
 
     def _check_ranges(self) -> None:
-        for name in ("iterations", "critic_n", "concurrency", "attempts"):
-            if (number := getattr(self, name)) is not None and number < 1:
-                raise InputError(f"--{name.replace('_', '-')} must be at least 1, not {number}")
+        _require_counts(self, "iterations", "critic_n")
         if not 0 <= self.revise <= MAX_ROUNDS:
             raise InputError(f"--revise must be from 0 to {MAX_ROUNDS}, not {self.revise}")
         if self.rewrites < 0:
@@ -107,6 +117,12 @@ class Settings(StyleSettings):
         for name in ("min_catch_rate", "max_false_positive_rate", "max_unanswered"):
             if (share := getattr(self, name)) is not None and not 0 <= share <= 1:
                 raise InputError(f"--{name.replace('_', '-')} must be from 0 to 1, not {share}")
+
+
+def _require_counts(settings: object, *names: str) -> None:
+    for name in names:
+        if (number := getattr(settings, name)) is not None and number < 1:
+            raise InputError(f"--{name.replace('_', '-')} must be at least 1, not {number}")
 
 
 def refuse_item_options(given: Iterable[str]) -> None:

@@ -22,7 +22,7 @@ class StyledCritic:
             model=model.name,
             style=style.options.style,
             prompt=style.template.as_dict() | earlier,
-            settings=settings or None,
+            settings=settings | (model.settings or {}) or None,
         )
 
     async def review(self, brief: Brief, ask: Ask) -> Answer:

@@ -1,0 +1,75 @@
+"""A critic that is the user's own function or program."""
+
+import asyncio
+import json
+import time
+from collections.abc import Mapping
+from typing import Protocol
+
+from critique.critics.protocol import Answer, Brief
+from critique.errors import PluginError
+from critique.providers.model import Ask
+from critique.providers.protocol import count, text
+from critique.providers.retries import Limits
+from critique.providers.scrub import environment_secrets, scrubbed, without_secrets
+from critique.records import Participant, Reply, Verdict
+
+PLUGIN_LIMITS = Limits(concurrency=4)
+_VERDICTS: dict[str, Verdict] = {"SATISFACTORY": "SATISFACTORY", "UNSATISFACTORY": "UNSATISFACTORY"}
+
+
+class Plugin(Protocol):
+    @property
+    def settings(self) -> Mapping[str, str]: ...
+
+    async def call(self, request: Mapping[str, str]) -> object:
+        """Raises PluginError."""
+
+
+class PluginCritic:
+    def __init__(self, name: str, version: str | None, plugin: Plugin, limits: Limits) -> None:
+        self.participant = Participant(name=name, model=version, settings=dict(plugin.settings))
+        self.concurrency = limits.concurrency
+        self._plugin = plugin
+        self._timeout = limits.timeout
+        self._slots = asyncio.Semaphore(limits.concurrency)
+        self._secrets = environment_secrets()
+
+    async def review(self, brief: Brief, ask: Ask) -> Answer:
+        schema = brief.schema
+        request = {"task": brief.task, "schema": schema.notes, "dialect": schema.dialect, "sql": brief.sql}
+        async with self._slots:
+            started = time.perf_counter()
+            try:
+                async with asyncio.timeout(self._timeout):
+                    answer = _read(await self._plugin.call(request))
+            except PluginError as error:
+                answer = Answer(Reply(failure="error", error=str(error)))
+            except TimeoutError:
+                answer = Answer(Reply(failure="error", error=f"no answer within {self._timeout:g} s"))
+        reply = scrubbed(
+            answer.reply.model_copy(update={"seconds": time.perf_counter() - started}), self._secrets
+        )
+        reason = answer.reason and without_secrets(answer.reason, self._secrets)
+        return Answer(reply, answer.verdict, reason, reply.error)
+
+
+def _read(output: object) -> Answer:
+    if not isinstance(output, Mapping):
+        raise PluginError(
+            f"the answer must be an object with a verdict, and is of type {type(output).__name__}"
+        )
+    try:
+        written = json.dumps(dict(output), ensure_ascii=False, indent=2, default=str)
+    except Exception as error:  # such as a cycle
+        raise PluginError(f"the answer cannot be written as JSON: {error}") from None
+    reply = Reply(
+        text=written + "\n",
+        model=text(output.get("model")) or None,
+        tokens_in=count(output.get("tokens_in")),
+        tokens_out=count(output.get("tokens_out")),
+    )
+    if verdict := _VERDICTS.get(text(output.get("verdict")).strip().upper()):
+        return Answer(reply, verdict, text(output.get("reason")) or None)
+    cause = text(output.get("error")) or "the answer's verdict must be SATISFACTORY or UNSATISFACTORY"
+    return Answer(reply.failed("error", cause))
