@@ -27,7 +27,13 @@ both = pytest.mark.parametrize("name", VENDORS)
 @both
 def test_each_passing_fault_is_retried(server, name):
     faults = [Raw({}, status) for status in (408, 429, 500, 502, 529)]
-    faults += [RESET, Raw("<html>SATISFACTORY</html>"), Raw({}), Raw([1]), Raw({"choices": 1, "content": [1]})]
+    faults += [
+        RESET,
+        Raw("<html>SATISFACTORY</html>"),
+        Raw({}),
+        Raw([1]),
+        Raw({"choices": 1, "content": [1]}),
+    ]
     faults += [Raw({"error": {"code": 502, "message": "upstream"}})]
     script = iter([*faults, "ok"])
     server.script = lambda call: next(script)

@@ -97,7 +97,10 @@ def test_a_400_for_another_cause_does_not_cost_later_calls_their_shape(server):
     ("name", "usage"),
     [
         ("claude", {"input_tokens": 5, "cache_read_input_tokens": 30, "cache_creation_input_tokens": 65}),
-        ("gpt", {"prompt_tokens": 100, "prompt_tokens_details": {"cached_tokens": 30, "cache_write_tokens": 65}}),
+        (
+            "gpt",
+            {"prompt_tokens": 100, "prompt_tokens_details": {"cached_tokens": 30, "cache_write_tokens": 65}},
+        ),
     ],
 )
 def test_cached_tokens_are_part_of_the_input(server, name, usage):
@@ -108,6 +111,7 @@ def test_cached_tokens_are_part_of_the_input(server, name, usage):
 
 
 @both
+@pytest.mark.filterwarnings("ignore:.*(BasicAuth|proxy_auth):DeprecationWarning")
 def test_proxy_variables_are_obeyed(server, monkeypatch, name):
     with Server() as proxy:
         monkeypatch.setenv("HTTP_PROXY", proxy.url.replace("//", "//me:word@"))

@@ -85,6 +85,10 @@ class Provider:
                 started = time.perf_counter()
                 outcome = await self._attempt(model, prompt)
                 sent += 1
+                if prompt.shape and isinstance(outcome, Fault) and outcome.kind is Kind.INVALID:
+                    prompt = replace(prompt, shape=None)
+                    outcome = await self._attempt(model, prompt)
+                    sent += 1
                 spent = {"attempts": sent, "seconds": time.perf_counter() - started}
                 if isinstance(outcome, Reply):
                     self.throttle.grow()
@@ -92,9 +96,6 @@ class Provider:
                     if not prompt.shape:  # only now is it known that the shape was what the server refused
                         self._refused_shapes.add(shape)
                     return self.scrubbed(outcome.model_copy(update=spent))
-                if outcome.kind is Kind.INVALID and prompt.shape:
-                    prompt = replace(prompt, shape=None)
-                    continue
                 failures += 1
                 if failure := self._final(model.name, outcome, failures):
                     return failure.model_copy(update=spent)
