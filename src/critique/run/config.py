@@ -51,7 +51,9 @@ def load_config(given: str | Path | None) -> Config:
 def _entry(path: Path, name: str, table: dict[str, Any]) -> ModelEntry | PluginEntry:
     where = f"{path}: provider '{name}'"
     if field := next(_fields_with_keys(table), None):
-        raise InputError(f"{where}: '{field}' seems to hold a key; put it in a variable that key_variable names")
+        raise InputError(
+            f"{where}: '{field}' seems to hold a key; put it in a variable that key_variable names"
+        )
     # Misspelt too, so that the hint is about the right kind of table.
     plugin = any(did_you_mean(field, ("callable", "command"), cutoff=0.8) for field in table)
     if not re.fullmatch(r"\w[\w.-]*", name):
