@@ -8,6 +8,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
+from typing import BinaryIO
+from uuid import uuid4
 
 from critique.errors import InputError
 
@@ -66,16 +68,24 @@ def split_lines(data: bytes) -> list[str]:
 
 
 def write_file(out: Path, data: bytes) -> None:
-    """In one step, so that a failure leaves the last version whole."""
+    with replacing(out) as file:
+        file.write(data)
+
+
+@contextmanager
+def replacing(out: Path) -> Iterator[BinaryIO]:
+    """A draft that takes the file's place in one step, so that a failure leaves the last version whole."""
     target = Path(os.path.realpath(out))
-    draft = target.with_name(f".critique.{os.getpid()}.tmp")
+    draft = target.with_name(f".critique.{uuid4().hex}.tmp")
     try:
         if out.exists() and not out.is_file():  # a pipe or a device, which cannot be replaced
-            out.write_bytes(data)
+            with out.open("wb") as file:
+                yield file
             return
         target.parent.mkdir(parents=True, exist_ok=True)
         try:
-            draft.write_bytes(data)
+            with draft.open("wb") as file:
+                yield file
             draft.replace(target)
         finally:
             draft.unlink(missing_ok=True)
