@@ -8,12 +8,21 @@ from critique.coders.feedback import Rejection, revision_request
 from critique.coders.protocol import Draft
 from critique.providers.model import Ask, Model
 from critique.providers.protocol import Prompt
-from critique.records import Case, Participant
+from critique.records import Case, Participant, Schema
 
 PROMPT = Prompt(
     system="<schema>\n{notes}\n</schema>\n\nYou write {dialect} SQL for this schema.",
     user="<task>\n{task}\n</task>\n\nAnswer with one query, in a ```sql code block, and nothing else.",
 )
+
+
+def task_prompt(schema: Schema, task: str, template: Prompt = PROMPT) -> Prompt:
+    return template.filled(notes=schema.notes, dialect=schema.dialect, task=task)
+
+
+def as_answer(sql: str) -> str:
+    """The query in the form that the prompt asks for."""
+    return f"```sql\n{sql}\n```"
 
 
 class ModelCoder:
@@ -30,8 +39,8 @@ class ModelCoder:
 
     async def revise(self, case: Case, rejections: Sequence[Rejection], ask: Ask) -> Draft:
         """Each rejected query is put to the model as its own answer, with the feedback as the reply to it."""
-        prompt = self._prompt.filled(notes=case.schema.notes, dialect=case.schema.dialect, task=case.task)
-        turns = tuple((f"```sql\n{one.sql}\n```", revision_request(one)) for one in rejections)
+        prompt = task_prompt(case.schema, case.task, self._prompt)
+        turns = tuple((as_answer(one.sql), revision_request(one)) for one in rejections)
         reply = await ask(self._model, replace(prompt, turns=turns))
         if reply.failure:
             return Draft(reply, error=reply.error)
