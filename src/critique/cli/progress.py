@@ -46,6 +46,7 @@ class Reporter:
         )
         self._queries = self._progress.add_task("queries")
         self._reviews = self._progress.add_task("reviews")
+        self._revisions = self._progress.add_task("revisions", total=None, visible=False)
 
     def __enter__(self) -> Self:
         return self
@@ -96,6 +97,8 @@ class Reporter:
             self._progress.advance(self._queries)
         elif isinstance(entry, Review):
             self._progress.advance(self._reviews)
+        elif isinstance(entry, Revision):  # how many there will be depends on the verdicts
+            self._progress.update(self._revisions, advance=1, visible=True)
         if surplus := _unplanned_items(header, entry, self._previous):
             self._total += surplus * header.reviews_per_item
             self._progress.update(self._reviews, total=self._total)

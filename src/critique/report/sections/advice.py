@@ -1,5 +1,7 @@
 """The sections on critics that explain and repair: where they point, how they score, and what comes of it."""
 
+from collections.abc import Iterable, Sequence
+
 from critique.analysis.advice import Changes, Revisions, Shift
 from critique.analysis.summary import Summary
 from critique.report.document import Cell, Column, Number, Section, Sentence, Table, Title
@@ -33,7 +35,7 @@ def localisation(summary: Summary) -> Section:
 def separation(summary: Summary) -> Section:
     if not any(row.auroc or row.rank_correlation for row in summary.separation):
         return
-    yield Title("Scores", "AUROC of correct queries over mutants; rank correlation with the number of bugs")
+    yield Title("Scores", "how they separate correct queries from mutants, and fall with more bugs")
     yield Table(
         "scores",
         ["critic"],
@@ -53,7 +55,7 @@ def rubric_shift(summary: Summary) -> Section:
             Column("same query again", "shift_repeats"),
             Column("pairs", "shift_repeats_pairs"),
         ]
-        yield Title("Rubric shift", "the share of words in the dimensions' names that only one rubric has")
+        yield Title("Rubric shift", "words in the dimensions' names that two rubrics do not share")
         yield filled(Table("rubric_shift", ["critic"], measures, rows), keep=0)
 
 
@@ -62,33 +64,26 @@ def _shift(shift: Shift | None) -> list[Cell]:
 
 
 def repairs(summary: Summary) -> Section:
-    if not summary.repairs:
-        return
     rows: list[list[Cell]] = []
     for row in summary.repairs:
         parts = {"all": row, "mutants": row.mutants, "correct": row.correct, "by dimension": row.dimensions}
         rows += [[row.critic, name, *_rates(part)] for name, part in parts.items() if part.improved.total]
-    yield Title("Repair", "each refined query, run against the reference")
-    if rows:
-        measures: list[Column | str] = ["improved", "unchanged", "degraded"]
-        measures.append(Column("not degraded", "non_degradation"))
-        yield Table("repair", ["critic", Column("of", "group")], measures, rows)
-    apart: list[list[Cell]] = [
-        [row.critic, *(count or None for count in counts)]
-        for row in summary.repairs
-        if any(counts := (row.unusable, row.unchecked, row.unfinished, row.left_out))
-    ]
-    if apart:
-        causes: list[Column | str] = [Column("no query", "unusable"), "unchecked", "unfinished", _LEFT_OUT]
-        caption = "Refined queries that enter no rate"
-        yield Sentence(f"{caption}:", "quiet")
-        yield filled(Table("repair_apart", ["critic"], causes, apart, caption), keep=0)
     if rows and (published := summary.published_repairs):
+        measures: list[Column | str] = [
+            "improved",
+            "unchanged",
+            "degraded",
+            Column("not degraded", "non_degradation"),
+        ]
+        yield Title("Repair", "each refined query, run against the reference")
+        yield Table("repair", ["critic", Column("of", "group")], measures, rows)
         yield Sentence(
-            f"For context: {published.source}, reports {published.improved:.2%} improved and "
-            f"{published.non_degradation:.2%} not degraded on its own tasks. "
-            "Those figures cannot be compared with these."
+            f"For context only: {published.source}, reports {published.improved:.2%} improved and "
+            f"{published.non_degradation:.2%} not degraded on its own tasks, which are not comparable."
         )
+    apart = [([r.critic], (r.unusable, r.unchecked, r.unfinished, r.left_out)) for r in summary.repairs]
+    causes: list[Column | str] = [Column("no query", "unusable"), "unchecked", "unfinished", _LEFT_OUT]
+    yield from _apart("Refined queries with no outcome", "repair_apart", ["critic"], causes, apart)
 
 
 def _rates(changes: Changes) -> list[Cell]:
@@ -96,52 +91,56 @@ def _rates(changes: Changes) -> list[Cell]:
 
 
 def revisions(summary: Summary) -> Section:
-    if not (rows := summary.revisions):
-        return
-    several = len({row.rounds for row in rows}) > 1
+    several = len({row.rounds for row in summary.revisions}) > 1
     keys = ["coder", "critic", *["rounds"] * several]
-
-    def key(row: Revisions) -> list[Cell]:
-        return [row.coder, row.critic, *[row.rounds] * several]
-
-    limit = "" if several else f"--revise {rows[0].rounds}; "
-    yield Title("Revision", f"{limit}a bug got out if the critic accepted a version that was still wrong")
-    yield Table(
-        "revision",
-        keys,
-        ["got out", "fixed", Column("still rejected", "held")],
-        [[*key(row), row.got_out, row.fixed, row.held] for row in rows],
-    )
-    yield Table(
-        "revision_cost",
-        keys,
-        [
-            Column("missed at first", "missed"),
-            Column("wrong at the end", "still_wrong"),
-            "revisions",
-            "cost",
-            Column("per fix", "cost_per_fix"),
-        ],
-        [[*key(row), row.missed, row.still_wrong, row.revisions, *_costs(row)] for row in rows],
-        "Revision: before and after, and what it adds to the cost in US dollars",
-    )
-    apart = [
-        [*key(row), *(count or None for count in counts)]
-        for row in rows
-        if any(counts := (row.failed, row.unparsed, row.unchecked, row.unfinished, row.left_out))
-    ]
-    if apart:
-        causes: list[Column | str] = ["failed", "unparsed", "unchecked", "unfinished", _LEFT_OUT]
-        caption = "Bugs that enter no rate of revision"
-        yield Sentence(f"{caption}:", "quiet")
-        yield filled(Table("revision_apart", keys, causes, apart, caption), keep=0)
-    if any(row.missed.hits and row.failed + row.unparsed + row.unchecked + row.unfinished for row in rows):
+    rows = [([r.coder, r.critic, *[r.rounds] * several], r) for r in summary.revisions]
+    if decided := [(key, row) for key, row in rows if row.got_out.total]:
+        limit = "" if several else f" (--revise {rows[0][1].rounds})"
+        yield Title(f"Revision{limit}", "a bug got out if it was accepted while still wrong")
+        yield Table(
+            "revision",
+            keys,
+            ["got out", "fixed", Column("still rejected", "held")],
+            [[*key, row.got_out, row.fixed, row.held] for key, row in decided],
+        )
+        yield Table(
+            "revision_ends",
+            keys,
+            [Column("missed at first", "missed"), Column("wrong at the end", "still_wrong")],
+            [[*key, row.missed, row.still_wrong] for key, row in decided],
+            "Revision: the first review, and the last version whatever its verdict",
+        )
+    if any(row.missed.hits and any(_undecided(row)) for _, row in rows):
         yield Sentence(
-            "A bug that is missed at first needs no more calls, so those with no outcome tend to be "
-            "caught ones, and the share that got out may be too high.",
+            "Some bugs have no outcome. A bug that is missed at first always has one, "
+            "so the share that got out may be too high.",
             "warning",
         )
+    if costs := [[*key, *_costs(row)] for key, row in rows if row.revisions or row.cost != 0]:
+        yield Title("Cost of revision", "the revisions and their reviews, in US dollars")
+        yield Table("revision_cost", keys, ["revisions", "cost", Column("per fix", "cost_per_fix")], costs)
+    apart = [(key, (*_undecided(row), row.left_out)) for key, row in rows]
+    causes: list[Column | str] = ["failed", "unparsed", "unchecked", "unfinished", _LEFT_OUT]
+    yield from _apart("Bugs with no outcome of revision", "revision_apart", keys, causes, apart)
+
+
+def _undecided(row: Revisions) -> tuple[int, ...]:
+    return row.failed, row.unparsed, row.unchecked, row.unfinished
 
 
 def _costs(row: Revisions) -> list[Cell]:
-    return [Number(row.cost, "dollars"), Number(row.cost_per_fix, "dollars") if row.fixed.hits else None]
+    per_fix = Number(row.cost_per_fix, "dollars") if row.fixed.hits else None
+    return [row.revisions, Number(row.cost, "dollars"), per_fix]
+
+
+def _apart(
+    title: str,
+    name: str,
+    keys: Sequence[str],
+    causes: Sequence[Column | str],
+    counts: Iterable[tuple[Sequence[Cell], Sequence[int]]],
+) -> Section:
+    """A table of only the rows and the causes that have a count."""
+    if rows := [[*key, *(count or None for count in row)] for key, row in counts if any(row)]:
+        yield Title(title, "left out of the rates")
+        yield filled(Table(name, keys, causes, rows), keep=0)
