@@ -93,7 +93,9 @@ def _rates(changes: Changes) -> list[Cell]:
 def revisions(summary: Summary) -> Section:
     several = len({row.rounds for row in summary.revisions}) > 1
     keys = ["coder", "critic", *["rounds"] * several]
-    rows = [([r.coder, r.critic, *[r.rounds] * several], r) for r in summary.revisions]
+    rows: list[tuple[list[Cell], Revisions]] = [
+        ([r.coder, r.critic, *[r.rounds] * several], r) for r in summary.revisions
+    ]
     if decided := [(key, row) for key, row in rows if row.got_out.total]:
         limit = "" if several else f" (--revise {rows[0][1].rounds})"
         yield Title(f"Revision{limit}", "a bug got out if it was accepted while still wrong")
