@@ -10,7 +10,18 @@ import typer
 from critique.cli import run
 from critique.cli.help import Command, Group
 
-COMMANDS = ("run", "report", "compare", "corrupt", "check", "init", "validate", "import")
+COMMANDS = (
+    "run",
+    "report",
+    "compare",
+    "sample",
+    "calibrate",
+    "corrupt",
+    "check",
+    "init",
+    "validate",
+    "import",
+)
 _HELP = ["-h", "--help"]
 
 

@@ -70,6 +70,22 @@ Resume = Annotated[
     bool,
     typer.Option("--resume", help="Finish what the same command began.", rich_help_panel=LONG_RUNS_PANEL),
 ]
+Judges = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--judge",
+        metavar="COLUMN",
+        help="A judge's column, or a run's critic. Repeatable. By default, the style's own field.",
+    ),
+]
+Ids = Annotated[
+    list[str] | None,
+    typer.Option("--id", metavar="COLUMN", help="What identifies a row; by default, id. Repeatable."),
+]
+Order = Annotated[
+    str | None,
+    typer.Option(metavar="GRADES", help="Every grade, best first: 'A,B,C', or with a tie 'A > B = C'."),
+]
 
 
 def share(text: str) -> float:

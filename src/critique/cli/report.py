@@ -20,16 +20,19 @@ critique report monday tuesday --format csv
 _RUNS_HELP = "A journal, an output folder or one case's folder in it. Several are pooled."
 _FORMAT_HELP = f"One of {', '.join(FORMATS)}. By default, what the suffix of --out says, or else terminal."
 
+Format = Annotated[
+    str | None, typer.Option("--format", metavar="F", help=_FORMAT_HELP, rich_help_panel=OUTPUT_PANEL)
+]
+Out = Annotated[
+    Path | None,
+    typer.Option(metavar="FILE", help="Write here instead of stdout.", rich_help_panel=OUTPUT_PANEL),
+]
+
 
 def report(
     runs: Annotated[list[Path], typer.Argument(metavar="RUN...", help=_RUNS_HELP)],
-    format_name: Annotated[
-        str | None, typer.Option("--format", metavar="F", help=_FORMAT_HELP, rich_help_panel=OUTPUT_PANEL)
-    ] = None,
-    out: Annotated[
-        Path | None,
-        typer.Option(metavar="FILE", help="Write here instead of stdout.", rich_help_panel=OUTPUT_PANEL),
-    ] = None,
+    format_name: Format = None,
+    out: Out = None,
 ) -> Status:
     """Rebuild the tables of one run or several, with no model call."""
     from critique.report.destination import check_destination, write_report

@@ -12,6 +12,7 @@ from critique.analysis.rates import Rate
 from critique.analysis.summary import Similarity
 
 Tone = Literal["plain", "strong", "quiet", "good", "warning", "bad"]
+Unit = Literal["count", "decimal", "coefficient", "percent", "points", "dollars", "seconds", "p"]
 
 
 @dataclass(frozen=True)
@@ -19,7 +20,7 @@ class Number:
     """A figure that is not a count of hits. `percent` and `points` (a signed difference) take a share."""
 
     value: float | None
-    unit: Literal["count", "decimal", "percent", "points", "dollars", "seconds", "p"]
+    unit: Unit
     interval: tuple[float, float] | None = None
 
 

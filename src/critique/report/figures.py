@@ -75,4 +75,6 @@ def _number(value: float, unit: str) -> str:
             return "<0.001" if value < 0.001 else f"{value:.3f}"
         case "decimal":
             return f"{value:z.2f}"
+        case "coefficient":
+            return f"{value:z.3f}"
     return f"{value:,.0f}"

@@ -7,6 +7,7 @@ from critique.errors import InputError
 
 if TYPE_CHECKING:
     from critique.analysis.summary import Summary
+    from critique.report.document import Document
 
 FORMATS = {
     "terminal": (".txt",),
@@ -34,18 +35,23 @@ def choose_format(name: str | None, out: Path | None) -> str:
 
 
 def render(summary: "Summary", name: str) -> str:
-    from critique.report.latex import render_latex
-    from critique.report.markdown import render_markdown
     from critique.report.sections import summary_document
-    from critique.report.terminal import terminal_text
-    from critique.report.tidy import render_csv
 
     if name == "json":  # in ASCII, as a run prints it
         return summary.model_dump_json(indent=2, ensure_ascii=True) + "\n"
+    return render_document(summary_document(summary), name)
+
+
+def render_document(document: "Document", name: str) -> str:
+    from critique.report.latex import render_latex
+    from critique.report.markdown import render_markdown
+    from critique.report.terminal import terminal_text
+    from critique.report.tidy import render_csv
+
     renderers = {
         "terminal": terminal_text,
         "markdown": render_markdown,
         "latex": render_latex,
         "csv": render_csv,
     }
-    return renderers[name](summary_document(summary))
+    return renderers[name](document)

@@ -1,0 +1,1 @@
+"""Hold a judge against people's grades, and draw the sample that they grade."""

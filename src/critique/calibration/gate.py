@@ -1,0 +1,104 @@
+"""Hold each judge to fixed limits. As in a run, a limit applies to the figure itself, not to its interval."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+from critique.calibration.order import key
+from critique.calibration.results import Calibration, Dimension, Figures
+from critique.errors import InputError
+
+Outcome = Literal["passed", "failed", "incomplete"]
+_Watched = tuple[str, str, float | None, float]
+"""An option, the figure that it watches, its value and its limit."""
+
+
+@dataclass(frozen=True)
+class Limits:
+    agreement: float | None = None
+    recall: Mapping[str, float] = field(default_factory=dict)
+    """By grade. The limit under no name is for every other grade."""
+    spearman: float | None = None
+    max_unanswered: float = 0.05
+
+    @property
+    def options(self) -> list[str]:
+        given = {"agreement": self.agreement, "recall": self.recall or None, "spearman": self.spearman}
+        return [name for name, limit in given.items() if limit is not None]
+
+
+@dataclass(frozen=True)
+class Check:
+    judge: str
+    dimension: str | None
+    measure: str
+    value: float | None
+    threshold: float
+    outcome: Outcome
+
+
+@dataclass(frozen=True)
+class Gate:
+    checks: list[Check]
+    obstacles: list[str]
+    """Why it cannot pass, whatever the figures are."""
+
+    @property
+    def outcome(self) -> Outcome:
+        if any(check.outcome == "failed" for check in self.checks):
+            return "failed"
+        return "incomplete" if self.obstacles else "passed"
+
+
+def check_limits(calibration: Calibration, limits: Limits) -> Gate | None:
+    if not limits.options:
+        return None
+    checks, obstacles, applied = [], list(calibration.warnings), set()
+    for dimension in calibration.dimensions:
+        asked = dimension.n + dimension.unanswered
+        if dimension.unanswered > limits.max_unanswered * asked + 1e-9:
+            obstacles.append(
+                f"{dimension.unanswered:,} of {asked:,} graded rows lack a judge's answer, "
+                f"and --max-unanswered allows {limits.max_unanswered * 100:g}%."
+            )
+        for judge, finding in dimension.findings.items():
+            for option, measure, value, limit in _watched(finding.whole, dimension, limits):
+                met = value is not None and round(value, 12) >= limit
+                applied.add(option)
+                checks.append(
+                    Check(judge, dimension.name or None, measure, value, limit, "passed" if met else "failed")
+                )
+    _require_applied(calibration, limits, applied)
+    return Gate(checks, list(dict.fromkeys(obstacles)))
+
+
+def _watched(figures: Figures, dimension: Dimension, limits: Limits) -> Iterator[_Watched]:
+    if (grading := figures.grading) and limits.agreement is not None:
+        yield "agreement", "agreement", grading.agreement.rate, limits.agreement
+    if grading:
+        named = {key(grade): limit for grade, limit in limits.recall.items()}
+        for grade, rate in grading.recall.items():
+            if (limit := named.get(key(grade), named.get("") if rate.total else None)) is not None:
+                yield "recall", f"recall of {grade}", rate.rate, limit
+        # With no bad answer among the rows, nothing shows that the judge can catch one.
+        if "" in named and figures.passing and not figures.passing.caught.total:
+            yield "recall", "recall of bad answers", None, named[""]
+    if (scoring := figures.scoring) and limits.spearman is not None:
+        yield "spearman", "Spearman", scoring.overall.spearman.value, limits.spearman
+        if scoring.within:
+            yield "spearman", "Spearman within groups", scoring.within.means.spearman.value, limits.spearman
+
+
+def _require_applied(calibration: Calibration, limits: Limits, applied: set[str]) -> None:
+    grades = {key(grade): grade for each in calibration.dimensions for grade in each.scale.grades}
+    for grade in limits.recall:
+        if grades and grade and key(grade) not in grades:
+            raise InputError(f"--min-recall names '{grade}', but the grades are {', '.join(grades.values())}")
+    for option in limits.options:
+        if option not in applied:
+            needs = (
+                "scores, or grades with an --order"
+                if option == "spearman"
+                else "grades, and these are scores"
+            )
+            raise InputError(f"--min-{option} needs {needs}")

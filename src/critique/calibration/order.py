@@ -1,0 +1,87 @@
+"""Which grade is better than which, and which pass: by --order and --pass, or by their usual meaning."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from critique.calibration.words import LEVELS, PASS, SYNONYMS
+from critique.errors import InputError
+from critique.tables import as_id, fold
+
+Basis = Literal["numbers", "common words", "--order", "passing"]
+
+
+@dataclass(frozen=True)
+class Order:
+    """Each is by a grade's `key`."""
+
+    names: dict[str, str]
+    levels: dict[str, float]
+    """Higher is better."""
+
+
+def key(grade: str) -> str:
+    """What all spellings of a grade have in common.
+
+    >>> key(" Partly  CORRECT"), key("4,0")
+    ('partly correct', '4')
+    """
+    return fold(as_id(grade))
+
+
+def read_order(text: str) -> Order:
+    """A comma list is best first, unless its numbers or common words show that it runs the other way.
+
+    >>> read_order("A > B = C").levels
+    {'a': 1, 'b': 0, 'c': 0}
+    >>> read_order("wrong, so-so, right").levels
+    {'right': 2, 'so-so': 1, 'wrong': 0}
+    """
+    if "<" in text and ">" in text:
+        raise InputError("--order takes '>' or '<' between grades, not both")
+    mark = next((mark for mark in "<>" if mark in text), ",")
+    tiers = [[name.strip() for name in tier.split("=")] for tier in text.split(mark)]
+    names = {key(name): name for tier in tiers for name in tier}
+    if "" in names or len(names) < max(2, sum(map(len, tiers))):
+        raise InputError(f"--order takes two or more grades, each once, as in 'A,B,C'; not '{text}'")
+    numbers = {name: float(name) for name in names if re.fullmatch(r"-?\d+(\.\d+)?", name)}
+    worth = (
+        numbers
+        if len(numbers) == len(names)
+        else {n: LEVELS[n] for n in names.keys() & LEVELS - numbers.keys()}
+    )
+    known = [worth[name] for name in names if name in worth]
+    if mark == "<" or (mark == "," and known and known[0] < known[-1]):
+        tiers.reverse()
+    return Order(names, {key(name): len(tiers) - 1 - n for n, tier in enumerate(tiers) for name in tier})
+
+
+def ranked(
+    names: dict[str, str], order: Order | None, passing: Sequence[str]
+) -> tuple[Basis | None, dict[str, float], float | None]:
+    """What orders these grades, the level of each, and the lowest level that passes."""
+    synonyms = [SYNONYMS[grade] for grade in names if grade in SYNONYMS]
+    common = names.keys() <= LEVELS.keys() and len(set(synonyms)) == len(synonyms)
+    usual = common and not order
+    for text in passing:
+        if key(text) not in (LEVELS if usual else names):
+            raise InputError(f"--pass names '{text}', but the grades are {', '.join(names.values())}")
+    passes = list(map(key, passing))
+    if usual:
+        return "common words", {g: LEVELS[g] for g in names}, min((LEVELS[g] for g in passes), default=PASS)
+    if order and any(order.levels.values()):
+        line = min((order.levels[grade] for grade in passes), default=_usual_line(order.levels, common))
+        if line == 0:
+            raise InputError("--pass names the worst grade in --order, which lists the best first")
+        return "--order", order.levels, line
+    return "passing" if passes else None, {grade: grade in passes for grade in names}, 1 if passes else None
+
+
+def _usual_line(levels: dict[str, float], common: bool) -> float | None:
+    """The better of two levels passes, and so do the common words for that, if they stand above the rest."""
+    good = {grade for grade in levels if common and LEVELS[grade] >= PASS}
+    line = min((levels[grade] for grade in good), default=0)
+    if line and good == {grade for grade, level in levels.items() if level >= line}:
+        return line
+    return 1 if max(levels.values()) == 1 else None

@@ -1,0 +1,24 @@
+"""What `calibrate` is asked to do."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Request:
+    human: Sequence[str] = ()
+    judge: Sequence[str] = ()
+    id: Sequence[str] = ()
+    by: str | None = None
+    within: str | None = None
+    chance: str | None = None
+    order: str | None = None
+    passing: Sequence[str] = ()
+    worst: int = 10
+    """How many of the rows of greatest disagreement to list."""
+
+    @property
+    def columns(self) -> list[str]:
+        """The names by which to tell a table's header from a title above it."""
+        given = [*(self.human or ["human"]), *self.judge, *(self.id or ["id"]), self.by, self.within]
+        return [part for name in filter(None, given) for part in dict.fromkeys([name, *name.split(",")])]

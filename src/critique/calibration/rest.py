@@ -1,0 +1,50 @@
+"""The share of the ungraded rows that people would pass.
+
+The rows that the judge passed are taken to be right as often as the graded ones that it passed, and the same
+for those that it failed. Unlike Rogan and Gladen's formula, this stays between 0 and 1 for any judge.
+"""
+
+import math
+
+import numpy as np
+
+from critique.calibration.estimates import UNDEFINED, Design, Estimate, Floats, Mask, bounded
+from critique.calibration.results import Rest
+
+
+def corrected_rest(human: Mask, judge: Mask, design: Design, rest: Mask) -> Rest:
+    """From who passed each graded row, and which of the rest the judge passed.
+
+    Each weight of the design is the number of ungraded rows that a graded one stands for.
+    """
+    sides = [(judge == side, int((rest == side).sum())) for side in (True, False)]
+    # Each graded row's part of the estimate, and how far it is from the rate on its side.
+    parts, residuals = np.zeros(len(human)), np.zeros(len(human))
+    checked = 0
+    for rows, size in sides:
+        if size and (total := design.weights[rows].sum()):
+            parts[rows] = design.weights[rows] / total * size
+            residuals[rows] = human[rows] - np.average(human[rows], weights=design.weights[rows])
+            checked += size
+    size, unchecked = len(rest), len(rest) - checked
+    if not checked:
+        return Rest(size, float(rest.mean()), UNDEFINED, UNDEFINED, unchecked)
+    passes, low, high = _passes(human, residuals, Design(parts, design.clusters), checked)
+    # Where nothing checks the judge, its word stands and the interval allows for anything.
+    passes += sides[0][1] * (not parts[judge].any())
+    high += unchecked
+
+    def rate(more: int, among: int) -> Estimate:
+        return Estimate((passes + more) / among, ((low + more) / among, (high + more) / among))
+
+    return Rest(size, float(rest.mean()), rate(0, size), rate(int(human.sum()), size + len(human)), unchecked)
+
+
+def _passes(human: Mask, residuals: Floats, design: Design, size: int) -> tuple[float, int, int]:
+    shares, worth = design.weights / size, design.worth()
+    # The rest is a sample too: its own rate is not quite that of such rows in general.
+    luck = 1 + np.count_nonzero(shares) / size
+    found = bounded((shares * human).sum(), design.error(shares * residuals) * luck, worth / luck)
+    assert found.value is not None
+    assert found.interval
+    return found.value * size, math.floor(found.interval[0] * size), math.ceil(found.interval[1] * size)

@@ -1,0 +1,179 @@
+"""A sheet for people to grade, with nothing in it that tells what a judge said."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from pydantic import JsonValue
+
+from critique.calibration.columns import (
+    HUMAN,
+    OVERALL,
+    Dimensions,
+    Judge,
+    filled,
+    first_given,
+    named,
+    select,
+    split,
+)
+from critique.calibration.draw import EXPECTED_AGREEMENT, Frame, draw, precision, rows_needed
+from critique.calibration.favour import FLAGS, disputed, flagged
+from critique.calibration.joining import ID, unique_ids
+from critique.calibration.keys import KEY, Key, fingerprint, write_key
+from critique.calibration.order import key, read_order
+from critique.calibration.sources import Source
+from critique.calibration.study import coded, together
+from critique.calibration.vocabulary import MOST_GRADES
+from critique.calibration.words import BLANKS, LEVELS
+from critique.critics.styles.presets import GRADES
+from critique.errors import InputError
+from critique.tables import Table, as_text, fold
+
+ROWS = 100
+PRECISION = 0.05
+_SHOWN = ("instruction", "input", "sources", "reference", "output")
+_ANSWERS = ("judge", "grade", "scores", "verdict", "score")
+_TELLING = (*_ANSWERS, *FLAGS, "reason", "error", "errors", "rubric", "refined", "label", "kind")
+_LADDERS = (("SATISFACTORY", "UNSATISFACTORY"), tuple(GRADES.grades), ("pass", "fail"), ("yes", "no"))
+_CHOICES, _COMMENT = "choose from", "comment"
+
+
+@dataclass(frozen=True)
+class Wishes:
+    rows: int | None = None
+    precision: float | None = None
+    agreement: float = EXPECTED_AGREEMENT
+    """What is expected of the judge."""
+    seed: int = 42
+    favour: float = 3
+    judge: Sequence[str] = ()
+    id: Sequence[str] = ()
+    order: str | None = None
+    show: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Sheet:
+    columns: list[str]
+    rows: list[list[JsonValue]]
+    choices: dict[str, list[str]]
+    """For each column to fill in, its grades, if they can be listed."""
+    fields: list[str]
+    """The judges' columns."""
+    chances: dict[str, float]
+    """By id."""
+    frame: int
+    unanswered: int
+    flagged: int
+    disputed: int
+    favoured: int
+    favoured_drawn: int
+    clusters: int
+    precision: float
+    wanted: float
+    needed: int | None
+
+
+def draw_sheet(sources: Sequence[Source], wishes: Wishes) -> Sheet:
+    base = sources[0].table
+    names = split(wishes.id, [base]) or [ID]
+    ids = unique_ids(base, names)
+    sources, fields = select(together(sources, ids, names), split(wishes.judge, [s.table for s in sources]))
+    tables, fields = [source.table for source in sources], fields or [_common_field(sources)]
+    judges = _judges(tables, fields)
+    kept = np.flatnonzero(np.any([np.all(filled(judge), axis=0) for judge in judges], axis=0))
+    if not len(kept):
+        raise InputError(f"no row of {base.source} has a judge's answer")
+    flags, disputes = flagged(tables)[kept], disputed(judges, tables)[kept]
+    clusters = coded(sources[0].clusters or ids)[kept]
+    frame = Frame([ids[n] for n in kept], flags | disputes, clusters, wishes.favour)
+    wanted = wishes.precision or PRECISION
+    needed = rows_needed(frame, wanted, wishes.agreement)
+    size = min(wishes.rows or ((needed or len(kept)) if wishes.precision else ROWS), len(kept))
+    drawn, chances = draw(frame, size, wishes.seed), frame.chances(size)
+
+    shown = _shown(base, wishes.show, judges)
+    blanks = [f"{HUMAN}_{name}" if name != OVERALL else HUMAN for name in judges[0]]
+    grades, prompt = _choices(judges, tables[0], wishes.order)
+    strata, output = np.bincount(frame.favoured), base.find("output")
+
+    def row(n: int) -> list[JsonValue]:
+        cells, favoured = base.rows[kept[n]].cells, bool(frame.favoured[n])
+        text = fingerprint(as_text(cells.get(output))) if output else 0
+        own = write_key(Key(favoured, int(strata[int(favoured)]), len(kept), text), frame.ids[n])
+        return [frame.ids[n], *map(cells.get, shown), *[None] * len(blanks), prompt, None, own]
+
+    return Sheet(
+        columns=[ID, *shown, *blanks, _CHOICES, _COMMENT, KEY],
+        rows=[row(n) for n in drawn],
+        choices=dict.fromkeys(blanks, grades),
+        fields=fields,
+        chances={frame.ids[n]: float(chances[n]) for n in drawn},
+        frame=len(kept),
+        unanswered=len(ids) - len(kept),
+        flagged=int(flags.sum()),
+        disputed=int(disputes.sum()),
+        favoured=int(frame.favoured.sum()),
+        favoured_drawn=frame.quotas(size)[1],
+        clusters=len(np.unique(clusters)),
+        precision=precision(frame, size, wishes.agreement),
+        wanted=wanted,
+        needed=needed,
+    )
+
+
+def _common_field(sources: Sequence[Source]) -> str:
+    for field in _ANSWERS:
+        if all(first_given(source.table, [field]) for source in sources):
+            return field
+    raise InputError(
+        f"{sources[-1].table.source} holds no judge's answer under {', '.join(_ANSWERS)}: "
+        "name its column with --judge"
+    )
+
+
+def _judges(tables: Sequence[Table], fields: Sequence[str]) -> list[Dimensions]:
+    judges = [
+        named(table, field) or named(table, table.column(field)) for table in tables for field in fields
+    ]
+    if any(judge.keys() != judges[0].keys() for judge in judges):
+        raise InputError(
+            "the judges' dimensions differ; give --judge a column that all have, such as verdict"
+        )
+    return judges
+
+
+def _shown(table: Table, wanted: Sequence[str], judges: Sequence[Dimensions]) -> list[str]:
+    """Only what is known to be safe, since an item's own fields may hold a label too."""
+    extra = [table.column(name) for name in split(wanted, [table])]
+    telling = {*map(fold, _TELLING), *(fold(column.name) for judge in judges for column in judge.values())}
+    for name in extra:
+        if fold(name) in telling:
+            raise InputError(f"--show cannot take '{name}', which would tell people what to think")
+        if fold(name) in map(fold, (ID, _CHOICES, _COMMENT, KEY)) or fold(name).split()[0] == HUMAN:
+            raise InputError(f"--show cannot take '{name}': the sheet has a column of its own by such a name")
+    usual = list(filter(None, (first_given(table, [field]) for field in _SHOWN)))
+    if not extra and not usual:
+        raise InputError(f"{table.source} has no column 'output': name what people are to read with --show")
+    return list(dict.fromkeys([*extra, *usual]))
+
+
+def _choices(judges: Sequence[Dimensions], table: Table, order: str | None) -> tuple[list[str], str]:
+    """The grades, and the words that offer them. To list only those that a judge gave could betray it."""
+    columns = [column for judge in judges for column in judge.values()]
+    if order is not None:
+        grades = list(read_order(order).names.values())
+    elif columns[0].is_numeric:
+        bounds = Judge("", "", judges[0], table).bounds
+        return [], "{} (worst) to {} (best)".format(*bounds) if bounds else "a number; higher is better"
+    else:
+        seen = {key(text): text for column in columns for text in dict.fromkeys(column.texts)}
+        seen = {grade: text for grade, text in seen.items() if grade not in BLANKS}
+        whole = next((ladder for ladder in _LADDERS if seen.keys() <= set(map(key, ladder))), None)
+        grades = list(whole or (seen[grade] for grade in sorted(seen, key=lambda g: (-LEVELS.get(g, 0), g))))
+        if not 2 <= len(grades) <= MOST_GRADES:
+            raise InputError(
+                f"'{columns[0].name}' has {len(grades):,} different values: list the grades in --order"
+            )
+    return grades, " / ".join(grades)

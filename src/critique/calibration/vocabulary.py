@@ -1,0 +1,91 @@
+"""Settle which grades some columns of words hold, and tell a typing mistake from a rare grade."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from difflib import get_close_matches
+
+from critique.calibration.columns import Column
+from critique.calibration.joining import quoted
+from critique.calibration.order import Order, key
+from critique.calibration.words import BLANKS, LEVELS, SYNONYMS
+from critique.errors import InputError
+
+MOST_GRADES = 50
+_RARE = 3
+
+
+@dataclass(frozen=True)
+class Vocabulary:
+    names: dict[str, str]
+    """For each grade's key, how it is shown."""
+    keys: dict[str, str]
+    """For each text in the columns that is not a blank, its grade's key."""
+    notes: list[str]
+
+
+def vocabulary(human: Column | None, judges: Sequence[Column], order: Order | None) -> Vocabulary:
+    names = dict(order.names) if order else {}
+    keys: dict[str, str] = {}
+    notes: dict[str, None] = {}
+    counts: list[Counter[str]] = []
+    columns = [*judges, *filter(None, [human])]  # a judge keeps to one spelling, which people may not
+    for column in columns:
+        earlier, given = list(names), Counter[str]()
+        for text, count in Counter(column.texts).most_common():
+            if (grade := key(text)) in BLANKS and grade not in names:
+                continue
+            if grade not in names and (same := _synonym(grade, earlier, column)):
+                notes[f"{quoted(text)} is read as {quoted(names[same])}."] = None
+                grade = same
+            elif grade not in names and order:
+                raise unknown_grade(column, text, names, "add it to --order")
+            names.setdefault(grade, " ".join(text.split()))
+            keys[text] = grade
+            given[grade] += count
+            if len(given) > MOST_GRADES:
+                raise InputError(
+                    f"'{column.name}' in {column.table.source} has more than {MOST_GRADES} different "
+                    "values, which are not numbers; is it the right column?"
+                )
+        counts.append(given)
+    if human and judges and not order:
+        sides = sum(counts[:-1], Counter[str]()), counts[-1]
+        for column, given in reversed(list(zip(columns, counts, strict=True))):
+            for grade in _mistakes(given, *sides):
+                text = next(text for text in column.texts if keys.get(text) == grade)
+                others = {other: name for other, name in names.items() if other != grade}
+                raise unknown_grade(column, text, others, "list all the grades in --order")
+    return Vocabulary(names, keys, list(notes))
+
+
+def unknown_grade(column: Column, text: str, names: dict[str, str], remedy: str) -> InputError:
+    close = get_close_matches(key(text), names, 1)
+    guess = f"did you mean {quoted(names[close[0]])}? If not," if close else "if it is no mistake,"
+    where = column.where(column.texts.index(text))
+    return InputError(f"{where}: unknown grade {quoted(text)} in '{column.name}'; {guess} {remedy}")
+
+
+def _synonym(grade: str, grades: Sequence[str], column: Column) -> str | None:
+    """1 and 0 stand for pass and fail only in a column of numbers, and not on a longer scale."""
+    digits = {other for other in grades if other.isdigit()}
+    if grade not in SYNONYMS or (grade.isdigit() and not column.is_numeric) or digits - SYNONYMS.keys():
+        return None
+    same = [other for other in grades if SYNONYMS.get(other) == SYNONYMS[grade]]
+    return same[0] if len(same) == 1 else None
+
+
+def _mistakes(given: Counter[str], judges: Counter[str], people: Counter[str]) -> list[str]:
+    """Uncommon words that only one side gave, and that are rare, alone among common ones or like another."""
+    both, every = judges.keys() & people.keys(), judges + people
+    return [
+        grade
+        for grade in given
+        if grade not in both
+        and grade not in LEVELS
+        and (
+            every[grade] < _RARE
+            or both <= LEVELS.keys()
+            or get_close_matches(grade, [other for other in both if every[other] > 4 * every[grade]], 1, 0.8)
+        )
+    ]

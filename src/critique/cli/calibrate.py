@@ -1,0 +1,137 @@
+"""`critique calibrate`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from critique.cli.gate import STATUSES
+from critique.cli.options import (
+    GATE_PANEL,
+    OUTPUT_PANEL,
+    Ids,
+    Json,
+    Judges,
+    MaxUnanswered,
+    Order,
+    share,
+    share_option,
+)
+from critique.cli.output import Status, print_text
+from critique.cli.report import Format, Out
+from critique.errors import InputError
+from critique.report.formats import choose_format
+from critique.run.settings import Settings
+
+if TYPE_CHECKING:
+    from critique.calibration.gate import Gate
+    from critique.calibration.results import Calibration
+
+EXAMPLES = """Examples:
+
+critique calibrate grades.csv --human human --judge judge --by system
+
+critique calibrate judged.jsonl --grades sheet.xlsx --min-agreement 85% --min-recall 70%
+
+critique calibrate scores.csv --human 'human_*' --judge 'gpt_*' --within question
+"""
+_FILES_HELP = "A table, the output of `judge`, or a run. Several are joined by id, as several judges."
+_HUMAN_HELP = (
+    "People's column; by default, human. For dimensions, a comma list or a pattern such as 'human_*'."
+)
+_PASS_HELP = (
+    "The lowest grade or score that passes; or, for grades with no order, a comma list of those that do."
+)
+_RECALL_HELP = "The least recall of every grade that people gave, or as GRADE=SHARE of that one. Repeatable."
+
+
+def calibrate(
+    files: Annotated[list[Path], typer.Argument(metavar="FILE...", help=_FILES_HELP)],
+    human: Annotated[list[str] | None, typer.Option(metavar="COLUMN", help=_HUMAN_HELP)] = None,
+    judge: Judges = None,
+    grades: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="People's grades, joined by id: a filled sheet, say.")
+    ] = None,
+    id_: Ids = None,
+    order: Order = None,
+    passing: Annotated[list[str] | None, typer.Option("--pass", metavar="GRADE", help=_PASS_HELP)] = None,
+    by: Annotated[str | None, typer.Option(metavar="COLUMN", help="Also show each slice of it.")] = None,
+    within: Annotated[
+        str | None, typer.Option(metavar="COLUMN", help="Also correlate within each of its groups.")
+    ] = None,
+    chance: Annotated[
+        str | None, typer.Option(metavar="COLUMN", help="Each row's chance, in a sample drawn elsewhere.")
+    ] = None,
+    min_agreement: Annotated[float | None, share_option("The least agreement, as 0.9 or 90%.")] = None,
+    min_recall: Annotated[
+        list[str] | None, typer.Option(metavar="SHARE", help=_RECALL_HELP, rich_help_panel=GATE_PANEL)
+    ] = None,
+    min_spearman: Annotated[float | None, share_option("The least rank correlation.")] = None,
+    max_unanswered: MaxUnanswered = Settings.max_unanswered,
+    worst: Annotated[
+        int,
+        typer.Option(
+            metavar="N", min=0, help="How many disagreements to list.", rich_help_panel=OUTPUT_PANEL
+        ),
+    ] = 10,
+    format_name: Format = None,
+    out: Out = None,
+    json: Json = False,
+) -> Status:
+    """Measure how far a judge agrees with people's grades."""
+    from critique.calibration.calibrate import calibrate_files
+    from critique.calibration.gate import Limits, check_limits
+    from critique.calibration.request import Request
+    from critique.report.destination import check_destination
+    from critique.textfile import user_path
+
+    files, grades, out = list(map(user_path, files)), grades and user_path(grades), out and user_path(out)
+    if json and format_name and choose_format(format_name, None) != "json":
+        raise InputError(f"--json and --format {format_name} cannot both be given")
+    chosen = choose_format("json" if json else format_name, out)
+    if out:
+        check_destination(out, [*files, *filter(None, [grades])])
+    limits = Limits(min_agreement, _by_grade(min_recall or []), min_spearman, max_unanswered)
+    request = Request(human or (), judge or (), id_ or (), by, within, chance, order, passing or (), worst)
+    calibration = calibrate_files(files, grades, request)
+    gate = check_limits(calibration, limits)
+    _show(calibration, gate, chosen, out)
+    return STATUSES[gate.outcome] if gate else Status.DONE
+
+
+def _by_grade(limits: list[str]) -> dict[str, float]:
+    parts = [limit.rpartition("=") for limit in limits]
+    return {grade.strip(): share(limit) for grade, _, limit in parts}
+
+
+def _show(calibration: "Calibration", gate: "Gate | None", chosen: str, out: Path | None) -> None:
+    import json
+
+    from critique.report.calibration import calibration_data, calibration_document
+    from critique.report.calibration.sections import check_line
+    from critique.report.destination import write_report
+    from critique.report.formats import render_document
+    from critique.report.terminal import render_terminal
+    from critique.report.text import console, plain
+
+    document = calibration_document(calibration, gate)
+    if chosen == "terminal" and not out:
+        console().print(render_terminal(document))
+        return
+    if chosen == "json":
+        text = json.dumps(calibration_data(calibration, gate), indent=2) + "\n"
+    else:
+        text = render_document(document, chosen)
+    notices = list(calibration.warnings)
+    if gate:
+        notices = [
+            *gate.obstacles,
+            *(check_line(check) for check in gate.checks if check.outcome != "passed"),
+        ]
+    if out:
+        write_report(out, text)
+        notices.append(f"Wrote {out}")
+    else:
+        print_text(text)
+    for notice in notices:
+        console(stderr=True).print(plain(notice), soft_wrap=True)

@@ -1,0 +1,97 @@
+"""`critique sample`."""
+
+import math
+import shlex
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from critique.cli.options import Ids, Json, Judges, Order, share
+from critique.cli.output import Status, print_json
+from critique.errors import InputError
+
+EXAMPLES = """Examples:
+
+critique sample judged.jsonl --out sheet.xlsx
+
+critique sample claude.jsonl gpt.jsonl --precision 5% --out sheet.csv
+
+critique sample output -n 50 --out sheet.csv
+"""
+_FILES_HELP = "The output of `judge`, a run or a table. Several are joined by id, to find disputed rows."
+_OUT_HELP = "The sheet: .csv, .tsv or .xlsx. It must not exist. Without it, only the plan is shown."
+_PRECISION_HELP = (
+    "How far agreement's interval may reach to each side, such as 5%. Sets the rows, without -n."
+)
+
+
+def sample(
+    files: Annotated[list[Path], typer.Argument(metavar="FILE...", help=_FILES_HELP)],
+    out: Annotated[Path | None, typer.Option(metavar="FILE", help=_OUT_HELP)] = None,
+    rows: Annotated[
+        int | None,
+        typer.Option("--rows", "-n", metavar="N", min=2, help="How many to draw. By default, 100."),
+    ] = None,
+    precision: Annotated[
+        float | None, typer.Option(parser=share, metavar="SHARE", help=_PRECISION_HELP)
+    ] = None,
+    expect: Annotated[
+        float, typer.Option(parser=share, metavar="SHARE", help="The agreement on which to plan.")
+    ] = 0.8,
+    favour: Annotated[
+        float, typer.Option(metavar="X", help="How many times as likely a flagged or disputed row is drawn.")
+    ] = 3,
+    seed: Annotated[int, typer.Option(metavar="N", help="Decides which rows are drawn.")] = 42,
+    show: Annotated[
+        list[str] | None,
+        typer.Option(metavar="COLUMN", help="Another column for people to read. Repeatable."),
+    ] = None,
+    judge: Judges = None,
+    id_: Ids = None,
+    order: Order = None,
+    json: Json = False,
+) -> Status:
+    """Draw a blind sheet for people to grade."""
+    from critique.calibration.sheet import Wishes, draw_sheet
+    from critique.calibration.sources import read_sources
+    from critique.collector import collector_paused
+    from critique.report.calibration.sheet import sheet_data, sheet_document
+    from critique.report.terminal import render_terminal
+    from critique.report.text import console, plain
+    from critique.tables import write_sheet
+    from critique.textfile import user_path
+
+    files, out = list(map(user_path, files)), out and user_path(out)
+    if precision == 0:
+        raise InputError("--precision must be above 0, such as 5%")
+    if not (math.isfinite(favour) and 1 <= favour <= 100):
+        raise InputError("--favour must be from 1 to 100")
+    if out:
+        _check_new(out, files)
+    wishes = Wishes(rows, precision, expect, seed, favour, judge or (), id_ or (), order, show or ())
+    with collector_paused():
+        sheet = draw_sheet(read_sources(files, [*(id_ or ["id"]), *wishes.judge]), wishes)
+    command = None
+    if out:
+        write_sheet(out, sheet.columns, sheet.rows, sheet.choices)
+        options = {"--grades": [str(out)], "--judge": judge or sheet.fields, "--id": id_, "--order": [order]}
+        given = [word for name, values in options.items() for v in values or () if v for word in (name, v)]
+        command = shlex.join(["critique", "calibrate", *map(str, files), *given])
+    if json:
+        print_json(sheet_data(sheet, out, command), indent=2)
+        return Status.DONE
+    console().print(render_terminal(sheet_document(sheet, wishes, out)))
+    if command:
+        console().print(plain(f"\n{command}", "bold"), soft_wrap=True)
+    return Status.DONE
+
+
+def _check_new(out: Path, inputs: list[Path]) -> None:
+    from critique.report.destination import check_destination
+    from critique.tables import check_sheet_name
+
+    check_sheet_name(out)
+    check_destination(out, inputs)
+    if out.exists():
+        raise InputError(f"{out} exists, and people may have filled it in: move it, or choose another name")

@@ -1,0 +1,225 @@
+"""A calibration's tables, in the order in which they are read."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+from critique.analysis.rates import Rate
+from critique.calibration.estimates import Estimate
+from critique.calibration.gate import Check, Gate
+from critique.calibration.results import Calibration, Correlations, Dimension, Figures, Grading
+from critique.errors import first_line
+from critique.report.calibration.sentences import rows_used, scale_used, tenths, verdict
+from critique.report.document import Cell, Column, Number, Section, Sentence, Table, Title, Unit
+from critique.report.text import counted
+
+UNDEFINED = "undefined"
+_CORRELATIONS = ("Pearson", "Spearman", "Kendall")
+_HEADLINES = {"passed": "Gate passed", "failed": "Gate failed", "incomplete": "Gate not passed: incomplete"}
+_SLICED = (
+    *("agreement", "kappa", "bad answers failed", "net leniency", "people's pass rate", "judge's pass rate"),
+    *_CORRELATIONS,
+    *(f"{name} within" for name in _CORRELATIONS),
+    *("people's mean", "judge's mean"),
+)
+
+
+def calibration_document(calibration: Calibration, gate: Gate | None = None) -> Section:
+    yield from (Sentence(warning, "warning") for warning in calibration.warnings)
+    for dimension in calibration.dimensions:
+        for block in _dimension(dimension, calibration):
+            if dimension.name and isinstance(block, Title):
+                block = replace(block, text=f"{block.text} ({dimension.name})")
+            elif dimension.name and isinstance(block, Table):
+                block = replace(block, name=f"{dimension.name} {block.name}")
+            yield block
+    if gate:
+        yield from _gate(gate)
+
+
+def _dimension(dimension: Dimension, calibration: Calibration) -> Section:
+    wholes = {judge: finding.whole for judge, finding in dimension.findings.items()}
+    fields = [f"'{field}' of {judge}" for judge, field in calibration.fields.items() if field != judge]
+    yield Title(
+        "Against people's grades",
+        "the mean of the dimensions" if dimension.is_composite else ", ".join(fields),
+    )
+    yield from rows_used(dimension, calibration)
+    yield from scale_used(dimension.scale)
+    if not dimension.n:
+        return
+    for judge, figures in wholes.items():
+        yield from verdict(judge, figures, dimension)
+    yield Title("Figures", "with 95% intervals")
+    yield _by_judge("figures", "figure", {judge: _cells(figures) for judge, figures in wholes.items()})
+    yield from _groups(wholes, calibration)
+    yield from _gaps(dimension)
+    if gradings := {judge: figures.grading for judge, figures in wholes.items() if figures.grading}:
+        yield from _confusion(gradings, dimension.is_weighted)
+    yield from _rest(dimension, calibration.by)
+    if calibration.by:
+        yield from _slices(dimension, calibration.by)
+    yield from _disputes(dimension)
+
+
+def _cell(figure: Estimate | Rate, unit: Unit = "coefficient") -> Cell:
+    if isinstance(figure, Rate):
+        return figure if figure.total else UNDEFINED
+    return UNDEFINED if figure.value is None else Number(figure.value, unit, figure.interval)
+
+
+def _cells(figures: Figures) -> dict[str, Cell]:
+    cells: dict[str, Cell] = {}
+    if grading := figures.grading:
+        cells |= {"agreement": _cell(grading.agreement), "kappa": _cell(grading.kappa)}
+        weighted = {"linear": grading.linear_kappa, "quadratic": grading.quadratic_kappa}
+        cells |= {f"kappa, {kind} weights": _cell(kappa) for kind, kappa in weighted.items() if kappa}
+        if lean := grading.lean:
+            cells |= {"upgraded": _cell(lean.higher), "downgraded": _cell(lean.lower)}
+            cells["net leniency"] = _cell(lean.net, "points")
+    if passing := figures.passing:
+        cells |= {"bad answers failed": _cell(passing.caught), "good answers passed": _cell(passing.cleared)}
+        cells |= {"people's pass rate": _cell(passing.human), "judge's pass rate": _cell(passing.judge)}
+    if scoring := figures.scoring:
+        cells |= _correlations(scoring.overall, "")
+        cells |= _correlations(scoring.within.means, " within") if scoring.within else {}
+        if means := scoring.means:
+            cells |= {
+                "people's mean": _cell(means.human, "decimal"),
+                "judge's mean": _cell(means.judge, "decimal"),
+            }
+    return cells
+
+
+def _correlations(found: Correlations, suffix: str) -> dict[str, Cell]:
+    return {name + suffix: _cell(each) for name, each in zip(_CORRELATIONS, found, strict=True)}
+
+
+def _by_judge(name: str, key: str, cells: Mapping[str, Mapping[str, Cell]], measure: str = "value") -> Table:
+    columns = [Column(judge, measure, (("critic", judge),)) for judge in cells]
+    rows = [[label, *(each[label] for each in cells.values())] for label in next(iter(cells.values()))]
+    return Table(name, [key], columns, rows)
+
+
+def _groups(wholes: Mapping[str, Figures], calibration: Calibration) -> Section:
+    for judge, figures in wholes.items():
+        if within := figures.scoring and figures.scoring.within:
+            whose = f" for {judge}" * (len(wholes) > 1)
+            apart = f" It leaves out {within.undefined:,} where a column is constant." * bool(
+                within.undefined
+            )
+            groups = counted(within.groups, "group")
+            yield Sentence(f"'Within' is{whose} the mean over {groups} of '{calibration.within}'.{apart}")
+    if calibration.within and calibration.is_sampled and any(each.scoring for each in wholes.values()):
+        yield Sentence(
+            "A group's value rests on its drawn rows alone, and is biased if they are few.", "warning"
+        )
+
+
+def _gaps(dimension: Dimension) -> Section:
+    first = next(iter(dimension.findings))
+    cells: dict[str, dict[str, Cell]] = {}
+    for judge, finding in dimension.findings.items():
+        if gap := finding.gap:
+            cells[judge] = {"agreement, in points": _cell(gap.agreement, "points")} if gap.agreement else {}
+            cells[judge] |= {"Spearman": _cell(gap.spearman)} if gap.spearman else {}
+    if cells:
+        yield Title(f"Better or worse than {first}", "on the same rows")
+        yield _by_judge("gaps", "figure", cells, "gap")
+
+
+def _confusion(gradings: Mapping[str, Grading], weighted: bool) -> Section:
+    for judge, grading in gradings.items():
+        grades = [Column(grade, f"as {grade}", (("critic", judge),)) for grade in grading.confusion]
+        recall = Column("recall", "recall", (("critic", judge),))
+        rows: list[list[Cell]] = [
+            [grade, *row.values(), grading.recall[grade]] for grade, row in grading.confusion.items()
+        ]
+        yield Title("Confusion", f"people in rows, {judge} in columns")
+        yield Table(f"confusion {judge}", ["people"], [*grades, recall], rows)
+        if weighted:
+            shares = grading.weighted_confusion
+            rows = [[grade, *(Number(n, "percent") for n in row.values())] for grade, row in shares.items()]
+            yield Title("Weighted confusion", f"shares of all rows, {judge} in columns")
+            yield Table(f"weighted confusion {judge}", ["people"], grades, rows)
+
+
+def _rest(dimension: Dimension, by: str | None) -> Section:
+    rows: list[list[Cell]] = []
+    notes = []
+    for judge, finding in dimension.findings.items():
+        for value, figures in [("(all)", finding.whole), *finding.slices.items()]:
+            if rest := figures.passing and figures.passing.rest:
+                rates = _cell(rest.corrected, "percent"), _cell(rest.with_graded, "percent")
+                rows.append([judge, *[value] * bool(by), rest.rows, Number(rest.judge, "percent"), *rates])
+                if rest.unchecked and figures is finding.whole:
+                    notes.append(
+                        f"{judge} put {rest.unchecked:,} of these on a side of the pass mark where people "
+                        "graded none. Its word stands for them, and the interval allows for anything."
+                    )
+    if rows:
+        keys = [Column("judge", "critic"), *[Column(by or "", "slice")] * bool(by)]
+        measures: list[Column | str] = [
+            "rows",
+            "as judged",
+            "corrected",
+            Column("with the graded", "all_rows"),
+        ]
+        yield Title("Pass rate of the ungraded rows", "corrected for the judge's measured errors")
+        yield Table("rest", keys, measures, rows)
+        yield from (Sentence(note, "warning") for note in notes)
+
+
+def _slices(dimension: Dimension, by: str) -> Section:
+    several = len(dimension.findings) > 1
+    found = [
+        (value, judge, finding.slices[value].n, _cells(finding.slices[value]))
+        for value in next(iter(dimension.findings.values())).slices
+        for judge, finding in dimension.findings.items()
+    ]
+    names = [name for name in _SLICED if any(name in cells for *_, cells in found)]
+    # As where each group has one row for each system.
+    if all(cells.get("Pearson within") == UNDEFINED for *_, cells in found):
+        names = [name for name in names if not name.endswith("within")]
+    rows = [[value, *[judge] * several, n, *map(cells.get, names)] for value, judge, n, cells in found]
+    yield Title(f"By {by}")
+    yield Table(
+        "slices", [Column(by, "slice"), *[Column("judge", "critic")] * several], ["rows", *names], rows
+    )
+
+
+def _disputes(dimension: Dimension) -> Section:
+    several = len(dimension.findings) > 1
+    found = [(judge, each) for judge, finding in dimension.findings.items() for each in finding.disputes]
+    if not found:
+        return
+    has_ids = any(each.id for _, each in found)
+    rows: list[list[Cell]] = [
+        [
+            *[judge] * several,
+            each.place,
+            *[first_line(each.id or "-", 60)] * has_ids,
+            *(
+                mark if isinstance(mark, str) else Number(mark, "decimal")
+                for mark in (each.human, each.judge)
+            ),
+        ]
+        for judge, each in found
+    ]
+    keys = [*[Column("judge", "critic")] * several, Column("where", "row"), *[Column("id", "id")] * has_ids]
+    yield Title("Greatest disagreements")
+    yield Table("disagreements", keys, ["people", Column("judge's", "judge")], rows)
+
+
+def _gate(gate: Gate) -> Section:
+    yield Title(_HEADLINES[gate.outcome], "a limit applies to the figure itself, not to its interval")
+    yield from (Sentence(obstacle, "bad") for obstacle in gate.obstacles)
+    for check in gate.checks:
+        yield Sentence(check_line(check), "good" if check.outcome == "passed" else "bad")
+
+
+def check_line(check: Check) -> str:
+    value, limit = tenths(check.value), f"{check.threshold * 100:g}%"
+    if check.measure.startswith("Spearman"):
+        value, limit = UNDEFINED if check.value is None else f"{check.value:z.4f}", f"{check.threshold:g}"
+    whose = " on ".join(filter(None, (check.judge, check.dimension)))
+    return f"{check.outcome.capitalize()}: {whose}: {check.measure} is {value}, and must be at least {limit}."

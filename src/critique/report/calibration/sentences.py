@@ -1,0 +1,157 @@
+"""What a calibration comes to, in words."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
+
+from critique.analysis.rates import Rate
+from critique.calibration.results import Calibration, Dimension, Figures, Grading, Lean, Means
+from critique.calibration.scale import Scale
+from critique.report.document import Number, Sentence
+from critique.report.figures import reading
+from critique.report.text import counted
+
+_MOST_NAMED = 3
+_BASES = {
+    "common words": "their usual meaning (--order sets another)",
+    "--order": "--order",
+    "passing": "which pass (--order sets a finer one)",
+}
+
+
+def rows_used(dimension: Dimension, calibration: Calibration) -> Iterator[Sentence]:
+    left_out = [f"{dimension.ungraded:,} that people did not grade"] * bool(dimension.ungraded)
+    if dimension.unanswered:
+        each = [f"{name} {found.unanswered:,}" for name, found in dimension.findings.items()]
+        whose = f"a judge gave no answer ({', '.join(each)})" if len(each) > 1 else "the judge gave no answer"
+        left_out.append(f"{dimension.unanswered:,} on which {whose}")
+    clusters = f", in {counted(dimension.clusters, 'cluster')}" * (dimension.clusters < dimension.n)
+    rest = f" Left out: {listed(left_out)}." if left_out else ""
+    yield Sentence(f"{counted(dimension.n, 'row')}{clusters}.{rest}")
+    if dimension.is_weighted:
+        yield Sentence("Figures are weighted by each row's chance of being drawn. Counts are of graded rows.")
+    elif dimension.ungraded and not calibration.is_sampled:
+        yield Sentence("No row's chance of being graded is known, so all are taken to have had the same.")
+
+
+def scale_used(scale: Scale) -> Iterator[Sentence]:
+    yield from (Sentence(note, "warning") for note in scale.notes)
+    if scale.ordered_by is None:
+        yield Sentence(
+            "These grades have no known order. Give --order (best first) or --pass to see which way the "
+            "errors lean, and how many bad answers are caught.",
+            "warning",
+        )
+        return
+    if scale.ordered_by == "numbers" or not scale.grades:
+        order = "A higher number is taken to be better."
+    else:
+        tiers = groupby(zip(scale.levels, scale.grades, strict=True), lambda pair: pair[0])
+        ladder = " > ".join(" = ".join(grade for _, grade in tier) for _, tier in tiers)
+        order = f"Best to worst, by {_BASES[scale.ordered_by]}: {ladder}."
+    if scale.pass_level is None:
+        bad = " None counts as bad until --pass names the lowest that passes." * scale.is_shared
+    elif scale.ordered_by == "numbers":
+        bad = f" Bad: below {scale.pass_level:g}."
+    else:
+        bad = f" Bad: {listed(scale.bad) or 'none of these'}."
+    yield Sentence(order + bad)
+
+
+def verdict(judge: str, figures: Figures, dimension: Dimension) -> Iterator[Sentence]:
+    grading, scale = figures.grading, dimension.scale
+    who = "The judge" if judge.lower() == "judge" else judge
+    if grading:
+        rate = grading.agreement
+        low, high = rate.interval or (0, 1)
+        count = _count(rate) + " graded" * dimension.is_weighted
+        detail = f"{count}; 95% interval {tenths(low)} to {tenths(high)}"
+        yield Sentence(f"{who} agrees with people on {tenths(rate.rate)} of answers ({detail}).", "strong")
+        if figures.passing:
+            yield Sentence(_caught(figures.passing.caught, grading, scale, dimension.is_weighted))
+        if grading.lean:
+            yield Sentence(_lean(grading.lean, grading, scale, dimension.is_weighted))
+    elif figures.scoring:
+        rho = figures.scoring.overall.spearman
+        found = "an undefined rank correlation with people, because a column is constant"
+        if rho.value is not None:
+            found = (
+                f"a rank correlation of {reading(Number(rho.value, 'coefficient', rho.interval))} with people"
+            )
+        yield Sentence(f"{who} has {found}.", "strong")
+        if figures.scoring.means:
+            yield Sentence(_offset(figures.scoring.means))
+
+
+def listed(parts: Sequence[str]) -> str:
+    """
+    >>> listed("a"), listed("abc")
+    ('a', 'a, b and c')
+    """
+    return " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))
+
+
+def tenths(share: float | None) -> str:
+    """
+    >>> tenths(147 / 166), tenths(0.9999), tenths(1)
+    ('88.6%', '>99.9%', '100.0%')
+    """
+    if share is None:
+        return "undefined"
+    text = f"{share:.1%}"
+    return {"0.0%": "<0.1%", "100.0%": ">99.9%"}.get(text, text) if 0 < share < 1 else text
+
+
+def _count(rate: Rate) -> str:
+    return f"{rate.hits:,} of {rate.total:,}"
+
+
+def _caught(caught: Rate, grading: Grading, scale: Scale, weighted: bool) -> str:
+    if not caught.total:
+        return "People found no bad answer, so nothing shows that it can catch one."
+
+    def counts(rate: Rate, what: str) -> str:
+        return f"{_count(rate)} {what}" + f" ({tenths(rate.rate)} once weighted)" * weighted
+
+    every = f"{counts(caught, 'bad answers')}, and passed {caught.total - caught.hits:,}."
+    if scale.ordered_by == "numbers" or len(scale.bad) < 2:
+        return f"It caught {every}"
+    given = sorted((g for g in scale.bad if grading.recall[g].total), key=lambda g: -grading.recall[g].total)
+    each = listed([counts(grading.recall[grade], grade) for grade in given])
+    return f"By exact grade, it caught {each}. In all it failed {every}"
+
+
+def _lean(lean: Lean, grading: Grading, scale: Scale, weighted: bool) -> str:
+    if not (lean.higher.hits or lean.lower.hits):
+        return "It graded no answer above or below people's grade."
+    levels = dict(zip(scale.grades, scale.levels, strict=True))
+    cells = [(n, human, judge) for human, row in grading.confusion.items() for judge, n in row.items() if n]
+
+    def moved(rate: Rate, way: str, cases: Iterable[tuple[int, str, str]]) -> str:
+        commonest = sorted(cases, key=lambda case: -case[0])
+        named = [f"{n:,} {human} to {judge}" for n, human, judge in commonest[:_MOST_NAMED]]
+        parts = (
+            ""
+            if scale.ordered_by == "numbers"
+            else ", ".join(named) + ", ..." * (len(commonest) > len(named))
+        )
+        detail = "; ".join(filter(None, [f"{tenths(rate.rate)} once weighted" * weighted, parts]))
+        return f"{way} {rate.hits:,}" + f" ({detail})" * bool(detail and rate.hits)
+
+    up = moved(lean.higher, "upgraded", (cell for cell in cells if levels[cell[2]] > levels[cell[1]]))
+    down = moved(lean.lower, "downgraded", (cell for cell in cells if levels[cell[2]] < levels[cell[1]]))
+    low, high = lean.net.interval or (0, 0)
+    doubt = ", a gap that could be chance" * (low <= 0 <= high)
+    return {
+        "lenient": f"Its errors lean lenient: it {up} and {down}{doubt}.",
+        "harsh": f"Its errors lean harsh: it {down} and {up}{doubt}.",
+        "even": f"Its errors lean neither way: it {up} and {down}.",
+    }[lean.direction]
+
+
+def _offset(means: Means) -> str:
+    gap, (low, high) = round(means.gap.value or 0, 9), means.gap.interval or (0, 0)
+    if not gap:
+        return "Its scores are on average the same as people's."
+    lean, side = ("lenient", "above") if gap > 0 else ("harsh", "below")
+    doubt = ", a gap that could be chance" * (low <= 0 <= high)
+    return f"If both use one scale, it leans {lean}: on average {abs(gap):.3g} {side} people's scores{doubt}."

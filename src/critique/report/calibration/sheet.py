@@ -1,0 +1,60 @@
+"""What `sample` drew, and how far it will go."""
+
+from pathlib import Path
+
+from critique.calibration.sheet import Sheet, Wishes
+from critique.records import FORMAT_VERSION
+from critique.report.calibration.sentences import listed, tenths
+from critique.report.document import Section, Sentence
+from critique.report.text import counted
+
+
+def sheet_document(sheet: Sheet, wishes: Wishes, out: Path | None) -> Section:
+    size = len(sheet.rows)
+    drawn = f"{size:,} of {counted(sheet.frame, 'row')}"
+    yield Sentence(f"Wrote {drawn} to {out}." if out else f"A sheet would hold {drawn}.", "strong")
+    if sheet.unanswered:
+        yield Sentence(f"Left out: {counted(sheet.unanswered, 'row')} on which no judge gave an answer.")
+    if not sheet.favoured:
+        yield Sentence("No row is flagged or disputed, so all had the same chance.")
+    elif size < sheet.frame:
+        others = sheet.frame - sheet.favoured
+        rest = f", and {size - sheet.favoured_drawn:,} of the other {others:,}" * bool(others)
+        yield Sentence(
+            f"It takes {sheet.favoured_drawn:,} of the {sheet.favoured:,} that are flagged "
+            f"({sheet.flagged:,}) or disputed ({sheet.disputed:,}){rest}."
+        )
+    wanted = f"{sheet.wanted * 100:g} points"
+    if sheet.needed:
+        outlook = f"To within {wanted} takes {counted(sheet.needed, 'row')}."
+    else:
+        few = f": they come in {counted(sheet.clusters, 'cluster')}" * (sheet.clusters < sheet.frame)
+        outlook = f"To within {wanted} takes more rows than there are{few}."
+    yield Sentence(
+        f"If agreement is near {tenths(wishes.agreement).replace('.0', '')}, this measures it to within "
+        f"{sheet.precision * 100:.1f} points. {outlook}"
+    )
+    if out:
+        blanks = listed([f"'{name}'" for name in sheet.choices])
+        yield Sentence(
+            f"Have people fill in {blanks} from the top down, and keep the other columns. Then run:"
+        )
+    else:
+        yield Sentence("Give --out SHEET.csv or SHEET.xlsx to write it.")
+
+
+def sheet_data(sheet: Sheet, out: Path | None, command: str | None) -> dict[str, object]:
+    return {
+        "format_version": FORMAT_VERSION,
+        "sheet": out and str(out),
+        "rows": len(sheet.rows),
+        "drawn_from": sheet.frame,
+        "unanswered": sheet.unanswered,
+        "flagged": sheet.flagged,
+        "disputed": sheet.disputed,
+        "precision": sheet.precision,
+        "wanted_precision": sheet.wanted,
+        "rows_needed": sheet.needed,
+        "command": command,
+        "chances": sheet.chances,
+    }

@@ -1,0 +1,186 @@
+"""`critique sample`, and the way back into `calibrate`."""
+
+import csv
+import json
+from pathlib import Path
+
+import pytest
+from stored_runs import write as write_run
+
+from critique.tables import read_table
+
+
+def judged(name="j.jsonl", critic="a", size=200, **fields):
+    """Every fifth row is flagged, and the judge passes all but every tenth."""
+    lines = [
+        {
+            "id": f"{n:03}",
+            "instruction": "Add up.",
+            "output": f"={n}+1",
+            "gold": "SECRET",
+            "critic": critic,
+            "verdict": "SATISFACTORY" if n % 10 else "UNSATISFACTORY",
+            "reason": "SECRET",
+            "failed_checks": [] if n % 5 else ["SECRET"],
+        }
+        | {field: value(n) for field, value in fields.items()}
+        for n in range(size)
+    ]
+    Path(name).write_text("".join(json.dumps(line) + "\n" for line in lines), encoding="utf-8")
+
+
+def read(name="s.csv"):
+    return [row.cells for row in read_table(Path(name)).rows]
+
+
+def save(rows, name="s.csv", encoding="utf-8", delimiter=","):
+    with Path(name).open("w", encoding=encoding, newline="") as file:
+        writer = csv.DictWriter(file, rows[0], delimiter=delimiter)
+        writer.writeheader()
+        writer.writerows(rows)
+
+
+def number(row):
+    return int(row["id"].lstrip("'"))
+
+
+def graded(rows):
+    """People fail just the flagged rows."""
+    return [row | {"human": "pass" if number(row) % 5 else "fail"} for row in rows]
+
+
+@pytest.fixture
+def run(critique):
+    def done(command):
+        outcome = critique(f"{command.removeprefix('critique ')} --json")
+        assert outcome.status == 0, outcome.err
+        return json.loads(outcome.out)
+
+    return done
+
+
+def test_a_sheet_is_blind_seeded_and_favours_flagged_rows(run):
+    judged()
+    chances = run("sample j.jsonl -n 70 --out s.csv")["chances"]
+    assert {(int(id_) % 5 == 0, chance) for id_, chance in chances.items()} == {(True, 0.75), (False, 0.25)}
+    rows = read()
+    assert list(rows[0]) == ["id", "instruction", "output", "human", "choose from", "comment", "sample_key"]
+    assert {row["choose from"] for row in rows} == {"SATISFACTORY / UNSATISFACTORY"}
+    assert len({row["sample_key"][:6] for row in rows}) == 70
+    assert 10 < sum(number(row) % 5 == 0 for row in rows[:35]) < 20
+    assert all(row["output"].startswith("'=") for row in rows)
+    run("sample j.jsonl -n 70 --out again.csv")
+    assert read("again.csv") == rows
+    assert run("sample j.jsonl -n 70 --seed 1")["chances"].keys() != chances.keys()
+    assert run("sample j.jsonl -n 90")["chances"].keys() > chances.keys()
+
+
+@pytest.mark.parametrize("name", ["s.csv", "s.xlsx"])
+def test_a_sheet_goes_back_in_after_any_handling(run, name):
+    judged()
+    command = run(f"sample j.jsonl -n 70 --out {name}")["command"]
+    rows = read(name)
+    save(sorted(graded(rows[:40]) + rows[40:60], key=number), "back.csv", "utf-16", ";")
+    found = run(command.replace(name, "back.csv"))
+    assert (found["n"], found["ungraded"], found["weighted"]) == (40, 160, True)
+    assert found["pass_rate"]["human"] == pytest.approx(0.8)
+    low, high = found["intervals"]["agreement"]
+    assert low < 0.9 < high
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (
+            lambda rows: [rows[0] | {"sample_key": rows[1]["sample_key"]}],
+            "row 2: 'sample_key' is missing or not",
+        ),
+        (lambda rows: [rows[0], rows[1] | {"sample_key": ""}], "row 3: 'sample_key' is missing"),
+        (lambda rows: judged(output=lambda n: "new") or rows, ": what was graded is not the output"),
+        (lambda rows: [row | {"human": ""} for row in rows], "'human' in s.csv is empty in every row"),
+    ],
+)
+def test_a_spoilt_sheet_is_refused(critique, change, message):
+    judged()
+    critique("sample j.jsonl --out s.csv")
+    save(change(graded(read())))
+    done = critique("calibrate j.jsonl --grades s.csv")
+    assert done.status == 2
+    assert message in done.err
+
+
+def test_a_sheet_with_only_flagged_rows_graded_cannot_pass_a_gate(critique):
+    judged()
+    critique("sample j.jsonl --out s.csv")
+    save(graded(row for row in read() if number(row) % 10 == 0))
+    done = critique("calibrate j.jsonl --grades s.csv --min-agreement 0.9")
+    assert done.status == 3
+    assert "No graded row stands for the 160 of 200 rows" in done.out
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ("--out filled.csv", "people may have filled it in"),
+        ("--out s.txt", "ends in .csv"),
+        ("--show reason", "would tell people"),
+        ("--show nothing", "no column 'nothing'"),
+        ("--favour 0", "from 1 to 100"),
+        ("--precision 0", "above 0"),
+        ("short.jsonl", "j.jsonl, line 200: the id '199' is not in short.jsonl"),
+    ],
+)
+def test_bad_options_write_nothing(critique, options, message):
+    judged()
+    judged("short.jsonl", size=199)
+    Path("filled.csv").write_bytes(b"work")
+    done = critique(f"sample j.jsonl {options}")
+    assert done.status == 2
+    assert message in done.err
+    assert Path("filled.csv").read_bytes() == b"work"
+
+
+def test_the_rows_that_a_precision_takes_give_it(run):
+    judged(size=2000, failed_checks=lambda n: [], verdict=lambda n: "SATISFACTORY" if n else None)
+    drawn = run("sample j.jsonl --precision 5% --out s.csv")
+    assert (drawn["rows"], drawn["unanswered"]) == (drawn["rows_needed"], 1)
+    save([row | {"human": "pass" if n % 5 else "fail"} for n, row in enumerate(read())])
+    low, high = run(drawn["command"])["intervals"]["agreement"]
+    assert (high - low) / 2 == pytest.approx(0.05, abs=0.001)
+    assert run("sample j.jsonl --precision 1%")["rows_needed"] is None
+
+
+def test_two_judges_of_dimensions(critique, run):
+    for name, lift in (("a", 0), ("b", 2)):
+        scores = {n: {"wit": 1 + n % 3 + lift * (n < 20), "tone": 1 + n % 5} for n in range(200)}
+        judged(f"{name}.jsonl", name, scores=scores.get, scale=lambda n: "1-5")
+    drawn = run("sample a.jsonl b.jsonl --out s.csv")
+    assert (drawn["flagged"], drawn["disputed"]) == (40, 20)
+    rows = [row | {"human_wit": 1 + number(row) % 3, "human_tone": 1 + number(row) % 5} for row in read()]
+    assert rows[0]["choose from"] == "1 (worst) to 5 (best)"
+    save(rows)
+    a, b = run(drawn["command"])["judges"].values()
+    assert a["spearman"] == b["dimensions"]["tone"]["agreement"] == 1 > b["spearman"]
+    assert b["dimensions"]["wit"]["direction"] == "lenient"
+    save([rows[0] | {"human_wit": 7}])
+    assert "row 2: unknown grade '7'" in critique("calibrate a.jsonl --grades s.csv").err
+
+
+def test_the_verdicts_show_which_of_a_judges_own_grades_pass(run):
+    judged(grade=lambda n: ("Gold", "Silver")[n % 2] if n % 10 else "Lead")
+    command = run("sample j.jsonl --out s.csv")["command"]
+    save([row | {"human": "gold" if number(row) % 5 else "lead"} for row in read()])
+    found = run(command)
+    assert (found["bad_grades"], found["direction"]) == (["Lead"], "lenient")
+
+
+def test_a_run_is_sampled_and_calibrated(run):
+    write_run(1, cases="cde", critics="ab")
+    command = run("sample out -n 12 --out s.csv")["command"]
+    assert "buggy" not in Path("s.csv").read_text(encoding="utf-8")
+    save([row | {"human": "no" if "+" in row["output"] else "yes"} for row in read()])
+    found = run(f"{command} --by label")
+    assert (found["n"], found["agreement"], found["by"]["buggy"]["n"]) == (12, 1, 6)
+    assert found["clusters"] == 6
+    assert list(found["judges"]) == ["a", "b"]
+    assert list(run("calibrate out --grades s.csv --judge b")["judges"]) == ["b"]
