@@ -16,7 +16,7 @@ from critique.providers.retries import Limits, retry_after, wait
 from critique.providers.scrub import scrubbed, without_secrets
 from critique.providers.stops import Stops
 from critique.providers.throttle import Throttle
-from critique.providers.transport import variables_hidden
+from critique.providers.transport import forget_account
 from critique.providers.vendors import Service
 from critique.records import Reply
 
@@ -53,14 +53,15 @@ class Provider:
     def connect(self, credentials: Credentials) -> None:
         """Imports the SDK, which takes up to a second, so it comes before any call is in flight."""
         self._secrets = (credentials.key,)
-        foreign = () if self.service.url_variable else (f"{self.api.name.upper()}_",)
         try:
-            with collector_paused(), variables_hidden(*foreign):
+            with collector_paused():
                 self._client = self.api.connect(credentials.key, credentials.base_url)
         except Exception as error:  # proxy and certificate settings fail in many ways
             cause = first_line(without_secrets(describe(error), self._secrets))
             hint = f"check {self.service.url_variable or 'base_url'} and any proxy or certificate variables"
             raise InputError(f"cannot set up {self.service.name} ({hint}): {cause}") from None
+        if self.service.url_variable is None:
+            forget_account(self._client)
 
     async def client(self) -> Any:
         """The SDK's, with its own retries off."""

@@ -1,8 +1,5 @@
 """How both SDKs' clients are made."""
 
-import os
-from collections.abc import Iterator
-from contextlib import contextmanager
 from types import ModuleType
 from typing import Any
 
@@ -26,11 +23,7 @@ def client_options(sdk: ModuleType) -> dict[str, Any]:
     }
 
 
-@contextmanager
-def variables_hidden(*prefixes: str) -> Iterator[None]:
-    """A new client takes its vendor's account and extra headers from these, and sends them to any server."""
-    hidden = {name: os.environ.pop(name) for name in list(os.environ) if name.startswith(prefixes)}
-    try:
-        yield
-    finally:
-        os.environ.update(hidden)
+def forget_account(client: Any) -> None:
+    """A client takes ids and extra headers from its vendor's variables, and would send them to any server."""
+    client.organization = client.project = None
+    client._custom_headers = {}

@@ -24,6 +24,7 @@ from critique.providers.model import Model
 from critique.providers.template import own_prompt
 from critique.providers.vendors import VENDORS
 from critique.records import REWRITE, Participant, Price
+from critique.run.changes import participant_changes
 from critique.run.entries import ModelEntry, PluginEntry
 from critique.run.roster import Choice, Roster
 from critique.run.settings import Settings
@@ -71,6 +72,11 @@ class Cast:
         self.rewriter = RewriteCoder(sandbox, settings.seed, lint)
         self.critics: list[Critic] = list(map(self._critic, critics))
         self.coders: list[Coder] = list(map(self._coder, coders))
+        if earlier and not (settings.critics or settings.critic_model or settings.style):
+            now = [critic.participant for critic in self.critics]
+            self.notices += [
+                f"Since that run, {change}." for change in participant_changes("critic", earlier, now)
+            ]
 
     async def close(self) -> None:
         await self._roster.close()
