@@ -5,6 +5,8 @@ from pathlib import Path
 
 from critique.cli.commands import application
 from critique.report.catalogue import catalogue
+from critique.run.config import load_config
+from critique.run.entries import ModelEntry, PluginEntry
 
 DOCS = Path(__file__).resolve().parents[1] / "docs"
 
@@ -43,3 +45,10 @@ def test_the_python_example_runs(capsys):
 def test_the_example_case_can_be_corrupted(critique):
     Path("mine.toml").write_bytes(example("cases.md", "toml").encode())
     assert critique("corrupt -t mine --cases . --json").lines[0]["corruption"]["kind"] == "group"
+
+
+def test_the_example_providers_load_and_every_field_is_listed():
+    Path("critique.toml").write_bytes(example("own-critics.md", "toml").encode())
+    assert list(load_config(None).providers) == ["qwen", "terse", "production"]
+    listed = set(re.findall(r"`(\w+)`", page("own-critics.md")))
+    assert {*ModelEntry.model_fields, *PluginEntry.model_fields} <= listed
