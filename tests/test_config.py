@@ -210,7 +210,7 @@ def test_one_model_under_two_prompts_is_two_critics_also_with_from(critique, ser
     strict = local("system = 'Be strict. {schema}'", "temperature = 0").replace("local", "strict")
     configure(local("coder_prompt = 'Please: {task}'") + strict, server.url)
     server.script = lambda call: (
-        "SELECT 1 AS n"
+        "```sql\nSELECT 1 AS n\n```"
         if "Please:" in call.prompt
         else "UNSATISFACTORY"
         if "Be strict" in call.prompt
