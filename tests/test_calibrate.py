@@ -120,7 +120,7 @@ def test_different_scales_have_no_agreement(figures, rows):
 @pytest.mark.parametrize(
     ("header", "rows", "options", "message"),
     [
-        ("human,judge", "Good,Good God,Bad", "", "row 3: unknown grade 'God' in 'human'; did you mean 'Good'"),
+        ("human,judge", "Bad,Bad Bda,Ok", "", "row 3: unknown grade 'Bda' in 'human'; did you mean 'Bad'"),
         ("human,judge", "A,A B,B A,Z", "", "row 4: unknown grade 'Z' in 'judge'"),
         ("human,judge", "A,A C,C", "--order A,B", "row 3: unknown grade 'C'"),
         ("human,judge", "yes,yes no,no 1,yes", "--order yes,no", "row 4: unknown grade '1'"),
