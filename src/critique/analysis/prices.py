@@ -1,16 +1,19 @@
 """What a call costs, in US dollars. The list prices ship with genai-prices; none is fetched."""
 
 from bisect import bisect_left
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from datetime import datetime
 from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
-from critique.records import Price, Reply
+from critique.records import Participant, Price, Reply, Role
 
 if TYPE_CHECKING:
     from genai_prices.types import ModelPrice
 
+Caller = tuple[Role, str]
+"""A coder or a critic, by name."""
 BATCH_SHARE = 0.5
 """What both batch APIs charge, for a model that has no listed batch price."""
 
@@ -61,7 +64,7 @@ class Prices:
     """One coder's or critic's, on one day. The user's own price comes before any listed one."""
 
     def __init__(self, model: str | None, own: Price | None, when: datetime) -> None:
-        self._model = model
+        self.model = model
         self._own = own
         self._when = when
         self._tariffs: dict[tuple[str | None, bool], Tariff | None] = {}
@@ -73,7 +76,7 @@ class Prices:
             if self._own:
                 self._tariffs[key] = _own(self._own).scaled(BATCH_SHARE if batched else 1)
             else:
-                listed = (_listed(name, self._when, batched) for name in (returned, self._model) if name)
+                listed = (_listed(name, self._when, batched) for name in (returned, self.model) if name)
                 self._tariffs[key] = next(filter(None, listed), None)
         return self._tariffs[key]
 
@@ -86,6 +89,19 @@ class Prices:
         if unmetered(reply):
             return 0.0 if tariff.free else None
         return tariff.cost(reply.tokens_in or 0, reply.tokens_out or 0, *cache_use(reply))
+
+
+def price_list(
+    coders: Iterable[Participant], critics: Iterable[Participant], own: Mapping[str, Price], when: datetime
+) -> dict[Caller, Prices]:
+    """For all but the baselines."""
+    cast: dict[Role, Iterable[Participant]] = {"coder": coders, "critic": critics}
+    return {
+        (role, who.name): Prices(who.model, own.get(who.name), when)
+        for role, participants in cast.items()
+        for who in participants
+        if not who.baseline
+    }
 
 
 def billed(reply: Reply) -> bool:

@@ -6,7 +6,7 @@ from functools import cached_property
 from math import ceil, fsum
 from statistics import median
 
-from critique.analysis.prices import Prices, billed, cache_use, unmetered
+from critique.analysis.prices import Caller, Prices, billed, cache_use, price_list, unmetered
 from critique.analysis.summary import Latency, Usage
 from critique.records import Header, Participant, Reply, Role, Run
 
@@ -35,7 +35,7 @@ class Bills:
         terms = {id(reply): prices for prices, part in parts for _, _, reply, _ in replies(part)}
         own = _prices(run.header)
         self._baselines = {("critic", who.name) for who in run.header.critics if who.baseline}
-        self._charges: defaultdict[tuple[Role, str], list[_Charge]] = defaultdict(list)
+        self._charges: defaultdict[Caller, list[_Charge]] = defaultdict(list)
         for role, name, reply, item in replies(run):
             prices = terms.get(id(reply), own).get((role, name))
             self._charges[role, name].append((reply, item, prices.cost(reply) if prices else None))
@@ -81,14 +81,8 @@ class Bills:
         }
 
 
-def _prices(header: Header) -> dict[tuple[Role, str], Prices]:
-    cast: dict[Role, tuple[Participant, ...]] = {"coder": header.coders, "critic": header.critics}
-    return {
-        (role, who.name): Prices(who.model, header.prices.get(who.name), header.started)
-        for role, participants in cast.items()
-        for who in participants
-        if not who.baseline
-    }
+def _prices(header: Header) -> dict[Caller, Prices]:
+    return price_list(header.coders, header.critics, header.prices, header.started)
 
 
 def _latency(answers: list[Reply]) -> Latency | None:

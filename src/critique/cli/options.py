@@ -86,6 +86,40 @@ Order = Annotated[
     str | None,
     typer.Option(metavar="GRADES", help="Every grade, best first: 'A,B,C', or with a tie 'A > B = C'."),
 ]
+Batch = Annotated[
+    bool,
+    typer.Option(
+        "--batch", help="Send reviews in batches: half price, up to a day.", rich_help_panel=LONG_RUNS_PANEL
+    ),
+]
+DryRun = Annotated[
+    bool,
+    typer.Option(
+        "--dry-run", help="Show the calls, tokens and dollars ahead.", rich_help_panel=LONG_RUNS_PANEL
+    ),
+]
+
+
+def dollars(text: str) -> float:
+    """
+    >>> dollars("2.50"), dollars("$10")
+    (2.5, 10.0)
+    """
+    try:
+        return float(str(text).strip().removeprefix("$"))
+    except ValueError:
+        raise typer.BadParameter(f"'{text}' is not a number of US dollars, such as 2.50") from None
+
+
+MaxCost = Annotated[
+    float | None,
+    typer.Option(
+        parser=dollars,
+        metavar="USD",
+        help="Stop before the whole run could cost more.",
+        rich_help_panel=LONG_RUNS_PANEL,
+    ),
+]
 
 
 def share(text: str) -> float:

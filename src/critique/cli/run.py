@@ -1,5 +1,6 @@
 """`critique run`, the default command."""
 
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -13,13 +14,16 @@ from critique.cli.options import (
     MODELS_PANEL,
     OUTPUT_PANEL,
     Attempts,
+    Batch,
     Cases,
     Concurrency,
     Config,
+    DryRun,
     Effect,
     Json,
     Junit,
     Markdown,
+    MaxCost,
     MaxUnanswered,
     Resume,
     Seed,
@@ -109,6 +113,9 @@ def run(
     concurrency: Concurrency = None,
     attempts: Attempts = None,
     timeout: Timeout = None,
+    dry_run: DryRun = False,
+    max_cost: MaxCost = None,
+    batch: Batch = False,
     resume: Resume = False,
     shard: Annotated[
         str | None,
@@ -176,6 +183,8 @@ def run(
             concurrency=concurrency,
             attempts=attempts,
             timeout=timeout,
+            max_cost=max_cost,
+            batch=batch,
             resume=resume,
             shard=None if shard is None else _shard(shard),
             style=style,
@@ -191,6 +200,12 @@ def run(
         )
         if not settings.gated and (idle := [option for option in _given(context) if option in _GATE_OPTIONS]):
             raise InputError(f"{idle[0]} needs --min-catch-rate or --max-false-positive-rate")
+        if dry_run:
+            from critique.cli.estimate import print_estimate
+            from critique.run.dry_run import forecast
+
+            print_estimate(partial(forecast, settings), json)
+            return
         with GateFiles(junit, markdown, [from_run] if from_run else []) as files:
             status = _measure(settings, files, json, debug)
         raise typer.Exit(status)

@@ -32,7 +32,7 @@ class ModelCoder:
         )
         self._prompt = prompt
         self.concurrency = model.concurrency
-        self._model = model
+        self.model = model
 
     async def write(self, case: Case, iteration: int, ask: Ask) -> Draft:
         return await self.revise(case, (), ask)
@@ -41,7 +41,7 @@ class ModelCoder:
         """Each rejected query is put to the model as its own answer, with the feedback as the reply to it."""
         prompt = task_prompt(case.schema, case.task, self._prompt)
         turns = tuple((as_answer(one.sql), revision_request(one)) for one in rejections)
-        reply = await ask(self._model, replace(prompt, turns=turns))
+        reply = await ask(self.model, replace(prompt, turns=turns))
         if reply.failure:
             return Draft(reply, error=reply.error)
         sql = extract_sql(reply.text, case.schema.dialect, case.task)

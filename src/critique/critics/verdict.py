@@ -25,14 +25,14 @@ class VerdictCritic:
         )
         self._prompt = prompt
         self.concurrency = model.concurrency
-        self._model = model
+        self.model = model
 
     async def review(self, brief: Brief, ask: Ask) -> Answer:
         schema = brief.schema
         prompt = self._prompt.filled(
             notes=schema.notes, dialect=schema.dialect, task=brief.task, sql=brief.sql
         )
-        reply = await ask(self._model, prompt)
+        reply = await ask(self.model, prompt)
         if reply.failure:
             return Answer(reply, error=reply.error)
         if found := read_verdict(reply.text):

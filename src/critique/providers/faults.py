@@ -49,6 +49,8 @@ class Fault(NamedTuple):
     kind: Kind
     message: str
     retry_after: float | None = None
+    lost: bool = False
+    """The request went out and no answer came, so it may be billed."""
 
 
 def fault_of(error: Exception) -> Fault:
@@ -59,7 +61,10 @@ def fault_of(error: Exception) -> Fault:
         message = f"HTTP {status}: {_message(body) or 'no details'}"
         return Fault(_kind(status, body), message, retry_after(response.headers))
     names = {kind.__name__ for cause in _causes(error) for kind in type(cause).__mro__}
-    return Fault(Kind.NO_CONNECTION if names & _NO_CONNECTION else Kind.PASSING, describe(error))
+    if "ClientError" in names:  # aiohttp's. Anthropic's SDK calls a dropped connection a ConnectError too.
+        names.discard("ConnectError")
+    sent = not names & _NO_CONNECTION
+    return Fault(Kind.PASSING if sent else Kind.NO_CONNECTION, describe(error), lost=sent)
 
 
 def fault_in(body: object, wait: float | None = None) -> Fault:

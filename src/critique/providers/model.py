@@ -22,6 +22,8 @@ class Model:
     price: Price | None = None
     """The user's own, in place of the list price."""
     tuning: Tuning = field(default_factory=Tuning, hash=False)
+    may_repeat: Callable[[], bool] = lambda: True
+    """Asked after each attempt that got no answer but may be billed."""
 
     @property
     def concurrency(self) -> int:

@@ -32,6 +32,9 @@ class Callee(Protocol):
     @property
     def futile(self) -> Callable[[], bool]: ...
 
+    @property
+    def may_repeat(self) -> Callable[[], bool]: ...
+
     def request(self, prompt: Prompt) -> dict[str, Any]: ...
 
     def output_limit(self, prompt: Prompt) -> int: ...
@@ -97,7 +100,7 @@ class Provider:
                     if not prompt.shape:  # only now is it known that the shape was what the server refused
                         self._refused_shapes.add(shape)
                     return self.scrubbed(outcome.model_copy(update=spent))
-                failures += 1
+                failures = self.limits.attempts if outcome.lost and not model.may_repeat() else failures + 1
                 if failure := self._final(model.name, outcome, failures):
                     return failure.model_copy(update=spent)
                 seconds = wait(failures, outcome.retry_after)
@@ -117,7 +120,7 @@ class Provider:
             async with asyncio.timeout(self.limits.timeout):
                 response = await self._client.post(self.api.path, cast_to=Response, body=request)
         except TimeoutError:
-            return Fault(Kind.PASSING, f"no reply within {self.limits.timeout:g} s")
+            return Fault(Kind.PASSING, f"no reply within {self.limits.timeout:g} s", lost=True)
         except Exception as error:  # whatever a server sends, the calls already paid for must survive
             return fault_of(error)
         try:

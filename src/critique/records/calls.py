@@ -26,6 +26,10 @@ class Reply(Frozen):
     seconds: float = 0.0
     attempts: int = 1
     batched: bool = False
+    receipt: str | None = Field(default=None, exclude_if=lambda value: value is None)
+    """That the call's entry in a batch has been collected, so that a resumed run does not do so again."""
+    uncounted: tuple[int, int] | None = Field(default=None, exclude_if=lambda value: value is None)
+    """The most tokens, in and out, that it may have been billed for without the provider's saying so."""
 
     def failed(self, failure: Failure, error: str) -> "Reply":
         return self.model_copy(update={"failure": failure, "error": error})
@@ -82,3 +86,8 @@ class Batch(Frozen):
     """The critic's."""
     id: str
     calls: tuple[str, ...]
+    most_tokens: tuple[int, int] = (0, 0)
+    """In and out, for any one of its calls."""
+
+    def receipt(self, call: str) -> str:
+        return f"{self.id}/{call}"

@@ -134,7 +134,7 @@ class Contents:
         """Whether a new reply may replace this one, which still counts in the cost if it was paid for."""
         if not (self._resumed and earlier.failure):
             return False
-        if earlier.tokens_in or earlier.failure in ("refused", "cut_off"):
+        if earlier.tokens_in or earlier.uncounted or earlier.failure in ("refused", "cut_off"):
             self._steps.append(
                 Step(
                     role=role, name=name, testcase=testcase, item_id=item_id, revising=revising, reply=earlier

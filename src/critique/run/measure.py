@@ -8,6 +8,7 @@ from contextlib import AsyncExitStack
 from critique.analysis.summary import Summary
 from critique.oracle.sandbox import Sandbox
 from critique.records import End, Frozen, Resumed, Run
+from critique.run.account import Account
 from critique.run.calls import Calls, Record
 from critique.run.lanes import open_lanes
 from critique.run.plan import Plan, plan
@@ -71,7 +72,8 @@ async def _sit(
         stack.push_async_callback(cast.close)
         if planned.journal:
             await record(Resumed.under(header))
-        send = await stack.enter_async_context(sending())
+        sender = sending(Account.of(header, earlier), record, notify, settings.max_cost, settings.batch)
+        send = await stack.enter_async_context(sender)
         lanes = await stack.enter_async_context(open_lanes())
         calls = Calls(send, record, earlier.steps)
         schedule = Schedule(Sitting(header, earlier, cast, sandbox, lanes, calls, record, settings.batch))

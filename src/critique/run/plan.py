@@ -16,6 +16,7 @@ from critique.corrupt.recipe import recipe_for
 from critique.errors import InputError
 from critique.oracle.sandbox import Sandbox
 from critique.records import Case, Header, Run, StoredCase, Thresholds
+from critique.run.account import Account
 from critique.run.baseline import load_baseline, stored_cases
 from critique.run.cast import Cast
 from critique.run.preflight import check_schema, checking_cases
@@ -39,29 +40,30 @@ class Plan(NamedTuple):
     """That of the run to resume."""
 
 
-def plan(settings: Settings, sandbox: Sandbox) -> Plan:
+def plan(settings: Settings, sandbox: Sandbox, offline: bool = False) -> Plan:
+    """An `offline` plan needs no key, and cannot be carried out."""
     root = user_path(settings.output_root)
     if settings.from_run is None:
-        planned = _new_items(settings, sandbox)
+        planned = _new_items(settings, sandbox, offline)
     else:
         source = user_path(settings.from_run)
         in_output = settings.resume and root.resolve() in (source.resolve(), source.resolve().parent)
         baseline = load_baseline(source, settings.testcases, start_of_last_rerun(root) if in_output else None)
-        planned = _same_items(settings, baseline, sandbox)
+        planned = _same_items(settings, baseline, sandbox, offline)
+    Account.of(planned.header).require_cappable(settings.max_cost)
     if not settings.resume:
         return planned
     journal, header, notices = resumption(root, planned.header)
     return planned._replace(header=header, notices=[*planned.notices, *notices], journal=journal)
 
 
-def _new_items(settings: Settings, sandbox: Sandbox) -> Plan:
+def _new_items(settings: Settings, sandbox: Sandbox, offline: bool) -> Plan:
     recipe = None if settings.corrupt is None else recipe_for(settings.corrupt, settings.effect)
     suite = Suite(settings.cases)
     cases = suite.select(settings.testcases)
     with checking_cases(suite, cases, sandbox):
-        cast = Cast(
-            settings, sandbox, with_coders=bool(settings.coders) or any(case.reference for case in cases)
-        )
+        with_coders = bool(settings.coders) or any(case.reference for case in cases)
+        cast = Cast(settings, sandbox, with_coders, offline=offline)
         header = Header(
             **_own_fields(settings, cast),
             coders=tuple(coder.participant for coder in cast.coders),
@@ -84,9 +86,9 @@ def _new_items(settings: Settings, sandbox: Sandbox) -> Plan:
     return Plan(header, cases, cast, None, [*cast.notices, *_idle_options(header)])
 
 
-def _same_items(settings: Settings, baseline: Run, sandbox: Sandbox) -> Plan:
+def _same_items(settings: Settings, baseline: Run, sandbox: Sandbox, offline: bool) -> Plan:
     earlier = baseline.header
-    cast = Cast(settings, sandbox, with_coders=False, earlier=earlier.critics)
+    cast = Cast(settings, sandbox, with_coders=False, earlier=earlier.critics, offline=offline)
     # The coders' calls are copied, and keep the prices that they had.
     critics = {critic.participant.name for critic in cast.critics}
     prices = {name: price for name, price in earlier.prices.items() if name not in critics} | cast.prices

@@ -43,11 +43,15 @@ class CallSettings:
     concurrency: int | None = None
     attempts: int | None = None
     timeout: float | None = None
+    max_cost: float | None = None
+    batch: bool = False
 
     def __post_init__(self) -> None:
         _require_counts(self, "concurrency", "attempts")
         if self.timeout is not None and not 0 < self.timeout < float("inf"):
             raise InputError(f"--timeout must be a number of seconds above 0, not {self.timeout:g}")
+        if self.max_cost is not None and not 0 <= self.max_cost < float("inf"):
+            raise InputError(f"--max-cost must be a number of US dollars, 0 or more, not {self.max_cost:g}")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -71,8 +75,6 @@ class Settings(StyleSettings, CallSettings):
     output_root: str | Path = "output"
     cases: str | Path | None = None
     resume: bool = False
-    max_cost: float | None = None
-    batch: bool = False
     shard: tuple[int, int] | None = None
     min_catch_rate: float | None = None
     max_false_positive_rate: float | None = None

@@ -1,0 +1,84 @@
+"""What a sitting has to know about money: the prices, and what the earlier sittings left behind."""
+
+import json
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from math import fsum
+from typing import Self
+
+from critique.analysis.prices import Caller, Prices, Tariff, price_list
+from critique.analysis.usage import replies
+from critique.errors import InputError
+from critique.providers.model import Model
+from critique.providers.protocol import Prompt
+from critique.records import Batch, Header, Reply, Run
+
+_FRAMING = 500
+"""Tokens that a provider may add to a prompt, such as its instructions for structured output."""
+
+
+@dataclass(frozen=True)
+class Account:
+    prices: Mapping[Caller, Prices]
+    """Of all who are called but the baselines."""
+    paid: Sequence[tuple[Caller, Reply]] = ()
+    batches: Sequence[Batch] = ()
+    plugins: Collection[Caller] = ()
+    """Critics that make their own calls."""
+
+    @classmethod
+    def of(cls, header: Header, earlier: Run | None = None) -> Self:
+        """The queries that `--from` copies were paid for by another run."""
+        coders = () if header.items_from else header.coders
+        prices = price_list(coders, header.critics, header.prices, header.started)
+        copied = {id(query.reply) for query in earlier.queries} if earlier and header.items_from else ()
+        calls = replies(earlier) if earlier else ()
+        paid = [((role, name), reply) for role, name, reply, _ in calls if id(reply) not in copied]
+        plugins: set[Caller] = {("critic", p.name) for p in header.critics if not (p.style or p.baseline)}
+        return cls(prices, paid, earlier.batches if earlier else (), plugins)
+
+    def spent(self) -> float | None:
+        """So far. None unless each reply's cost is known."""
+        costs = [self.prices[caller].cost(reply) for caller, reply in self.paid if caller in self.prices]
+        return None if None in costs else fsum(filter(None, costs))
+
+    def require_cappable(self, max_cost: float | None) -> None:
+        for caller in self.prices if max_cost is not None else ():
+            self.tariff(caller, batched=False)
+
+    def tariff(self, caller: Caller, batched: bool) -> Tariff:
+        """Raises InputError if there is none."""
+        prices = self.prices[caller]
+        tariff = prices.tariff(batched)
+        if tariff is None or (caller in self.plugins and not tariff.free):
+            cause = (
+                "a plug-in's cost is not known beforehand. If it is free, give it a `price` of 0"
+                if caller in self.plugins
+                else f"'{prices.model}' has no listed price. Give it a `price` in critique.toml"
+            )
+            raise InputError(f"--max-cost cannot cap the {caller[0]} '{caller[1]}': {cause}")
+        return tariff
+
+    def charge(self, caller: Caller, reply: Reply) -> float:
+        """What a reply counts for under a cap. Calls that came without usage count for their worst case."""
+        if caller not in self.prices:
+            return 0.0
+        known = self.prices[caller].cost(reply) or 0.0
+        return known + (self.tariff(caller, reply.batched).most(*reply.uncounted) if reply.uncounted else 0)
+
+    def last_batches(self) -> dict[str, Batch]:
+        """For each call that was ever in a batch."""
+        return {call: batch for batch in self.batches for call in batch.calls}
+
+    def open_calls(self) -> dict[str, Batch]:
+        """Those whose result in their last batch has yet to be journaled."""
+        collected = {reply.receipt for _, reply in self.paid}
+        return {
+            call: batch for call, batch in self.last_batches().items() if batch.receipt(call) not in collected
+        }
+
+
+def most_tokens(model: Model, prompt: Prompt) -> tuple[int, int]:
+    """In and out. No token is shorter than a byte."""
+    request = json.dumps(model.request(prompt), ensure_ascii=False).encode(errors="replace")
+    return len(request) + _FRAMING, model.output_limit(prompt)

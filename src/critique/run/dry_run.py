@@ -1,0 +1,173 @@
+"""`--dry-run`: the jobs that a run has yet to do, counted without doing or writing anything."""
+
+import asyncio
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from statistics import fmean
+
+from critique.analysis.grouping import grouped
+from critique.corrupt.mutate import mutations
+from critique.corrupt.recipe import recipe_for
+from critique.critics.protocol import Brief, Critic
+from critique.errors import LimitError, SandboxError
+from critique.oracle.sandbox import Sandbox
+from critique.records import GROUND_TRUTH, Case, Header, Item, Recheck, Review, Revision, Run
+from critique.records.estimates import Estimate
+from critique.run.account import Account
+from critique.run.estimate import Forecast, Jobs, Span, longest_reply, tokens
+from critique.run.items import labelled_items, reference_item
+from critique.run.journal import read_journal
+from critique.run.places import planned_places, shard_of
+from critique.run.plan import Plan, plan
+from critique.run.settings import Settings
+
+_CASES_TRIED = 6
+_FEEDBACK_TOKENS = 150
+
+
+def forecast(settings: Settings, on_notice: Callable[[str], None]) -> Estimate:
+    """Raises InputError wherever the run would, but for a missing key."""
+    with Sandbox() as sandbox:
+        planned = plan(settings, sandbox, offline=True)
+        for notice in planned.notices:
+            on_notice(notice)
+        earlier = read_journal(planned.journal) if planned.journal else Run(planned.header, [], [], [], [])
+        ahead = Forecast(Account.of(planned.header, earlier), settings.max_cost, settings.batch)
+        return asyncio.run(_Rehearsal(planned, earlier, ahead).estimate(sandbox))
+
+
+class _Rehearsal:
+    def __init__(self, planned: Plan, earlier: Run, forecast: Forecast) -> None:
+        self._planned = planned
+        self._header = planned.header
+        self._forecast = forecast
+        self._coders = {coder.participant.name: coder for coder in planned.cast.coders}
+        self._queries = {query.place: query for query in earlier.queries if not query.reply.failure}
+        self._reviews = {review.key: review for review in earlier.reviews if not review.reply.failure}
+        self._rounds = grouped(
+            (call.review_key, call) for call in earlier.revision_calls if not call.reply.failure
+        )
+        self._items = grouped((item.place, item) for item in earlier.items)
+        self._short = {shortfall.testcase for shortfall in earlier.shortfalls}
+        self._mutants = Span(1, 1)
+        self._guessed = False
+
+    async def estimate(self, sandbox: Sandbox) -> Estimate:
+        cases = {case.name: case for case in self._planned.cases}
+        if stored := self._planned.stored:
+            every = [query.place for run in stored.values() for query in run.queries]
+            items = [item for run in stored.values() for item in run.items]
+            places = shard_of(every + [item.place for item in items], self._header.shard)
+            for item in (item for item in items if item.place in places):
+                await self._item(cases[item.testcase], item)
+        else:
+            self._mutants = await _mutants_per_query(self._header, self._planned.cases, sandbox)
+            places = shard_of(planned_places(self._header), self._header.shard)
+            for (case, coder), numbers in grouped((place[:2], place[2]) for place in sorted(places)).items():
+                await self._places(cases[case], coder, numbers)
+        return self._forecast.estimate(self._assumptions())
+
+    async def _places(self, case: Case, coder: str, iterations: list[int]) -> None:
+        given = [reference_item(case)] if case.ground_truth else []
+        self._items |= {item.place: [item] for item in given + labelled_items(case)}
+        # The queries that have no items yet. None stands for those that are not even written.
+        unmade: Counter[str | None] = Counter()
+        for place in ((case.name, coder, iteration) for iteration in iterations):
+            for item in self._items[place]:
+                await self._item(case, item)
+            query = self._queries.get(place)
+            if not self._items[place] and (query is None or query.sql):
+                unmade[query.sql if query else None] += 1
+        for sql, count in unmade.items():
+            if coder != GROUND_TRUTH:
+                await self._queries_of(case, coder, sql, count)
+            elif case.name not in self._short:
+                for critic in self._planned.cast.critics:
+                    reviews = Span(count, count).times(self._header.critic_n)
+                    await self._review(case, case.reference, critic, reviews, _respelt(case))
+
+    async def _queries_of(self, case: Case, name: str, sql: str | None, count: int) -> None:
+        self._guessed = True
+        if sql is None:
+            await self._write(case, name, Span(count, count))
+        longest = 0 if sql else longest_reply(self._coders[name]) or _respelt(case)
+        repeats, twin = count * self._header.critic_n, self._header.twins
+        mutants = self._mutants.times(repeats)
+        reviews = Span(self._mutants.expected + twin, self._mutants.most + twin).times(repeats)
+        for critic in self._planned.cast.critics:
+            await self._review(case, sql or case.reference, critic, reviews, longest)
+            if rounds := self._header.revise:
+                revisions = Span(mutants.expected, mutants.most * rounds)
+                await self._revise(case, name, critic, revisions, revisions)
+
+    async def _item(self, case: Case, item: Item) -> None:
+        for critic in self._planned.cast.critics:
+            keys = [(item.id, critic.participant.name, repeat) for repeat in range(self._header.critic_n)]
+            left = sum(key not in self._reviews for key in keys)
+            await self._review(case, item.sql, critic, Span(left, left))
+            for key in keys if item.corruption and item.original_standing == "matches" else ():
+                rounds = _rounds_left(self._header.revise, self._reviews.get(key), self._rounds[key])
+                if rounds[1].most:
+                    await self._revise(case, item.coder, critic, *rounds)
+
+    async def _revise(self, case: Case, name: str, critic: Critic, revisions: Span, rechecks: Span) -> None:
+        query = longest_reply(self._coders[name]) or 0
+        turn = query + (longest_reply(critic) or query) + _FEEDBACK_TOKENS
+        turns = Span(tokens(case.reference) + _FEEDBACK_TOKENS, self._header.revise * turn)
+        await self._write(case, name, revisions, turns)
+        await self._review(case, case.reference, critic, rechecks, query)
+
+    async def _write(self, case: Case, name: str, number: Span, turns: Span | None = None) -> None:
+        coder = self._coders[name]
+        write = partial(coder.write, case, 0)
+        await self._forecast.add(Jobs("coder", coder, write, number, case.reference, turns or Span(0, 0)))
+
+    async def _review(self, case: Case, sql: str, critic: Critic, number: Span, longest: int = 0) -> None:
+        """`longest` is how many tokens the real query could have, where `sql` only stands in for it."""
+        review = partial(critic.review, Brief(case.schema, case.task, sql))
+        await self._forecast.add(Jobs("critic", critic, review, number, sql, Span(0, longest)))
+
+    def _assumptions(self) -> Iterator[str]:
+        if self._guessed:
+            yield "A query that is still to be written is taken to be as long as its case's reference."
+        if self._guessed and self._mutants.most > 1:
+            yield (
+                f"A query is expected to have {self._mutants.expected:.1f} mutants, going by a few "
+                f"references, and has at most {self._mutants.most}."
+            )
+        if rounds := self._header.revise:
+            yield f"A review of a mutant is expected to lead to one revision, and to at most {rounds}."
+
+
+def _respelt(case: Case) -> int:
+    """Far more tokens than any rewrite adds to the reference."""
+    return 2 * len(case.reference.encode())
+
+
+def _rounds_left(
+    rounds: int, review: Review | None, calls: Sequence[Revision | Recheck]
+) -> tuple[Span, Span]:
+    """The revisions and the rechecks that may yet follow a review."""
+    last = max(calls, key=lambda call: (call.round, isinstance(call, Recheck)), default=None) or review
+    going = last is None or (last.sql if isinstance(last, Revision) else last.verdict == "UNSATISFACTORY")
+    rechecks = max(0, rounds - len(calls) // 2) if going else 0
+    written = bool(going) and isinstance(last, Revision)
+    return Span(bool(rechecks) - written, rechecks - written), Span(bool(rechecks), rechecks)
+
+
+async def _mutants_per_query(header: Header, cases: Sequence[Case], sandbox: Sandbox) -> Span:
+    """One for a query that is not corrupted, since it is reviewed as it is."""
+    written = [case for case in cases if case.reference]
+    if header.corrupt is None or (recipe := recipe_for(header.corrupt, header.effect)).plan != "each":
+        return Span(1, 1)
+    choice = header.corrupt, header.effect, header.seed
+
+    async def count(case: Case) -> int:
+        try:
+            return len(await sandbox.call(mutations, case, case.reference, *choice))
+        except (LimitError, SandboxError):
+            return 1
+
+    counts = await asyncio.gather(*map(count, written[:: 1 + len(written) // (_CASES_TRIED + 1)]))
+    return Span(fmean(counts or [1]), sum(map(len, recipe.operators.values())))

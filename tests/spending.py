@@ -1,0 +1,84 @@
+"""Sittings of numbered calls, with a journal in memory and no sandbox."""
+
+import asyncio
+import threading
+from contextlib import suppress
+from dataclasses import replace
+from datetime import UTC, datetime
+
+from critique.analysis.prices import Prices
+from critique.errors import BudgetError
+from critique.providers.model import Model
+from critique.providers.protocol import Prompt
+from critique.providers.vendors import VENDORS
+from critique.records import Reply
+from critique.run.account import Account
+from critique.run.calls import Call
+from critique.run.sending import sending
+
+from calling import connected
+from loopback import reply
+
+PROMPT = Prompt("s" * 400, "")
+WHEN = datetime(2026, 11, 1, tzinfo=UTC)
+
+
+def long_reply(call, tokens):
+    """From Anthropic's API, which keeps to the output limit."""
+    limit = call.body["max_tokens"]
+    response = reply(call, "SATISFACTORY", "max_tokens" if tokens > limit else None)
+    response.body["usage"] = {"input_tokens": 100, "output_tokens": min(tokens, limit)}
+    return response
+
+
+def cost_of(tokens):
+    """Of such a reply from claude-sonnet-4-6."""
+    return (100 * 3 + tokens * 15) / 1e6
+
+
+class Journal:
+    def __init__(self, vendor, price=None, limits=None, **settings):
+        self.vendor, self.limits, self.settings = vendor, limits or {}, settings
+        self.model = VENDORS[vendor].default_model
+        self.prices = {(role, vendor): Prices(self.model, price, WHEN) for role in ("coder", "critic")}
+        self.paid, self.batches, self.notices = [], [], []
+        self.interrupted = threading.Event()
+
+    @property
+    def account(self):
+        return Account(self.prices, list(self.paid), list(self.batches))
+
+    async def record(self, *entries):
+        self.batches += entries
+
+    def sit(self, calls, max_cost=None, batch=False, prompt=PROMPT, until=None, role=lambda n: "critic"):
+        """Each call's reply or BudgetError. With `until`, the sitting is interrupted once that is true."""
+
+        async def one(send, model, n):
+            try:
+                answer = await send(
+                    Call(role(n), self.vendor, f"c{n}", model, replace(prompt, user=f"item {n}"))
+                )
+            except BudgetError as error:
+                return error
+            self.paid.append(((role(n), self.vendor), Reply.model_validate_json(answer.model_dump_json())))
+            return answer
+
+        async def sitting():
+            async with (
+                connected(self.vendor, 32, **self.limits) as provider,
+                sending(self.account, self.record, self.notices.append, max_cost, batch) as send,
+            ):
+                model = Model(provider, self.model, **self.settings)
+                numbers = range(calls) if isinstance(calls, int) else calls
+                replies = asyncio.gather(*(one(send, model, n) for n in numbers))
+                if until is None:
+                    return await replies
+                while not until():
+                    await asyncio.sleep(0.001)
+                replies.cancel()
+                asyncio.get_running_loop().call_later(0.02, self.interrupted.set)
+                with suppress(asyncio.CancelledError):
+                    return await replies
+
+        return asyncio.run(asyncio.wait_for(sitting(), 60))

@@ -1,0 +1,206 @@
+"""Reviews that go through a batch API give the plain run's figures, and are paid for once."""
+
+import asyncio
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+from critique.errors import BudgetError, OutputError
+from critique.providers import batches, retries
+from critique.providers.protocol import Prompt
+from critique.run import batches as gathering
+
+from batch_server import BatchServer
+from loopback import Raw, reply
+from scripts import by_text, counts
+from spending import Journal, cost_of, long_reply
+
+RUN = "-t sql_basic_query --coder gpt --critic claude,gpt -n 2 --corrupt swap_join_key --twins"
+both = pytest.mark.parametrize("vendor", ["claude", "gpt"])
+
+
+@pytest.fixture
+def server(server, monkeypatch):
+    monkeypatch.setattr(gathering, "QUIET_SECONDS", 0.01)
+    monkeypatch.setattr(batches, "FIRST_POLL", 0.001)
+    monkeypatch.setattr(batches, "LONGEST_POLL", 0.005)
+    monkeypatch.setattr(retries, "FIRST_WAIT", 0.001)
+    with BatchServer() as running:
+        monkeypatch.setenv("ANTHROPIC_BASE_URL", running.url)
+        monkeypatch.setenv("OPENAI_BASE_URL", f"{running.url}/v1")
+        running.script = lambda call: f"{call.prompt.split()[-1]}\u2028é"
+        yield running
+
+
+def sizes(server):
+    return [len(batch.calls) for batch in server.batches.values()]
+
+
+def number(call):
+    return int(call.prompt.split()[-1])
+
+
+def texts(replies):
+    return [one.error or int(one.text.split()[0]) for one in replies]
+
+
+def test_a_batch_run_with_expired_entries_gives_the_counts_of_the_plain_run(critique, server, suite):
+    server.script = by_text(suite.case("sql_basic_query").reference)
+    plain = critique(RUN).summary
+    server.fate = lambda call, tries: "expired" if tries == 1 and len(call.query) % 2 == odd else None
+    odd = len(server.calls[-1].query) % 2
+    batched = critique(f"{RUN} --batch --max-cost 5")
+    assert (batched.status, counts(batched.summary)) == (0, counts(plain))
+    assert "got no answer" in batched.err
+    assert all(call.query for batch in server.batches.values() for call in batch.calls.values())
+    assert batched.summary["critics"][0]["usage"]["cost"] == pytest.approx(
+        plain["critics"][0]["usage"]["cost"] / 2
+    )
+
+    path = max(Path("output/_runs").glob("*.jsonl"), key=lambda path: path.stat().st_mtime_ns)
+    lines = path.read_bytes().splitlines(keepends=True)
+    path.write_bytes(
+        b"".join(line for line in lines if not line.startswith((b'{"type":"review', b'{"type":"end')))
+    )
+    server.calls, sent = [], len(server.batches)
+    resumed = critique(f"{RUN} --resume")
+    assert (resumed.status, counts(resumed.summary)) == (0, counts(plain))
+    assert (server.calls, len(server.batches)) == ([], sent)
+
+
+@both
+def test_entries_without_an_answer_are_sent_again_a_few_times(server, vendor):
+    fates = {1: ["expired"], 2: ["cancelled", "lost"], 3: ["expired"] * 9}
+    server.fate = lambda call, tries: dict(enumerate(fates.get(number(call), ()), 1)).get(tries)
+    faults = {4: iter([Raw({}, 500)]), 5: iter([Raw({}, 400)])}
+    server.script = lambda call: next(faults.get(number(call), iter(())), str(number(call)))
+    replies = Journal(vendor).sit(6, batch=True)
+    assert texts(replies) == [0, 1, 2, replies[3].error, 4, "status 400"]
+    assert "expired" in replies[3].error
+    assert (sizes(server), [one.attempts for one in replies]) == ([6, 4, 2], [1, 2, 3, 3, 2, 1])
+
+
+@both
+@pytest.mark.parametrize("batch", [True, False])
+def test_a_resumed_run_picks_up_its_batch(server, vendor, batch):
+    journal = Journal(vendor)
+    server.ready = lambda batch: False
+    journal.sit(4, batch=True, until=lambda: journal.batches)
+    server.ready = lambda batch: True
+    server.fate = lambda call, tries: "expired" if (number(call), tries) == (2, 1) else None
+    assert texts(journal.sit(5, batch=batch, max_cost=1)) == [0, 1, 2, 3, 4]
+    assert sorted(map(number, server.calls)) == [0, 1, 2, 3, 4]
+    assert (sum(sizes(server)), journal.account.open_calls()) == (6 if batch else 4, {})
+
+
+def test_a_reply_that_was_cut_off_is_asked_for_again_and_not_collected_twice(server):
+    journal, script = Journal("gpt"), server.script
+    server.script = lambda call: reply(call, "", "length")
+    assert journal.sit(1, batch=True)[0].failure == "cut_off"
+    server.script = script
+    assert (texts(journal.sit(1, batch=True)), sizes(server)) == ([0], [1, 1])
+
+
+def test_an_id_is_journaled_even_if_the_run_is_interrupted_while_the_batch_is_made(server):
+    journal, posts = Journal("claude"), []
+
+    def slow(method, path):
+        posts.append(path)
+        journal.interrupted.wait(5)
+
+    server.fault = slow
+    journal.sit(2, batch=True, until=lambda: posts)
+    assert [batch.id for batch in journal.batches] == list(server.batches) == ["batch_0"]
+
+
+@both
+def test_size_limits_split_batches(server, vendor, monkeypatch):
+    name = {"claude": "anthropic", "gpt": "openai"}[vendor]
+    for limit in ({"most_requests": 3}, {"most_bytes": 3700}):
+        with monkeypatch.context() as patch:
+            patch.setitem(batches.APIS, name, replace(batches.APIS[name], **limit))
+            replies = Journal(vendor).sit(7, batch=True, prompt=Prompt("s" * 900, ""))
+        assert texts(replies) == list(range(7))
+    assert sizes(server) == [3, 3, 1] * 2
+
+
+@both
+def test_passing_faults_lose_no_batch_and_make_none_twice(server, vendor):
+    junk = [
+        Raw({}, 500),
+        Raw({}, 429),
+        None,
+        Raw(b"<html>"),
+        None,
+        Raw(b'{"custom_id": "a", "res'),
+        None,
+        Raw(b""),
+    ]
+    faults = {"POST": iter([Raw({}, 529), None, Raw({}, 429)]), "GET": iter(["reset", Raw({}, 404), *junk])}
+    server.fault = lambda method, path: next(faults[method], None)
+    server.ready = lambda batch: True
+    assert (texts(Journal(vendor).sit(3, batch=True)), sizes(server)) == ([0, 1, 2], [3])
+
+
+@both
+def test_a_batch_whose_id_was_lost_is_not_sent_again(server, vendor):
+    server.fault = lambda method, path: "reset" if path.endswith("/batches") else None
+    (lost,) = Journal(vendor).sit(1, batch=True)
+    assert ("may have been accepted" in lost.error, bool(lost.uncounted), sizes(server)) == (True, True, [1])
+
+
+@pytest.mark.parametrize(
+    ("status", "cause"), [(404, "no batch API"), (401, "OPENAI_API_KEY was not accepted")]
+)
+def test_a_server_that_takes_no_batch_is_named_as_the_cause(server, status, cause):
+    server.fault = lambda method, path: Raw({}, status)
+    (refused,) = Journal("gpt").sit(1, batch=True)
+    assert (refused.failure, cause in refused.error) == ("rejected", True)
+
+
+@pytest.mark.parametrize(("status", "cause", "sent"), [(500, "out of reach", 1), (404, "is gone", 2)])
+def test_a_batch_is_given_up_only_if_the_provider_has_lost_it(server, monkeypatch, status, cause, sent):
+    monkeypatch.setattr(batches, "POLL_FAILURES", 4)
+    journal = Journal("claude")
+    server.fault = lambda method, path: Raw({}, status) if method == "GET" else None
+    assert cause in journal.sit(1, batch=True)[0].error
+    server.fault = lambda method, path: None
+    assert (texts(journal.sit(1, batch=True)), len(server.batches)) == ([0], sent)
+
+
+def test_a_refused_shape_is_left_out(server):
+    server.script = lambda call: Raw({}, 400) if call.shape else "0"
+    assert texts(Journal("claude").sit(1, batch=True, prompt=Prompt("s", "", shape={"type": "object"}))) == [
+        0
+    ]
+
+
+def test_a_journal_that_cannot_be_written_ends_the_run_and_the_id_is_shown(server):
+    journal = Journal("gpt")
+
+    async def full(*entries):
+        await asyncio.sleep(0)
+        raise OutputError("no space left")
+
+    journal.record = full
+    with pytest.raises(OutputError):
+        journal.sit(3, batch=True)
+    assert "batch_0" in journal.notices[0]
+
+
+def test_a_cap_holds_over_batches_and_takes_few_rounds(server):
+    server.script = lambda call: long_reply(call, 400)
+    replies = Journal("claude").sit(200, batch=True, max_cost=0.5)
+    assert isinstance(replies[-1], BudgetError)
+    assert 0.49 < len(server.calls) * cost_of(400) / 2 <= 0.5
+    assert len(server.batches) < 30
+
+
+def test_an_open_batch_counts_against_the_cap_of_a_resumed_run(server):
+    journal = Journal("claude")
+    server.ready = lambda batch: False
+    journal.sit(range(5, 8), batch=True, until=lambda: journal.batches)
+    server.ready = lambda batch: batch.polls > 10
+    assert texts(journal.sit(8, max_cost=0.2)) == list(range(8))
+    assert [number(call) >= 5 for call in server.calls] == [True] * 3 + [False] * 5

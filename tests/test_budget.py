@@ -1,0 +1,135 @@
+"""`--max-cost` holds, whatever the replies turn out to cost, and most of it can be used."""
+
+import json
+import random
+import threading
+from pathlib import Path
+
+import pytest
+
+from critique.errors import BudgetError
+from critique.providers import retries
+from critique.providers.protocol import Tuning
+from critique.records import Price, Reply
+
+from loopback import Raw, reply
+from scripts import by_text, counts
+from spending import Journal, cost_of, long_reply
+
+RUN = "-t sql_basic_query --coder gpt --critic claude -n 2 --corrupt swap_join_key --twins"
+WORST = 8192 * 15 / 1e6
+
+
+def answered(replies):
+    return [one for one in replies if isinstance(one, Reply)]
+
+
+def cost(summary):
+    return sum(one["usage"]["cost"] for one in summary["critics"] + summary["coders"])
+
+
+@pytest.mark.parametrize("cap", [0, 0.004, 0.05, 0.6])
+def test_the_cap_holds_when_replies_run_to_their_limit(server, cap):
+    draw = random.Random(1)
+    server.script = lambda call: long_reply(call, draw.choice([50, 3000, 10**6]))
+    replies = Journal("claude").sit(60, cap)
+    assert cap - 1.1 * WORST < sum(cost_of(one.tokens_out) for one in answered(replies)) <= cap
+    assert (len(answered(replies)), type(replies[-1])) == (len(server.calls), BudgetError)
+
+
+def test_a_cap_below_one_calls_worst_case_is_mostly_used_and_earlier_sittings_count(server):
+    server.script = lambda call: long_reply(call, 200)
+    journal = Journal("claude")
+    first = answered(journal.sit(40, 0.1))
+    assert not any(one.failure for one in first)
+    assert 0.09 < len(first) * cost_of(200) <= 0.1
+    assert answered(journal.sit(40, 0.1)) == []
+    assert 0.14 < (len(first) + len(answered(journal.sit(40, 0.15)))) * cost_of(200) <= 0.15
+
+
+def test_calls_that_fit_go_together_with_their_own_limit(server):
+    together = threading.Barrier(4, timeout=10)
+    server.script = lambda call: str(together.wait())
+    assert len(answered(Journal("claude").sit(8, 4.5 * WORST))) == 8
+    assert {call.body["max_tokens"] for call in server.calls} == {8192}
+
+
+def test_a_reply_that_a_lowered_limit_cuts_off_says_so_and_ends_the_spending(server):
+    server.script = lambda call: long_reply(call, 5000)
+    cut, refused = Journal("claude").sit(2, 0.05)
+    assert (cut.failure, "--max-cost" in cut.error, type(refused)) == ("cut_off", True, BudgetError)
+
+
+def test_the_limit_stays_above_the_thinking_budget(server):
+    for cap in (0.03, 0.05):
+        Journal("claude", tuning=Tuning(thinking_budget=2000)).sit(1, cap)
+    assert [2256 <= call.body["max_tokens"] < 0.05 / 15e-6 for call in server.calls] == [True]
+
+
+def test_reviews_go_before_queries(server):
+    Journal("claude").sit(6, 0.05, role=lambda n: "critic" if n % 2 else "coder")
+    assert [call.prompt[-1] for call in server.calls] == list("135024")
+
+
+def test_a_reply_without_usage_is_charged_its_worst_case_in_any_later_sitting_too(server):
+    server.script = lambda call: Raw(reply(call, "SATISFACTORY").body | {"usage": None})
+    journal = Journal("claude", max_tokens=300)
+    journal.sit(2)
+    assert len(answered(journal.sit(9, 0.045))) == 3
+    assert answered(journal.sit(9, 0.045)) == []
+
+
+def test_an_attempt_that_times_out_is_charged_and_one_that_is_turned_away_is_not(server, monkeypatch):
+    monkeypatch.setattr(retries, "FIRST_WAIT", 0.001)
+    over = threading.Event()
+    faults = iter([Raw({}, 500), Raw({}, 429)])
+    server.script = lambda call: next(faults, None) or str(over.wait(10))
+    journal = Journal("claude", limits={"timeout": 0.3}, max_tokens=300)
+    (lost,) = journal.sit(1, 0.02)
+    over.set()
+    assert (lost.failure, lost.attempts, lost.uncounted[1]) == ("error", 4, 600)
+    assert answered(journal.sit(1, 0.02)) == []
+
+
+def test_a_server_that_ignores_the_limit_passes_the_cap_by_one_call_at_most(server):
+    usage = {"usage": {"input_tokens": 100, "output_tokens": 2000}}
+    server.script = lambda call: Raw(reply(call, "SATISFACTORY").body | usage)
+    assert len(answered(Journal("claude", max_tokens=300).sit(9, 0.01))) == 1
+
+
+def test_a_free_model_runs_under_a_cap_of_nothing(server):
+    assert len(answered(Journal("gpt", price=Price(input=0, output=0)).sit(3, 0))) == 3
+
+
+def test_a_capped_run_is_incomplete_and_a_higher_cap_finishes_it(critique, server, suite):
+    server.script = by_text(suite.case("sql_basic_query").reference)
+    whole, calls = critique(f"{RUN} -o plain --json"), len(server.calls)
+    Path("critique.toml").write_bytes(b"[providers.claude]\nprice = { input = 0, output = 100 }")
+    server.calls.clear()
+    capped = critique(f"{RUN} --max-cost $0.029")
+    assert (capped.status, capped.summary["complete"]) == (3, False)
+    assert 0 < capped.summary["reviews"] < 8
+    assert cost(capped.summary) <= 0.029
+    assert "--resume and a higher --max-cost" in capped.err
+    resumed = critique(f"{RUN} --max-cost 1 --resume")
+    assert (resumed.status, len(server.calls)) == (0, calls)
+    assert counts(resumed.summary) == counts(json.loads(whole.out))
+    assert resumed.summary["critics"][0]["usage"]["cost"] == pytest.approx(8 * 7 * 100 / 1e6)
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ("--max-cost nan", "0 or more"),
+        ("--max-cost -1", "0 or more"),
+        ("--max-cost inf", "0 or more"),
+        ("--max-cost 1,50", "not a number of US dollars"),
+        ("--max-cost 1 --critic gpt:homemade", "'homemade' has no listed price"),
+        ("--max-cost 1 --critic ours", "a plug-in's cost is not known"),
+    ],
+)
+def test_what_cannot_be_capped_is_refused_before_any_call(critique, server, options, cause):
+    Path("critique.toml").write_bytes(b'[providers.ours]\ncallable = "json:dumps"\nmodel = "gpt-5.4"')
+    refused = critique(f"{RUN} {options}")
+    assert (refused.status, cause in refused.err) == (2, True)
+    assert (server.calls, Path("output").exists()) == ([], False)
