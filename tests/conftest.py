@@ -1,7 +1,7 @@
 import io
 import json
 import os
-from contextlib import redirect_stderr, redirect_stdout
+from contextlib import nullcontext, redirect_stderr, redirect_stdout
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -54,6 +54,12 @@ def schema(weekly):
 def sandbox():
     with Sandbox() as pool:
         yield pool
+
+
+@pytest.fixture
+def warm_sandbox(sandbox, monkeypatch):
+    """Runs use the session's workers, where starting their own would take most of a test's time."""
+    monkeypatch.setattr("critique.run.measure.Sandbox", lambda: nullcontext(sandbox))
 
 
 @pytest.fixture
