@@ -2,6 +2,7 @@
 
 import asyncio
 import random
+import re
 import socket
 import threading
 import time
@@ -54,6 +55,21 @@ def test_a_bad_request_is_not_retried_and_stops_nothing(server, name, status):
     quoting = Raw({"error": {"message": "bad input: accounts(credit_balance, spend_limit)"}}, status)
     server.script = lambda call: quoting if len(server.calls) == 1 else "ok"
     assert [(answer.failure, answer.attempts) for answer in ask(name, times=2)] == [("error", 1), (None, 1)]
+
+
+@both
+@pytest.mark.parametrize(
+    ("response", "cause"),
+    [
+        (RESET, "reset|disconnected"),
+        (Raw("<html>\n<title>Bad Gateway</title>", 502), "^HTTP 502: Bad Gateway$"),
+    ],
+)
+def test_a_server_that_was_reached_gets_every_attempt(server, name, response, cause):
+    server.script = lambda call: response
+    (answer,) = ask(name, attempts=4)
+    assert answer.attempts == 4
+    assert re.search(cause, answer.error)
 
 
 def test_a_hung_request_ends_and_is_retried(server):

@@ -69,7 +69,9 @@ class Reporter:
             self.notice(f"Items: those of run {header.items_from}")
         coders = () if header.items_from else header.coders
         for role, participants in (("Coders", coders), ("Critics", header.critics)):
-            if names := ", ".join(f"{p.name} ({p.model or 'baseline'})" for p in participants):
+            if names := ", ".join(
+                f"{p.name} ({p.model or ('baseline' if p.baseline else 'plug-in')})" for p in participants
+            ):
                 self.notice(f"{role}: {names}")
         self._show(header)
         places = shard_of(planned_places(header), header.shard)

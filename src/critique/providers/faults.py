@@ -1,7 +1,6 @@
 """What a failed request means for the next one."""
 
 import re
-from collections.abc import Iterator
 from enum import Enum, auto
 from typing import NamedTuple
 
@@ -14,8 +13,12 @@ _CREDIT_MESSAGE = re.compile(
 )
 _MODEL_CODE = re.compile(r"model_not_found|invalid_model\b")
 _MODEL_MESSAGE = re.compile(r".{0,40}(invalid model|unknown model|is not a valid model)", re.I)
-# Of aiohttp and httpx2. By name, because the SDKs wrap them and neither is imported here.
-_NO_CONNECTION = {"ClientConnectorError", "ConnectionTimeoutError", "ConnectError", "ProxyError"}
+# By name, so that neither library is imported before it is needed.
+_NO_CONNECTION = {
+    *("ClientConnectorError", "ConnectionTimeoutError", "ClientHttpProxyError"),  # aiohttp
+    *("ConnectError", "ConnectTimeout", "ProxyError"),  # httpcore2
+}
+_HTML_TITLE = re.compile(r"\s*<.{0,2000}?<title>([^<]*)", re.IGNORECASE | re.DOTALL)
 
 
 class Kind(Enum):
@@ -53,16 +56,15 @@ class Fault(NamedTuple):
     """The request went out and no answer came, so it may be billed."""
 
 
-def fault_of(error: Exception) -> Fault:
+def fault_of(error: BaseException) -> Fault:
     """Of anything that an SDK raises."""
     response = getattr(error, "response", None)
     if response is not None and (status := getattr(error, "status_code", None)):
         body = getattr(error, "body", None)
         message = f"HTTP {status}: {_message(body) or 'no details'}"
         return Fault(_kind(status, body), message, retry_after(response.headers))
-    names = {kind.__name__ for cause in _causes(error) for kind in type(cause).__mro__}
-    if "ClientError" in names:  # aiohttp's. Anthropic's SDK calls a dropped connection a ConnectError too.
-        names.discard("ConnectError")
+    error = _transport_error(error)
+    names = {kind.__name__ for kind in type(error).__mro__}
     sent = not names & _NO_CONNECTION
     return Fault(Kind.PASSING if sent else Kind.NO_CONNECTION, describe(error), lost=sent)
 
@@ -77,8 +79,8 @@ def fault_in(body: object, wait: float | None = None) -> Fault:
 
 
 def describe(error: BaseException) -> str:
-    cause = f" ({error.__cause__})" if str(error.__cause__ or "") else ""
-    return f"{type(error).__name__}: {error}{cause}"
+    said, cause = str(error), str(error.__cause__ or "")
+    return f"{type(error).__name__}: {said}" + ("" if cause.rpartition("] ")[2] in said else f" ({cause})")
 
 
 def _kind(status: int, body: object) -> Kind:
@@ -105,10 +107,12 @@ def _codes(body: object) -> list[str]:
 def _message(body: object) -> str:
     while isinstance(body, dict) and (inner := body.get("error") or body.get("message")):
         body = inner
-    return str(body or "")
+    message = str(body or "")
+    return page[1].strip() if (page := _HTML_TITLE.match(message)) else message
 
 
-def _causes(error: BaseException | None) -> Iterator[BaseException]:
-    while error:
-        yield error
+def _transport_error(error: BaseException) -> BaseException:
+    """The SDKs' wrappers blur it: one reports a reset as a time-out, the other as a failure to connect."""
+    while error.__cause__ and not type(error).__module__.startswith(("aiohttp", "httpcore2")):
         error = error.__cause__
+    return error

@@ -51,11 +51,12 @@ class Provider:
         self.stops = Stops(service.key_variable)
         self._client: Any = None
         self._secrets: tuple[str, ...] = ()
+        self._base_url = service.default_url
         self._refused_shapes: set[tuple[str, str]] = set()
 
     def connect(self, credentials: Credentials) -> None:
         """Imports the SDK, which takes up to a second, so it comes before any call is in flight."""
-        self._secrets = (credentials.key,)
+        self._secrets, self._base_url = (credentials.key,), credentials.base_url.rstrip("/")
         try:
             with collector_paused():
                 self._client = self.api.connect(credentials.key, credentials.base_url)
@@ -127,13 +128,13 @@ class Provider:
             body = json.loads(response.content.decode("utf-8-sig", "replace"), strict=False)
         except (ValueError, RecursionError):
             body = None
-        return self.api.read(body, model.output_limit(prompt)) or fault_in(
-            body, retry_after(response.headers)
-        )
+        reply = self.api.read(body, model.output_limit(prompt))
+        return reply or fault_in(body, retry_after(response.headers))
 
     def _final(self, model: str, fault: Fault, failures: int) -> Reply | None:
         """The call's failure, unless it is to be tried again."""
-        fault = fault._replace(message=first_line(without_secrets(fault.message, self._secrets), 200))
+        message = without_secrets(fault.message, self._secrets).replace(self._base_url, "[base URL]")
+        fault = fault._replace(message=first_line(message, 200))
         last = fault.kind not in RETRIED or failures >= self.limits.attempts
         self.stops.failed(model, fault, failures, last)
         return self.stops.of(model) or (Reply(failure="error", error=fault.message) if last else None)
