@@ -222,6 +222,7 @@ def test_one_model_under_two_prompts_is_two_critics_also_with_from(critique, ser
         ("local", "SATISFACTORY"),
         ("strict", "UNSATISFACTORY"),
     }
+    assert first.summary["runs"][0]["critics"][1]["settings"] == {"temperature": 0}
     assert not any(b"127.0.0.1" in path.read_bytes() for path in Path("output").rglob("*.json*"))
 
     configure(local("coder_prompt = 'Please: {task}'") + strict.replace("= 0", "= 1"), server.url)

@@ -5,6 +5,8 @@ from collections.abc import Iterable, Sequence
 from datetime import datetime
 from typing import Any, TypeVar
 
+from pydantic import JsonValue
+
 from critique.records import Frozen, Header, Participant, Reply, Run, Schema
 from critique.seeds import digest
 
@@ -20,6 +22,7 @@ class Caller(Frozen):
     """The names that the API gave in its replies, which may be more exact than the one asked for."""
     style: str | None
     prompt: dict[str, str] | None
+    settings: dict[str, JsonValue] | None = None
 
 
 class Provenance(Frozen):
@@ -119,6 +122,7 @@ def _callers(participants: Iterable[Participant], replies: Iterable[tuple[str, R
             returned_models=sorted(returned[p.name]),
             style=p.style,
             prompt=p.prompt,
+            settings=p.settings,
         )
         for p in participants
     ]

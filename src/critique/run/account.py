@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import fsum
 from typing import Self
 
@@ -80,5 +80,6 @@ class Account:
 
 def most_tokens(model: Model, prompt: Prompt) -> tuple[int, int]:
     """In and out. No token is shorter than a byte."""
-    request = json.dumps(model.request(prompt), ensure_ascii=False).encode(errors="replace")
+    parts = model.request(replace(prompt, shape=None)), prompt.shape  # to fit a shape in takes the SDK
+    request = json.dumps(parts, ensure_ascii=False).encode(errors="replace")
     return len(request) + _FRAMING, model.output_limit(prompt)
