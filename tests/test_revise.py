@@ -136,6 +136,21 @@ def test_every_reply_is_paid_for_once_through_failures_kills_and_pools(critique,
     assert pooled["revisions"][0]["cost"] == pytest.approx(19 * each)
 
 
+def test_the_budget_stops_a_loop_and_resuming_ends_it(critique, server, script):
+    # A long reply to each revision, so that the cap is met once the first reviews are in.
+    server.script = lambda call: (
+        Raw(reply(call, script(call)).body | {"usage": {"prompt_tokens": 100, "completion_tokens": 1000}})
+        if versions(call)
+        else script(call)
+    )
+    command = f"{RUN} --coder gpt:gpt-5.4 --critic gpt --revise 3"
+    stopped = critique(f"{command} --max-cost 0.025")
+    (row,) = stopped.summary["revisions"]
+    assert (stopped.status, row["unfinished"] > 0) == (3, True)
+    (row,) = critique(f"{command} --resume").summary["revisions"]
+    assert (row["fixed"]["hits"], row["unfinished"], len(server.calls)) == (2, 0, 7)
+
+
 def test_a_reply_with_no_query_is_no_outcome(critique, server, script):
     server.script = lambda call: "It is right." if not call.query and versions(call) else script(call)
     outcome = critique(f"{RUN} --coder gpt --critic gpt:gullible --revise 3")
