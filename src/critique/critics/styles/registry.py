@@ -18,16 +18,18 @@ from critique.errors import InputError
 class _Entry(NamedTuple):
     make: Callable[[StyleOptions, Medium], Style]
     options: tuple[str, ...] = ()
+    fields: tuple[str, ...] = ()
+    """Its own in an assessment, besides `score` and `flags`."""
 
 
 VERDICT = "verdict"
 STYLES = {
     VERDICT: _Entry(BareVerdict),
     "reasoned": _Entry(Reasoned),
-    "errors": _Entry(Errors, ("threshold", "aspects")),
-    "rubric": _Entry(Rubric, ("threshold", "rubric", "control")),
-    "scores": _Entry(Scores, ("threshold", "dimensions", "scale")),
-    "grade": _Entry(Grade, ("threshold", "rubric")),
+    "errors": _Entry(Errors, ("threshold", "aspects"), ("errors",)),
+    "rubric": _Entry(Rubric, ("threshold", "rubric", "control"), ("rubric", "scale", "refined")),
+    "scores": _Entry(Scores, ("threshold", "dimensions", "scale"), ("scores", "scale")),
+    "grade": _Entry(Grade, ("threshold", "rubric"), ("grade",)),
 }
 
 

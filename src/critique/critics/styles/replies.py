@@ -84,14 +84,21 @@ def read_reply(reply: str, form: type[Form]) -> Form:
 
 def _the_object(reply: str, fields: Collection[str]) -> dict[str, Any]:
     """Two answers are none: one of them may be a draft, or a quote from the text under review."""
-    # In a bare object, a tag such as <think> can only be part of a string.
-    text = reply if reply.lstrip()[:1] + reply.rstrip()[-1:] == "{}" else without_reasoning(reply)
+    text = reply if _is_json(reply) else without_reasoning(reply)  # in a string, <think> is just text
     answers = list(_answers(text, fields))
     if not answers:
         raise InvalidReplyError(f"it holds no JSON object with {' and '.join(fields)}")
     if any(other != answers[0] for other in answers):
         raise InvalidReplyError("it holds more than one answer")
     return answers[0]
+
+
+def _is_json(text: str) -> bool:
+    try:
+        json.loads(text, strict=False)
+    except ValueError:
+        return False
+    return True
 
 
 def _answers(text: str, fields: Collection[str]) -> Iterator[dict[str, Any]]:
