@@ -14,6 +14,7 @@ COMMANDS = (
     "run",
     "report",
     "compare",
+    "judge",
     "sample",
     "calibrate",
     "corrupt",

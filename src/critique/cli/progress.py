@@ -21,20 +21,17 @@ from critique.records import (
     Run,
     Shortfall,
 )
+from critique.records.judging import Judging
 from critique.report.text import console, plain
 from critique.run.places import planned_places, shard_of
 
 _MOST_WARNINGS = 5
 
 
-class Reporter:
-    def __init__(self, output_root: Path, debug: bool) -> None:
-        self._output_root = output_root
-        self._debug = debug
+class _Display:
+    def __init__(self, after_interrupt: str) -> None:
+        self._after_interrupt = after_interrupt
         self._console = console(stderr=True)
-        self._header: Header | None = None
-        self._previous: Frozen | None = None
-        self._total = 0
         self._warnings: set[str] = set()
         self._progress = Progress(
             TextColumn("{task.description}"),
@@ -44,23 +41,57 @@ class Reporter:
             console=self._console,
             redirect_stdout=False,
         )
-        self._queries = self._progress.add_task("queries")
-        self._reviews = self._progress.add_task("reviews")
-        self._revisions = self._progress.add_task("revisions", total=None, visible=False)
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, error_type: type[BaseException] | None, *_: object) -> None:
-        if self._header:
+        if self._progress.live.is_started:
             self._progress.stop()
             if error_type is KeyboardInterrupt:
-                self.notice(f"Interrupted. The replies so far, and their summary, are in {self._output_root}")
+                self.notice(f"Interrupted. {self._after_interrupt}")
             if error_type in (KeyboardInterrupt, OutputError):
                 self.notice("The same command with --resume finishes the run.")
 
     def notice(self, text: str) -> None:
         self._console.print(plain(text), soft_wrap=True)
+
+    def _warn(self, warning: str) -> None:
+        """Show the first few causes as they happen, so that a doomed run can be stopped."""
+        if warning not in self._warnings and len(self._warnings) < _MOST_WARNINGS:
+            self._warnings.add(warning)
+            self.notice(f"A call failed. {warning}")
+
+
+class JudgeReporter(_Display):
+    def __init__(self, out: Path) -> None:
+        super().__init__(f"The answers so far are in {out}")
+        self._reviews = self._progress.add_task("reviews")
+
+    def start(self, earlier: Judging) -> None:
+        critic = earlier.header.critic
+        self.notice(f"Critic: {critic.name} ({critic.model})")
+        done = sum(not review.reply.failure for review in earlier.reviews.values())
+        self._progress.reset(self._reviews, total=len(earlier.header.items), completed=done)
+        self._progress.start()
+
+    def entry(self, entry: Frozen) -> None:
+        if isinstance(entry, Review):
+            self._progress.advance(self._reviews)
+            if entry.reply.failure:
+                self._warn(f"{entry.critic}: {entry.error}")
+
+
+class Reporter(_Display):
+    def __init__(self, output_root: Path, debug: bool) -> None:
+        super().__init__(f"The replies so far, and their summary, are in {output_root}")
+        self._debug = debug
+        self._header: Header | None = None
+        self._previous: Frozen | None = None
+        self._total = 0
+        self._queries = self._progress.add_task("queries")
+        self._reviews = self._progress.add_task("reviews")
+        self._revisions = self._progress.add_task("revisions", total=None, visible=False)
 
     def start(self, earlier: Run) -> None:
         """`earlier` is what the journal holds already."""
@@ -111,12 +142,6 @@ class Reporter:
     def _show(self, entry: Frozen) -> None:
         if self._debug and (text := _describe(entry)):
             self.notice(text)
-
-    def _warn(self, warning: str) -> None:
-        """Show the first few causes as they happen, so that a doomed run can be stopped."""
-        if warning not in self._warnings and len(self._warnings) < _MOST_WARNINGS:
-            self._warnings.add(warning)
-            self.notice(f"A call failed. {warning}")
 
 
 def _unplanned_items(header: Header, entry: Frozen, previous: Frozen | None) -> int:

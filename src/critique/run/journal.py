@@ -25,7 +25,7 @@ _Lines = Iterator[tuple[int, str]]
 
 
 def read_header(path: Path) -> Header:
-    with closing(_lines(path)) as lines:
+    with closing(numbered_lines(path)) as lines:
         return _header(path, lines)
 
 
@@ -34,7 +34,7 @@ def read_journal(path: Path, figures_only: bool = False) -> Run:
 
     With `figures_only`, all is checked but only what a summary needs is kept.
     """
-    with closing(_lines(path)) as lines:
+    with closing(numbered_lines(path)) as lines:
         contents = Contents(_header(path, lines))
         for number, line in lines:
             try:
@@ -43,7 +43,7 @@ def read_journal(path: Path, figures_only: bool = False) -> Run:
                     slim(entry)
                 fault = contents.add(entry)
             except ValidationError as error:
-                if _cut_short(line, error) and next(lines, None) is None:
+                if cut_short(line, error) and next(lines, None) is None:
                     return contents.run(torn=True)
                 fault = fault_in(error)
             if fault:
@@ -78,14 +78,14 @@ def _header(path: Path, lines: _Lines) -> Header:
         raise InputError(f"{path}: line {number} is damaged: {fault_in(error)}") from error
 
 
-def _cut_short(line: str, error: ValidationError) -> bool:
+def cut_short(line: str, error: ValidationError) -> bool:
     """An editor may since have ended the line, and a crash may have padded it with zeros."""
     if error.errors()[0]["type"] != "json_invalid":
         return False
     return "EOF while parsing" in error.errors()[0]["msg"] or line.endswith("\0")
 
 
-def _lines(path: Path) -> Generator[tuple[int, str]]:
+def numbered_lines(path: Path) -> Generator[tuple[int, str]]:
     """Those that are not blank, with their numbers."""
     try:
         with path.open("rb", buffering=2**18) as file:

@@ -112,7 +112,7 @@ def _own_fields(settings: Settings, cast: Cast) -> dict[str, Any]:
         max_unanswered=settings.max_unanswered,
     )
     return {
-        "run_id": f"{started:%Y%m%d_%H%M%S}_{secrets.token_hex(4)}",
+        "run_id": run_id(started),
         "started": started,
         "versions": {
             "critique": __version__,
@@ -126,6 +126,10 @@ def _own_fields(settings: Settings, cast: Cast) -> dict[str, Any]:
         "marks_end": True,
         "shard": settings.shard,
     }
+
+
+def run_id(started: datetime) -> str:
+    return f"{started:%Y%m%d_%H%M%S}_{secrets.token_hex(4)}"
 
 
 def _stored(case: Case) -> StoredCase:

@@ -1,0 +1,115 @@
+"""`critique judge`."""
+
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from critique.cli.options import (
+    MODELS_PANEL,
+    OUTPUT_PANEL,
+    Attempts,
+    Batch,
+    Concurrency,
+    Config,
+    DryRun,
+    Json,
+    MaxCost,
+    Resume,
+    Timeout,
+)
+from critique.cli.output import Status, print_json
+from critique.cli.styles import Aspects, Control, Dimensions, Rubric, Scale, Style, Threshold
+from critique.errors import InputError
+
+if TYPE_CHECKING:
+    from critique.run.judge_plan import JudgeSettings
+
+EXAMPLES = """Examples:
+
+critique judge summaries.jsonl --critic claude --style scores --out scored.jsonl
+
+critique judge answers.csv --critic gpt --style grade --rubric grades.toml --out graded.jsonl
+"""
+
+
+def judge(
+    items: Annotated[
+        Path,
+        typer.Argument(metavar="ITEMS", help="A table with id, instruction, input (optional) and output."),
+    ],
+    critic: Annotated[
+        list[str],
+        typer.Option(
+            metavar="P", help="claude, gpt, PROVIDER:MODEL or one of your own.", rich_help_panel=MODELS_PANEL
+        ),
+    ],
+    out: Annotated[
+        Path, typer.Option(metavar="FILE", help="Where to write JSON Lines.", rich_help_panel=OUTPUT_PANEL)
+    ],
+    style: Style = None,
+    threshold: Threshold = None,
+    aspects: Aspects = None,
+    dimensions: Dimensions = None,
+    scale: Scale = None,
+    rubric: Rubric = None,
+    control: Control = None,
+    config: Config = None,
+    concurrency: Concurrency = None,
+    attempts: Attempts = None,
+    timeout: Timeout = None,
+    resume: Resume = False,
+    max_cost: MaxCost = None,
+    batch: Batch = False,
+    dry_run: DryRun = False,
+    json: Json = False,
+) -> None:
+    """Have a critic review any text: summaries, answers, translations."""
+    from critique.cli.estimate import print_estimate
+    from critique.run.judge import forecast_judging
+    from critique.run.judge_plan import JudgeSettings
+
+    settings = JudgeSettings(
+        items=items,
+        critic=",".join(critic),
+        out=out,
+        style=style,
+        threshold=threshold,
+        aspects=aspects,
+        dimensions=dimensions,
+        scale=scale,
+        rubric=rubric,
+        control=control,
+        config=config,
+        concurrency=concurrency,
+        attempts=attempts,
+        timeout=timeout,
+        resume=resume,
+        max_cost=max_cost,
+        batch=batch,
+    )
+    if dry_run:
+        print_estimate(partial(forecast_judging, settings), json)
+    else:
+        raise typer.Exit(_judge(settings, json))
+
+
+def _judge(settings: "JudgeSettings", json: bool) -> Status:
+    from critique.cli.progress import JudgeReporter
+    from critique.report.judged import judged_document
+    from critique.report.terminal import render_terminal
+    from critique.report.text import console
+    from critique.run.judge import judge_items
+
+    with JudgeReporter(settings.out) as reporter:
+        found = judge_items(settings, reporter.notice, reporter.start, reporter.entry)
+    if json:
+        print_json(found.model_dump(mode="json"), indent=2)
+    else:
+        console().print(render_terminal(judged_document(found)))
+    if rejected := [cause for cause in found.problems if cause.failure == "rejected"]:
+        raise InputError(f"{found.critic}: {rejected[0].error}")
+    if not found.complete:
+        reporter.notice("Some items have no answer. The same command with --resume asks for them.")
+    return Status.DONE if found.complete else Status.INCOMPLETE

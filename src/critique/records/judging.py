@@ -1,0 +1,60 @@
+"""What `critique judge` reads and keeps."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Literal, NamedTuple
+
+from critique.records.calls import Batch, Participant, Price, Reply, Step
+from critique.records.journal import Review
+from critique.records.words import FORMAT_VERSION, Frozen
+
+
+class TextItem(NamedTuple):
+    id: str
+    instruction: str
+    input: str
+    output: str
+
+    @property
+    def question(self) -> tuple[str, str]:
+        return self.instruction, self.input
+
+
+class JudgeHeader(Frozen):
+    """The first line of a journal of `judge`."""
+
+    type: Literal["judge"] = "judge"
+    format_version: int = FORMAT_VERSION
+    run_id: str
+    started: datetime
+    version: str
+    critic: Participant
+    price: Price | None = None
+    items: dict[str, str]
+    """For each id, a digest of what the critic is shown."""
+
+
+@dataclass
+class Judging:
+    """That journal's contents."""
+
+    header: JudgeHeader
+    reviews: dict[str, Review] = field(default_factory=dict)
+    """Each item's last."""
+    replies: list[Reply] = field(default_factory=list)
+    """Every call's, also where a retry has replaced it."""
+    steps: list[Step] = field(default_factory=list)
+    batches: list[Batch] = field(default_factory=list)
+
+    def add(self, entry: Review | Step | Batch) -> None:
+        if isinstance(entry, Batch):
+            self.batches.append(entry)
+            return
+        self.replies.append(entry.reply)
+        if isinstance(entry, Step):
+            self.steps.append(entry)
+        else:
+            self.reviews[entry.item_id] = entry
+
+    def answered(self, item: TextItem) -> bool:
+        return item.id in self.reviews and not self.reviews[item.id].reply.failure

@@ -1,0 +1,28 @@
+"""What `judge` shows when it ends."""
+
+from critique.analysis.judged import Judged
+from critique.report.document import Notes, Number, Section, Sentence, Table, Title
+from critique.report.figures import reading
+
+
+def judged_document(found: Judged) -> Section:
+    yield Title(f"{found.critic}, in the {found.style} style", "items, and how many of the parsed ones pass")
+    counts = [found.items, found.parsed, found.unparsed, found.failed]
+    yield Table(
+        "judged",
+        [],
+        ["items", "parsed", "unparsed", "failed", "pass", "calls", "cost"],
+        [[*counts, found.accept, found.calls, Number(found.cost, "dollars")]],
+    )
+    if found.unfinished:
+        yield Sentence(f"Not judged yet: {found.unfinished:,}.", "warning")
+    for label, tally in (("Grades", found.grades), ("Flagged critiques", found.flags)):
+        if tally:
+            yield Sentence(f"{label}: {', '.join(f'{name} {count:,}' for name, count in tally.items())}.")
+    if shift := found.rubric_shift:
+        distance = reading(Number(shift.value, "percent", shift.interval))
+        pairs = f"{shift.pairs:,} pair" + "s" * (shift.pairs > 1)
+        yield Sentence(f"Rubric shift between answers to one question, over {pairs}: {distance}.")
+    if found.problems:
+        yield Title("No answer")
+        yield Notes([f"{cause.count:,} \u00d7 {cause.error}" for cause in found.problems])

@@ -1,0 +1,98 @@
+"""The table that `judge` reads, and the lines that it writes."""
+
+import json
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from pydantic import JsonValue
+
+from critique.critics.styles.registry import STYLES
+from critique.errors import InputError
+from critique.records import Assessment, Participant, Review
+from critique.records.judging import TextItem
+from critique.tables import Row, Table, as_text, fold, read_table
+
+_OURS = ("id", "instruction", "input", "output")
+_UNJUDGED = "not judged yet; the same command with --resume finishes the file"
+# Legal in JSON, but a terminal obeys some, some readers end a line at others, and UTF-8 cannot hold the rest.
+_ESCAPED = re.compile(r"[\x7f-\x9f\u2028\u2029\ud800-\udfff]")
+
+
+@dataclass(frozen=True)
+class Items:
+    table: Table
+    texts: Sequence[TextItem]
+    """One for each row."""
+
+    def lines(
+        self, critic: Participant, reviews: Mapping[str, Review], extras: Sequence[Mapping[str, JsonValue]]
+    ) -> Iterator[str]:
+        """Each row, with its review and its `extras`, as JSON."""
+        names = self._names(critic, extras)
+        for row, item, extra in zip(self.table.rows, self.texts, extras, strict=True):
+            kept = {names[column]: cell for column, cell in row.cells.items()}
+            line = {"id": item.id, **kept, **results(critic, reviews.get(item.id)), **extra}
+            yield _ESCAPED.sub(lambda c: f"\\u{ord(c[0]):04x}", json.dumps(line, ensure_ascii=False)) + "\n"
+
+    def renamings(self, critic: Participant, extras: Sequence[Mapping[str, JsonValue]]) -> list[str]:
+        names = self._names(critic, extras).items()
+        renamed = ", ".join(f"'{old}' as '{new}'" for old, new in names if fold(old) != fold(new))
+        return [f"The critic's fields need some of the items' names, so the output has {renamed}."] * bool(
+            renamed
+        )
+
+    def _names(self, critic: Participant, extras: Sequence[Mapping[str, JsonValue]]) -> dict[str, str]:
+        """Each column's name in the output, where a person's `score` gives way to the critic's."""
+        written = [*results(critic, None), *extras[0]]
+        present = set(map(fold, self.table.columns))
+        if {"critic", "style", "verdict"} <= present:  # another judge's fields must not pass for this one's
+            written += [*Assessment.model_fields, "failed_checks"]
+        clashing, taken = set(map(fold, written)), set(present)
+        names = {column: column for column in self.table.columns}
+        for column in (column for column in names if fold(column) in clashing):
+            while fold(names[column]) in taken:
+                names[column] = f"input_{names[column]}"
+            taken.add(fold(names[column]))
+        return names | {found: name for name in _OURS if (found := self.table.find(name))}
+
+
+def read_items(path: Path) -> Items:
+    """Raises InputError for the first row that cannot be judged. With no ids, rows are numbered from 1."""
+    table = read_table(path, needed=("instruction", "output"), expected=("id", "input"))
+    ids = table.by_id() if table.find("id") else map(str, range(1, len(table.rows) + 1))
+    instruction, source, output = table.column("instruction"), table.find("input"), table.column("output")
+    texts = []
+    for key, row in zip(ids, table.rows, strict=True):
+        item = TextItem(_storable(key), _text(row, instruction), _text(row, source), _text(row, output))
+        if not item.instruction.strip():
+            raise InputError(f"{table.where(row)}: it has no '{instruction}'")
+        if table.unit != "row" and row.cells.get(output) is None:  # a model's answer may well be empty
+            raise InputError(f"{table.where(row)}: it has no '{output}'; for an empty one, write \"\"")
+        texts.append(item)
+    return Items(table, texts)
+
+
+def _text(row: Row, column: str | None) -> str:
+    """Data, such as a table to be described, is shown as JSON."""
+    cell = row.cells.get(column) if column else None
+    return _storable(cell.replace("\r\n", "\n") if isinstance(cell, str) else as_text(cell))
+
+
+def _storable(text: str) -> str:
+    return text.encode(errors="replace").decode()
+
+
+def results(critic: Participant, review: Review | None) -> dict[str, JsonValue]:
+    """The critic's fields of a line."""
+    own = STYLES[critic.style or ""].fields
+    found = ((review and review.assessment) or Assessment()).model_dump(mode="json")
+    return {
+        "critic": critic.name,
+        "style": critic.style,
+        "verdict": review.verdict if review else None,
+        "reason": review.reason if review else None,
+        "error": review.error if review else _UNJUDGED,
+        **{name: found[name] for name in ("score", *own, "flags")},
+    }

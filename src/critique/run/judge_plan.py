@@ -1,0 +1,103 @@
+"""Settle what `judge` will do, and refuse what cannot work, before any call is paid for."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import NamedTuple
+
+from pydantic import JsonValue
+
+from critique.critics.styles.critic import StyledCritic
+from critique.critics.styles.registry import make_style
+from critique.critics.styles.subject import TEXT
+from critique.errors import InputError
+from critique.records import BASELINES
+from critique.records.judging import JudgeHeader
+from critique.run.entries import ModelEntry
+from critique.run.judge_items import Items, read_items
+from critique.run.judge_journal import journal_to_resume
+from critique.run.locate import JOURNALS
+from critique.run.plan import run_id
+from critique.run.roster import Roster
+from critique.run.settings import CallSettings, StyleSettings
+from critique.run.styling import styles_for
+from critique.seeds import digest
+from critique.textfile import user_path
+from critique.version import __version__
+
+
+@dataclass(frozen=True, kw_only=True)
+class JudgeSettings(StyleSettings, CallSettings):
+    """The options of `critique judge`."""
+
+    items: Path
+    critic: str
+    out: Path
+    resume: bool = False
+
+
+class JudgePlan(NamedTuple):
+    header: JudgeHeader
+    items: Items
+    extras: Sequence[dict[str, JsonValue]]
+    """For each item, fields of its output line that do not come from the critic."""
+    critic: StyledCritic
+    roster: Roster
+    out: Path
+    journal: Path | None
+    """The one to resume."""
+    notices: list[str]
+
+
+def plan_judging(settings: JudgeSettings, offline: bool = False) -> JudgePlan:
+    source, out = user_path(settings.items), user_path(settings.out)
+    _check_destination(out, source)
+    items = read_items(source)
+    extras: list[dict[str, JsonValue]] = [{} for _ in items.texts]
+    notices: list[str] = []
+    roster = Roster(settings, offline)
+    critic = _critic(settings, roster, notices)
+    notices += items.renamings(critic.participant, extras)
+    started = datetime.now(UTC)
+    header = JudgeHeader(
+        run_id=run_id(started),
+        started=started,
+        version=__version__,
+        critic=critic.participant,
+        price=critic.model.price,
+        items={item.id: digest(*item)[:16] for item in items.texts},
+    )
+    journal = journal_to_resume(out, header) if settings.resume else None
+    if settings.resume and not journal:
+        notices.append(f"{out} has no journal to resume, so this starts afresh.")
+    return JudgePlan(header, items, extras, critic, roster, out, journal, notices)
+
+
+def _critic(settings: JudgeSettings, roster: Roster, notices: list[str]) -> StyledCritic:
+    if "," in settings.critic:
+        raise InputError("judge takes one critic; run it once for each, with an --out of its own")
+    choice = roster.choose("critic", settings.critic.strip(), {settings.critic} & {*BASELINES})
+    if not isinstance(choice.entry, ModelEntry):
+        raise InputError(f"'{choice.name}' reviews only SQL; judge needs a model, such as claude or gpt")
+    if choice.entry.own_prompt:
+        raise InputError(f"'{choice.name}' has a prompt of its own for SQL; judge needs a critic without one")
+    options = styles_for(settings, {choice.name: choice.style}, notices, default="reasoned")[choice.name]
+    style = make_style(options, TEXT)
+    return StyledCritic(choice.name, roster.model(choice), style)
+
+
+def _check_destination(out: Path, source: Path) -> None:
+    target = Path(os.path.realpath(out))
+    if target.is_dir():
+        cause = "it is a folder"
+    elif target.exists() and source.exists() and target.samefile(source):
+        cause = "it is the input"
+    elif target.parent.name == JOURNALS:
+        cause = "it is among a run's own files"
+    elif out.suffix.lower() not in (".jsonl", ".ndjson"):
+        cause = "the output is JSON Lines, so its name has to end in .jsonl"
+    else:
+        return
+    raise InputError(f"cannot write {out}: {cause}")

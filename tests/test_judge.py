@@ -1,0 +1,221 @@
+"""`critique judge`, against the loopback server."""
+
+import csv
+import json
+import re
+from pathlib import Path
+
+import pytest
+
+from loopback import Raw, reply
+from styled import in_style, output_of, shape_of
+
+JUDGE = "judge items.jsonl --out out.jsonl --attempts 1"
+ITEMS = [
+    {"id": 7, "instruction": "Translate.", "input": "Il pleut.", "output": "It rains.", "system": "v1"},
+    {"id": "b", "instruction": "Translate.", "input": "Il pleut.", "output": "It snows.", "system": "v2"},
+    {"id": "c", "instruction": "Greet \u4e16\u754c.", "output": "Hello,\n\u2028world", "system": "v1"},
+]
+VERDICTS = ["SATISFACTORY", "UNSATISFACTORY", "SATISFACTORY"]
+
+
+def write(items):
+    Path("items.jsonl").write_text("".join(json.dumps(item) + "\n" for item in items), encoding="utf-8")
+
+
+def written():
+    return [json.loads(line) for line in Path("out.jsonl").read_text(encoding="utf-8").splitlines()]
+
+
+def sound(call):
+    good = output_of(call) != "It snows."
+    return in_style(
+        call, good, "snows", "" if good else "It rains.", ["right verb" if good else "right weather"]
+    )
+
+
+@pytest.fixture(autouse=True)
+def items(server):
+    write(ITEMS)
+    server.script = sound
+
+
+@pytest.mark.parametrize(
+    ("style", "scores", "fields"),
+    [
+        ("verdict", [None] * 3, set()),
+        ("reasoned", [None] * 3, set()),
+        ("errors", [0, -4, 0], {"errors"}),
+        ("rubric", [5, 1, 5], {"rubric", "scale", "refined"}),
+        ("scores", [5, 2, 5], {"scores", "scale"}),
+        ("grade", [None] * 3, {"grade"}),
+    ],
+)
+@pytest.mark.parametrize("critic", ["claude", "gpt"])
+def test_every_style_on_both_apis(critique, server, critic, style, scores, fields):
+    outcome = critique(f"{JUDGE} --critic {critic} --style {style} --json")
+    lines, summary = written(), json.loads(outcome.out)
+    assert outcome.status == 0
+    assert [(line["verdict"], line["score"]) for line in lines] == list(zip(VERDICTS, scores, strict=True))
+    for item, line in zip(ITEMS, lines, strict=True):
+        assert line.items() >= (item | {"critic": critic, "style": style, "error": None, "flags": []}).items()
+        assert (
+            line.keys() - item.keys()
+            == {"critic", "style", "verdict", "reason", "error", "score", "flags"} | fields
+        )
+    assert (summary["parsed"], summary["accept"]["hits"], summary["calls"]) == (3, 2, len(server.calls))
+    assert summary["cost"] > 0
+    assert (summary["rubric_shift"] or {}).get("value") == (
+        pytest.approx(2 / 3) if style == "rubric" else None
+    )
+    assert not any("v2" in call.prompt for call in server.calls)
+    if critic == "claude":
+        assert not re.search(r'"(max\w+|minimum)":', json.dumps(list(map(shape_of, server.calls))))
+
+
+def test_a_csv_gives_the_same_prompts(critique, server):
+    critique(f"{JUDGE} --critic gpt")
+    with Path("items.csv").open("w", encoding="utf-16", newline="") as file:
+        rows = [[str(item.get(key, "")).replace("\n", "\r\n") for key in ITEMS[0]] for item in ITEMS]
+        csv.writer(file, delimiter=";").writerows(
+            [["ID", "Instruction ", "Input", "OUTPUT", "System"], *rows]
+        )
+    outcome = critique("judge items.csv --out out.jsonl --critic gpt --resume")
+    assert (outcome.status, len(server.calls)) == (0, 3)
+    assert [(line["id"], line["System"], line["verdict"]) for line in written()][1] == (
+        "b",
+        "v2",
+        VERDICTS[1],
+    )
+
+
+def test_a_field_of_the_users_is_not_lost(critique):
+    write([{"instruction": "Count.", "output": 42, "Score": 1, "input_score": 2, "grade": "A"}])
+    assert "input_input_Score" in critique(f"{JUDGE} --critic gpt --style scores").err
+    expected = {"id": "1", "output": 42, "score": 5, "input_input_Score": 1, "input_score": 2, "grade": "A"}
+    assert written()[0].items() >= expected.items()
+
+    write(written())
+    critique(f"{JUDGE} --critic claude --style errors")
+    line = written()[0]
+    assert (line["input_critic"], line["critic"], "scores" in line, "input_scores" in line) == (
+        "gpt",
+        "claude",
+        False,
+        True,
+    )
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ('{"id": 9, "instruction": "a", "output": "b"', "line 4: not valid JSON"),
+        ('{"id": "7", "instruction": "a", "output": "b"}', "line 4: duplicate id '7', also in line 1"),
+        ('{"instruction": "a", "output": "b"}', "line 4: 'id' is empty"),
+        ('{"id": 9, "instruction": " ", "output": "b"}', "line 4: it has no 'instruction'"),
+        ('{"id": 9, "instruction": "a", "output": null}', "line 4: it has no 'output'"),
+    ],
+)
+def test_a_bad_line_is_named_before_any_call(critique, server, line, message):
+    Path("items.jsonl").write_bytes(Path("items.jsonl").read_bytes() + line.encode())
+    outcome = critique(f"{JUDGE} --critic gpt")
+    assert (outcome.status, message in outcome.err, server.calls) == (2, True, [])
+    assert [path.name for path in Path().iterdir()] == ["items.jsonl"]
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ("--critic gpt --out ./items.jsonl", "it is the input"),
+        ("--critic gpt --out out.csv", "has to end in .jsonl"),
+        ("--critic gpt --out items.jsonl/out.jsonl", "cannot write"),
+        ("--critic lint", "reviews only SQL"),
+        ("--critic gpt --critic claude", "takes one critic"),
+        ("--critic gpt --aspects maths", "--aspects needs --style errors"),
+        ("--critic gpt --style scores --scale 10", "unknown scale '10'"),
+        ("--critic gpt:mine --max-cost 1", "no listed price"),
+        ("--critic gpt --max-cost -1", "--max-cost"),
+    ],
+)
+def test_bad_usage(critique, server, options, message):
+    before = Path("items.jsonl").read_bytes()
+    outcome = critique(f"{JUDGE} {options}")
+    assert (outcome.status, message in outcome.err, server.calls) == (2, True, [])
+    assert [path.read_bytes() for path in Path().iterdir()] == [before]
+
+
+def test_resuming_asks_only_what_has_no_answer(critique, server):
+    def troubled(call):
+        if output_of(call) == "It rains.":
+            return "I like it."
+        second_stage = "<rubric>" in call.prompt and output_of(call) == "It snows."
+        return reply(call, "{", stop="length") if second_stage else sound(call)
+
+    server.script = troubled
+    command = f"{JUDGE} --critic gpt --style rubric --json"
+    first = critique(command)
+    assert (first.status, [json.loads(first.out)[n] for n in ("parsed", "unparsed", "failed")]) == (
+        3,
+        [1, 1, 1],
+    )
+    assert [(line["verdict"], line["rubric"], line["score"]) for line in written()[:2]] == [(None,) * 3] * 2
+    assert "output limit" in written()[1]["error"]
+
+    with next(Path("out.jsonl.runs").iterdir()).open("ab") as journal:
+        journal.write(b'{"type":"review","item')
+    write([item | {"human": 1} for item in reversed(ITEMS)])
+    assert json.loads(critique(f"{command} --resume --dry-run").out)["at_most"]["calls"] == 4
+    server.script, server.calls = sound, []
+    second = critique(f"{command} --resume")
+    assert (second.status, len(server.calls), json.loads(second.out)["calls"]) == (0, 1, 7)
+    assert [(line["id"], line["verdict"]) for line in written()] == [
+        ("c", VERDICTS[2]),
+        ("b", VERDICTS[1]),
+        (7, None),
+    ]
+
+
+def test_resuming_names_what_changed(critique, server):
+    critique(f"{JUDGE} --critic gpt --style errors")
+    before = written()
+    write([ITEMS[0] | {"output": "It pours."}, ITEMS[1] | {"id": "d"}, ITEMS[2]])
+    outcome = critique(f"{JUDGE} --critic gpt --style errors --threshold 0 --resume")
+    assert (outcome.status, len(server.calls), written()) == (2, 3, before)
+    for change in ("threshold of critic 'gpt' was -2.0", "'b' is missing", "'d' is new", "'7' has changed"):
+        assert change in outcome.err
+
+
+def test_a_bad_key_leaves_the_last_output(critique, server):
+    critique(f"{JUDGE} --critic gpt")
+    before = written()
+    server.script = lambda call: Raw({"error": {"message": "bad key"}}, 401)
+    outcome = critique(f"{JUDGE} --critic gpt")
+    assert (outcome.status, "OPENAI_API_KEY" in outcome.err, written()) == (2, True, before)
+
+
+def test_a_dry_run_and_a_spent_budget(critique, server):
+    command = f"{JUDGE} --critic gpt --style rubric"
+    assert json.loads(critique(f"{command} --dry-run --json").out)["expected"]["calls"] == 6
+    assert [path.name for path in Path().iterdir()] == ["items.jsonl"]
+    outcome = critique(f"{command} --max-cost 0.0001")
+    assert (outcome.status, server.calls, "Not judged yet: 3" in outcome.out) == (3, [], True)
+    assert all("--resume" in line["error"] for line in written())
+    outcome = critique(f"{command} --max-cost 5 --resume")
+    assert (outcome.status, [line["verdict"] for line in written()]) == (0, VERDICTS)
+    assert "Rubric shift" in outcome.out
+
+
+def test_a_critics_own_style_and_the_manuals_rubrics(critique):
+    page = (Path(__file__).parents[1] / "docs/styles.md").read_text(encoding="utf-8")
+    config, fixed, grades = re.findall(r"```toml\n(.*?)```", page, re.DOTALL)
+    for name, text in {"critique": config, "fixed": fixed, "grades": grades}.items():
+        Path(f"{name}.toml").write_text(text, encoding="utf-8")
+    critique(f"{JUDGE} --critic scorer")
+    assert written()[1]["scores"] == {"correctness": 2, "thrift": 2}
+    assert (
+        "replaces the errors style"
+        in critique(f"{JUDGE} --critic finder --style grade --rubric grades.toml").err
+    )
+    assert written()[1]["grade"] == "Incorrect"
+    critique(f"{JUDGE} --critic gpt --style rubric --rubric fixed.toml")
+    assert (written()[1]["rubric"][0]["name"], written()[1]["refined"]) == ("dates", "It rains.")
