@@ -204,3 +204,9 @@ def test_an_open_batch_counts_against_the_cap_of_a_resumed_run(server):
     server.ready = lambda batch: batch.polls > 10
     assert texts(journal.sit(8, max_cost=0.2)) == list(range(8))
     assert [number(call) >= 5 for call in server.calls] == [True] * 3 + [False] * 5
+
+
+def test_reviews_that_wait_for_coders_to_free_the_cap_join_the_first_batch(server, monkeypatch):
+    monkeypatch.setattr(gathering, "QUIET_SECONDS", 0.3)
+    Journal("claude").sit(9, batch=True, max_cost=0.5, role=lambda n: "coder" if n < 3 else "critic")
+    assert sizes(server) == [6]

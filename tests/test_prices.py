@@ -12,8 +12,11 @@ from critique.analysis.prices import Prices
 from critique.analysis.summarise import by_case, summarise
 from critique.analysis.usage import Bills
 from critique.records import Participant, Price, Reply, Step
+from critique.run.account import Account
 from critique.run.load import only_cases
+from critique.run.plan import plan
 from critique.run.pool import Stored, pool
+from critique.run.settings import Settings
 
 from simulated import simulate
 
@@ -128,3 +131,10 @@ def test_a_pool_is_priced_run_by_run():
     (critic,) = summarise(pool([Stored(Path(run.header.run_id), run) for run in runs])).critics
     assert critic.usage.cost == pytest.approx(0.3 * (9 * 6 + 8 * 3 + 8 * 1))
     assert critic.cost_per_catch == pytest.approx(0.3 * (5 * 6 + 4 * 3 + 4 * 1) / 12)
+
+
+def test_a_coders_price_is_not_that_of_a_critic_with_its_name_and_another_model(sandbox):
+    Path("critique.toml").write_bytes(b"[providers.gpt]\nprice = { input = 1, output = 1 }")
+    settings = Settings(testcases="sql_basic_query", coders="gpt", critics="gpt", critic_model="gpt-4o")
+    prices = Account.of(plan(settings, sandbox, offline=True).header).prices
+    assert [prices[role, "gpt"].cost(PAID) for role in ("coder", "critic")] == pytest.approx([0.0011, 0.0035])

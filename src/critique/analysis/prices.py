@@ -8,6 +8,7 @@ from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
 from critique.records import Participant, Price, Reply, Role
+from critique.records.calls import price_key
 
 if TYPE_CHECKING:
     from genai_prices.types import ModelPrice
@@ -97,7 +98,7 @@ def price_list(
     """For all but the baselines."""
     cast: dict[Role, Iterable[Participant]] = {"coder": coders, "critic": critics}
     return {
-        (role, who.name): Prices(who.model, own.get(who.name), when)
+        (role, who.name): Prices(who.model, own.get(price_key(role, who.name)), when)
         for role, participants in cast.items()
         for who in participants
         if not who.baseline

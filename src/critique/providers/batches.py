@@ -80,7 +80,7 @@ async def wait(model: Model, batch_id: str, report: Callable[[int], None]) -> Pr
     """Until the batch has ended. `report` is told how many of its requests are done."""
     provider = model.provider
     poll = partial(APIS[provider.api.name].poll, await provider.client(), batch_id)
-    pause, failures = FIRST_POLL, 0
+    pause, failures, missing = FIRST_POLL, 0, 0
     while True:
         await asyncio.sleep(pause)
         pause = min(pause * 1.5, LONGEST_POLL)
@@ -88,13 +88,14 @@ async def wait(model: Model, batch_id: str, report: Callable[[int], None]) -> Pr
         if isinstance(progress, Progress):
             if progress.outcomes is not None:
                 return progress
-            failures = 0
+            failures = missing = 0
             report(progress.done)
             continue
         failures += 1
+        missing += progress.kind is Kind.NOT_FOUND
         pause = max(pause, min(progress.retry_after or 0, LONGEST_POLL))
         # A batch that is given up as gone is paid for again, so one 404 is not enough.
-        if progress.kind is Kind.NOT_FOUND and failures >= _TIMES_NOT_FOUND:
+        if missing >= _TIMES_NOT_FOUND:
             return Trouble(
                 _failure(model, f"batch {batch_id} is gone; --resume asks again", progress), lost=True
             )

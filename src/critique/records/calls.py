@@ -62,6 +62,11 @@ class Price(Frozen):
     cache_write: float | None = Field(None, ge=0)
 
 
+def price_key(role: Role, name: str) -> str:
+    """A coder and a critic of one name can be different models, with different prices."""
+    return name if role == "critic" else f"coder {name}"
+
+
 class Step(Frozen):
     """A paid call whose reply is in no other entry: more calls followed it, or a retry replaced it."""
 

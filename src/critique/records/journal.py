@@ -63,7 +63,7 @@ class Header(Frozen):
     """The id of the run whose queries and items these are. No coder was called for this one."""
     thresholds: Thresholds | None = None
     prices: dict[str, Price] = Field(default_factory=dict)
-    """The user's own, for the coders and critics of these names."""
+    """The user's own, each under its `price_key`."""
     mixed: tuple[str, ...] = ()
     """Settings above that hold for only some of the items, which come from several runs."""
     shard: tuple[int, int] | None = None

@@ -2,7 +2,6 @@
 
 import asyncio
 import time
-from collections import Counter
 from collections.abc import Callable, Coroutine, Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -47,6 +46,8 @@ class Batches:
         self._ended: dict[tuple[str, str], Progress | batches.Trouble] = {}
         """Those of earlier sittings, whose calls may come for their results late."""
         self._tasks: set[asyncio.Task[None]] = set()
+        self._running = 0
+        """Batches that are journaled, and whose results have not been fetched."""
         self._writing = 0
         self._last_busy = time.monotonic()
 
@@ -71,10 +72,10 @@ class Batches:
             self._last_busy = time.monotonic()
 
     async def aclose(self) -> None:
-        """Batches go on at the provider, for a resumed run to collect."""
-        for task in self._tasks:
-            task.cancel()
-        await asyncio.gather(*self._tasks, return_exceptions=True)
+        while tasks := [task for task in self._tasks if task.cancel()]:
+            await asyncio.wait(tasks)
+        if self._running:
+            self._notify("The batches that were sent go on at the provider, and --resume picks them up.")
 
     def _join(
         self, groups: dict[Any, list[_Entry]], key: object, call: Call, work: "_Work"
@@ -100,9 +101,7 @@ class Batches:
     async def _submit(self, entries: list[_Entry]) -> None:
         name, model = entries[0].call.name, entries[0].call.model
         deadline = time.monotonic() + _LONGEST_GATHERING
-        while (now := time.monotonic()) < deadline and (
-            self._writing or now < self._last_busy + QUIET_SECONDS
-        ):
+        while time.monotonic() < deadline and not self._quiet():
             await asyncio.sleep(QUIET_SECONDS / 10)
         del self._gathered[name]
         requests = ((entry.call.id, entry.call.prompt) for entry in entries)
@@ -114,15 +113,20 @@ class Batches:
             if trouble := await batches.submit(model, lines, partial(self._accepted, batch, part)):
                 _resolve(part, lambda call: Result(trouble.reply, lost=trouble.lost))
 
+    def _quiet(self) -> bool:
+        return not self._writing and time.monotonic() >= self._last_busy + QUIET_SECONDS
+
     async def _accepted(self, unnamed: Batch, entries: list[_Entry], batch_id: str) -> None:
         batch = unnamed.model_copy(update={"id": batch_id})
         # The notice is first, so that the id is not lost if the journal cannot be written.
         self._notify(f"{batch.name}: sent batch {batch.id} with {_calls(batch)}. It can take up to 24 hours.")
         await self._record(batch)
+        self._running += 1
         self._start(partial(self._deliver, batch), entries)
 
     async def _pick_up(self, batch: Batch, entries: list[_Entry]) -> None:
         self._notify(f"{batch.name}: picking up batch {batch.id} with {_calls(batch)}.")
+        self._running += 1
         self._ended[batch.name, batch.id] = await self._deliver(batch, entries)
 
     async def _deliver(self, batch: Batch, entries: list[_Entry]) -> Progress | batches.Trouble:
@@ -135,9 +139,10 @@ class Batches:
                 self._notify(f"{batch.name}: batch {batch.id} has done {done:,} of {_calls(batch)}.")
 
         ended = await batches.wait(entries[0].call.model, batch.id, report)
+        self._running -= 1
         if isinstance(ended, Progress):
-            faults = Counter(filter(None, (ended.of(call).fault for call in batch.calls)))
-            some = f"; {faults.total():,} of its {_calls(batch)} got no answer" if faults else ""
+            faults = sum(bool(ended.of(call).fault) for call in batch.calls)
+            some = f"; {faults:,} of its {_calls(batch)} got no answer" if faults else ""
             self._notify(f"{batch.name}: batch {batch.id} has ended{some}.")
         _resolve(entries, lambda call: _result(call, batch, ended))
         return ended

@@ -85,6 +85,8 @@ class Budget:
             if (cost := self._account.prices[caller].cost(reply) or 0) > hold.dollars:
                 self._overrun[caller] = max(self._overrun[caller], cost)
         asyncio.get_running_loop().call_soon(self._admit)
+        if not hold.batched:  # what a coder's call frees can still join the batch that is being gathered
+            asyncio.get_running_loop().call_soon(self._grant_while_fitting, self._queues["batch"])
 
     def _charge(self, caller: Caller, reply: Reply) -> None:
         self._spent += self._account.charge(caller, reply)

@@ -23,7 +23,8 @@ from critique.providers.function import Function
 from critique.providers.model import Model
 from critique.providers.template import own_prompt
 from critique.providers.vendors import VENDORS
-from critique.records import REWRITE, Participant, Price
+from critique.records import REWRITE, Participant, Price, Role
+from critique.records.calls import price_key
 from critique.run.changes import participant_changes
 from critique.run.entries import ModelEntry, PluginEntry
 from critique.run.roster import Choice, Roster
@@ -67,7 +68,7 @@ class Cast:
         models = {choice.name: choice for choice in critics if isinstance(choice.entry, ModelEntry)}
         own = {name: _own_style(choice, earlier) for name, choice in models.items()}
         self._styles = styles_for(settings, own, self.notices)
-        self._judges = {name: self._model(choice) for name, choice in models.items()}
+        self._judges = {name: self._model("critic", choice) for name, choice in models.items()}
 
         self.rewriter = RewriteCoder(sandbox, settings.seed, lint)
         self.critics: list[Critic] = list(map(self._critic, critics))
@@ -115,16 +116,16 @@ class Cast:
             self.notices.append(notice)
         return keyed or list(baselines)
 
-    def _model(self, choice: Choice) -> Model:
+    def _model(self, role: Role, choice: Choice) -> Model:
         model = self._roster.model(choice)
         if model.price:
-            self.prices[choice.name] = model.price
+            self.prices[price_key(role, choice.name)] = model.price
         return model
 
     def _coder(self, choice: Choice) -> Coder:
         if not isinstance(choice.entry, ModelEntry):
             return self.rewriter
-        model = replace(self._model(choice), futile=self._no_critic_left)
+        model = replace(self._model("coder", choice), futile=self._no_critic_left)
         prompt = own_prompt(model_coder.PROMPT, None, choice.entry.coder_prompt)
         return model_coder.ModelCoder(choice.name, model, prompt)
 

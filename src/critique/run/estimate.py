@@ -157,14 +157,15 @@ class Forecast:
         if lengths := [
             f"{round(fmean(replies)):,} for the {role} {name}"
             + " (its mean so far)" * ((role, name) in self._seen)
-            for (role, name), replies in self._replies.items()
+            for role, name in self._uses
+            if (replies := self._replies[role, name])
         ]:
             yield (
                 f"Expected: {BYTES_PER_TOKEN} bytes to a token, no saving from the prompt cache, and "
                 f"replies of this many tokens: {', '.join(lengths)}. A model that reasons can take far more."
             )
-            retries = ", and every invalid reply's retry is needed" * self._retries
-            yield f"At most: a token for each byte, and every reply runs to its output limit{retries}."
+            retries = " Each first reply of a style is invalid, and is asked for again." * self._retries
+            yield f"At most: a token for each byte, and every reply runs to its output limit.{retries}"
         for (role, name), uses in self._uses.items():
             if any(expected.cost is None for expected, _ in uses):
                 plugin = (role, name) in self._account.plugins

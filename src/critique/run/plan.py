@@ -16,6 +16,7 @@ from critique.corrupt.recipe import recipe_for
 from critique.errors import InputError
 from critique.oracle.sandbox import Sandbox
 from critique.records import Case, Header, Run, StoredCase, Thresholds
+from critique.records.calls import price_key
 from critique.run.account import Account
 from critique.run.baseline import load_baseline, stored_cases
 from critique.run.cast import Cast
@@ -51,6 +52,10 @@ def plan(settings: Settings, sandbox: Sandbox, offline: bool = False) -> Plan:
         baseline = load_baseline(source, settings.testcases, start_of_last_rerun(root) if in_output else None)
         planned = _same_items(settings, baseline, sandbox, offline)
     Account.of(planned.header).require_cappable(settings.max_cost)
+    if settings.batch and not any(critic.style for critic in planned.header.critics):
+        planned = planned._replace(
+            notices=[*planned.notices, "--batch adds nothing here: no critic is a model."]
+        )
     if not settings.resume:
         return planned
     journal, header, notices = resumption(root, planned.header)
@@ -90,8 +95,8 @@ def _same_items(settings: Settings, baseline: Run, sandbox: Sandbox, offline: bo
     earlier = baseline.header
     cast = Cast(settings, sandbox, with_coders=False, earlier=earlier.critics, offline=offline)
     # The coders' calls are copied, and keep the prices that they had.
-    critics = {critic.participant.name for critic in cast.critics}
-    prices = {name: price for name, price in earlier.prices.items() if name not in critics} | cast.prices
+    coders = {price_key("coder", coder.name) for coder in earlier.coders}
+    prices = {key: price for key, price in earlier.prices.items() if key in coders} | cast.prices
     changes = {"critic_n": settings.critic_n or earlier.critic_n, "prices": prices, "revise": 0}
     header = earlier.model_copy(update=_own_fields(settings, cast) | changes)
     _require_within_limit(len(baseline.items) * header.reviews_per_item)
