@@ -12,7 +12,7 @@ from critique.providers import retries
 from critique.providers.protocol import Tuning
 from critique.records import Price, Reply
 
-from loopback import Raw, reply
+from loopback import RESET, Raw, reply
 from scripts import by_text, counts
 from spending import Journal, cost_of, long_reply
 
@@ -79,16 +79,23 @@ def test_a_reply_without_usage_is_charged_its_worst_case_in_any_later_sitting_to
     assert answered(journal.sit(9, 0.045)) == []
 
 
-def test_an_attempt_that_times_out_is_charged_and_one_that_is_turned_away_is_not(server, monkeypatch):
+def test_an_attempt_that_gets_no_answer_is_charged_and_one_that_is_turned_away_is_not(server, monkeypatch):
     monkeypatch.setattr(retries, "FIRST_WAIT", 0.001)
-    over = threading.Event()
     faults = iter([Raw({}, 500), Raw({}, 429)])
-    server.script = lambda call: next(faults, None) or str(over.wait(10))
-    journal = Journal("claude", limits={"timeout": 0.3}, max_tokens=300)
+    server.script = lambda call: next(faults, RESET)
+    journal = Journal("claude", max_tokens=300)
     (lost,) = journal.sit(1, 0.02)
-    over.set()
     assert (lost.failure, lost.attempts, lost.uncounted[1]) == ("error", 4, 600)
     assert answered(journal.sit(1, 0.02)) == []
+
+
+def test_a_call_that_timed_out_without_a_cap_counts_under_a_later_one(server):
+    over = threading.Event()
+    server.script = lambda call: str(over.wait(10))
+    journal = Journal("claude", limits={"timeout": 0.01, "attempts": 1})
+    journal.sit(1)
+    over.set()
+    assert answered(journal.sit(1, WORST)) == []
 
 
 def test_a_server_that_ignores_the_limit_passes_the_cap_by_one_call_at_most(server):

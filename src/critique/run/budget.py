@@ -19,6 +19,7 @@ PICK_UP_SECONDS = 10.0
 """How long a resumed run takes to get to its open batches, whose results will free most of what they hold."""
 _REPLIES_TO_JUDGE_BY = 8
 _HEADROOM = 3
+"""Batched calls that share the room still get this many times the lowest limit."""
 
 
 class Hold(NamedTuple):
@@ -48,6 +49,7 @@ class Budget:
         self._replies: Counter[Caller] = Counter()
         self._longest: Counter[Caller] = Counter()
         self._overrun: defaultdict[Caller, float] = defaultdict(float)
+        self._rounds_announced = False
         # Reviews go first, so that a small cap buys figures rather than queries that nobody has reviewed.
         self._queues: dict[str, deque[_Waiter]] = {"critic": deque(), "coder": deque(), "batch": deque()}
         for caller, reply in account.paid:
@@ -55,6 +57,7 @@ class Budget:
         unclaimed = account.open_calls().values()
         self._held += sum(map(self._held_in, unclaimed))
         self._expected = len(unclaimed)
+        """Calls in open batches that this sitting has not got to yet. Until it has, no call is refused."""
         if unclaimed:
             asyncio.get_running_loop().call_later(PICK_UP_SECONDS, self._expect_no_more)
 
@@ -64,6 +67,9 @@ class Budget:
         queue = self._queues["batch" if batched else call.role]
         if not queue and self._fits(hold := self._hold(waiter)):
             return self._take(hold)
+        if batched and not self._rounds_announced:
+            self._rounds_announced = True
+            self._notify("Reviews whose worst case does not fit under --max-cost may wait for a later batch.")
         queue.append(waiter)
         asyncio.get_running_loop().call_soon(self._admit)
         return await waiter.granted
@@ -129,15 +135,16 @@ class Budget:
                 granted.set_result(self._take(hold))
 
     def _last_chance(self, waiter: _Waiter) -> None:
+        """With nothing in flight, no more money will come free."""
         if waiter.granted.cancelled():
             return
         hold = self._hold(waiter, max(self._affordable(waiter, self._room()), self._floor(waiter.call)))
         if self._fits(hold):
             waiter.granted.set_result(self._take(hold))
         else:
-            used = f"${self._cap - self._room():,.4f} of the ${self._cap:,.4f} that --max-cost allows is used"
+            cause = f"one more call could take the cost past the cap of ${self._cap:g}"
             advice = "To finish, repeat the command with --resume and a higher --max-cost."
-            waiter.granted.set_exception(BudgetError(f"{used}, and the next call could pass it. {advice}"))
+            waiter.granted.set_exception(BudgetError(f"{cause}. {advice}"))
 
     def _affordable(self, waiter: _Waiter, dollars: float) -> int:
         """The highest output limit whose worst case is within `dollars`."""
