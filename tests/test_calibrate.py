@@ -105,11 +105,15 @@ def test_what_is_not_known_is_said(critique):
     assert "no known order" in prose(critique("calibrate t.csv"))
     write("pass,SATISFACTORY")
     assert "'pass' is read as 'SATISFACTORY'" in prose(critique("calibrate t.csv"))
+    write("1,2 2,3 3,1 " * 10 + "6,3")
+    assert "row 32: the 6 in 'human' is the only one" in prose(critique("calibrate t.csv"))
     write("1,3 2,3 3,3")
     assert "Spearman undefined" in prose(critique("calibrate t.csv"))
 
 
-@pytest.mark.parametrize("rows", ["1,20 2,40 5,90 4,100", "wrong,0.1 partial,0.3 right,0.9 right,0.2"])
+@pytest.mark.parametrize(
+    "rows", ["1,20 2,40 5,90 4,100", "1,-6 2,-4 5,-1 4,0", "wrong,0.1 partial,0.3 right,0.9 right,0.2"]
+)
 def test_different_scales_have_no_agreement(figures, rows):
     write(rows)
     found = figures()
@@ -127,6 +131,7 @@ def test_different_scales_have_no_agreement(figures, rows):
         ("human,judge", "1,1 2,2 four,4", "", "row 4: 'four' in 'human' is not a number"),
         ("human,judge", "1,1 2,2 3,3 4,4 44,4", "", "row 6: unknown grade '44'"),
         ("human,judge", ",1 ,2", "", "'human' in t.csv is empty in every row"),
+        ("id,human,judge", "a,1,1", "--id key", "no column 'key'"),
         ("human,judge", "1, ,2", "", "no row has both"),
         ("person,judge", "1,1", "", "no column 'human'; it has person, judge"),
         ("human,gpt", "1,1", "", "name its column with --judge"),

@@ -162,6 +162,9 @@ def test_two_judges_of_dimensions(critique, run):
     a, b = run(drawn["command"])["judges"].values()
     assert a["spearman"] == b["dimensions"]["tone"]["agreement"] == 1 > b["spearman"]
     assert b["dimensions"]["wit"]["direction"] == "lenient"
+    save([row | {"human_wit": ""} for row in rows])
+    found = run(drawn["command"])
+    assert (found["dimension"], found["warnings"]) == ("tone", ["People graded no row on 'wit'."])
     save([rows[0] | {"human_wit": 7}])
     assert "row 2: unknown grade '7'" in critique("calibrate a.jsonl --grades s.csv").err
 
@@ -184,3 +187,19 @@ def test_a_run_is_sampled_and_calibrated(run):
     assert found["clusters"] == 6
     assert list(found["judges"]) == ["a", "b"]
     assert list(run("calibrate out --grades s.csv --judge b")["judges"]) == ["b"]
+
+
+def test_a_grade_that_came_with_the_items_is_not_the_judges(run):
+    judged(style=lambda n: "reasoned", grade=lambda n: "SECRET")
+    assert run("sample j.jsonl --out s.csv")["command"].endswith("--judge verdict")
+    save(graded(read()))
+    assert run("calibrate j.jsonl --grades s.csv")["grades"] == ["SATISFACTORY", "UNSATISFACTORY"]
+
+
+def test_a_new_judge_of_only_the_sheets_rows_keeps_the_weights_and_has_no_rest(run):
+    judged()
+    run("sample j.jsonl --out s.csv")
+    rows = [row | {"judge": "pass"} for row in read()]
+    save(graded(rows[:60]) + rows[60:])
+    found = run("calibrate s.csv")
+    assert (found["agreement"], found["rest"]) == (pytest.approx(0.8), None)

@@ -19,7 +19,7 @@ SCALES = {"1-5": (1, 5), "0-5": (0, 5), "percent": (0, 100)}
 _GLANCE = 200
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Column:
     table: Table
     name: str
@@ -33,6 +33,10 @@ class Column:
         """Most of its first values are numbers. The others are then mistakes."""
         first = list(islice((text for text in self.texts if text.lower() not in BLANKS), _GLANCE))
         return 2 * sum(bool(readings(text.removesuffix("%"))) for text in first) > len(first)
+
+    @property
+    def is_empty(self) -> bool:
+        return all(text.lower() in BLANKS for text in self.texts)
 
     def where(self, row: int) -> str:
         return self.table.where(self.table.rows[row])
@@ -131,9 +135,21 @@ def named(table: Table, name: str) -> Dimensions:
 
 
 def first_given(table: Table, fields: Sequence[str]) -> str | None:
-    """The first of these columns that has a value. A style leaves the fields of the others null."""
+    """The first of these columns that has a value."""
     columns = filter(None, map(table.find, fields))
     return next((c for c in columns if any(row.cells.get(c) not in (None, "") for row in table.rows)), None)
+
+
+def own_answer(table: Table, fields: Sequence[str]) -> str | None:
+    """The same, but in the output of `judge` not a field that came with the input: it may be people's."""
+    if table.find("style") and table.find("verdict"):
+        own = {
+            "verdict",
+            "score",
+            *table.texts("style"),
+        }  # the styles `grade` and `scores` are named for theirs
+        fields = [field for field in fields if field in own]
+    return first_given(table, fields)
 
 
 def _keys(table: Table, column: str) -> Dimensions:
@@ -157,7 +173,7 @@ def _own_field(table: Table, human: Dimensions) -> str:
     else:
         fields = ["judge", "grade", "verdict", "score"]
     own = {column.name for column in human.values() if column.table is table}
-    if found := first_given(table, [field for field in fields if table.find(field) not in own]):
+    if found := own_answer(table, [field for field in fields if table.find(field) not in own]):
         return found
     raise InputError(
         f"{table.source} holds no judge's answer under {', '.join(fields)}: name its column with --judge. "

@@ -1,6 +1,6 @@
 """One judge against people, on one set of rows."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
@@ -24,8 +24,7 @@ class Rows:
     rest: Mask
     """By every judge, and not by people."""
     design: Design
-    stands_for: Floats
-    """For a graded row, how many of the rest."""
+    for_the_rest: Design
     groups: Codes | None
 
     def only(self, rows: Codes) -> Self:
@@ -35,7 +34,7 @@ class Rows:
             self.graded[rows],
             self.rest[rows],
             self.design.only(rows),
-            self.stands_for[rows],
+            self.for_the_rest.only(rows),
             None if self.groups is None else self.groups[rows],
         )
 
@@ -110,11 +109,10 @@ def _scoring(rows: Rows, scale: Scale) -> Scoring:
 
 def _passing(rows: Rows, rest: Floats, line: float) -> Passing:
     human, judge, design = rows.human.values >= line, rows.judge.values >= line, rows.design
-    for_the_rest = replace(design, weights=rows.stands_for)
     return Passing(
         human=share(human, design),
         judge=share(judge, design),
         caught=share(~judge, design, ~human),
         cleared=share(judge, design, human),
-        rest=corrected_rest(human, judge, for_the_rest, rest >= line) if len(rest) else None,
+        rest=corrected_rest(human, judge, rows.for_the_rest, rest >= line) if len(rest) else None,
     )

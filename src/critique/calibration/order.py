@@ -18,7 +18,7 @@ class Order:
 
     names: dict[str, str]
     levels: dict[str, float]
-    """Higher is better."""
+    """Higher is better, and the worst is 0."""
 
 
 def key(grade: str) -> str:
@@ -37,6 +37,8 @@ def read_order(text: str) -> Order:
     {'a': 1, 'b': 0, 'c': 0}
     >>> read_order("wrong, so-so, right").levels
     {'right': 2, 'so-so': 1, 'wrong': 0}
+    >>> read_order("1 > 2 > 10").levels
+    {'1': 9.0, '2': 8.0, '10': 0.0}
     """
     if "<" in text and ">" in text:
         raise InputError("--order takes '>' or '<' between grades, not both")
@@ -54,7 +56,12 @@ def read_order(text: str) -> Order:
     known = [worth[name] for name in names if name in worth]
     if mark == "<" or (mark == "," and known and known[0] < known[-1]):
         tiers.reverse()
-    return Order(names, {key(name): len(tiers) - 1 - n for n, tier in enumerate(tiers) for name in tier})
+    levels: dict[str, float] = {
+        key(name): len(tiers) - 1 - n for n, tier in enumerate(tiers) for name in tier
+    }
+    if worth is numbers and len(tiers) == len(names) and known in (sorted(known), sorted(known)[::-1]):
+        levels = {name: abs(numbers[name] - numbers[key(tiers[-1][0])]) for name in levels}
+    return Order(names, levels)
 
 
 def ranked(
@@ -84,4 +91,4 @@ def _usual_line(levels: dict[str, float], common: bool) -> float | None:
     line = min((levels[grade] for grade in good), default=0)
     if line and good == {grade for grade, level in levels.items() if level >= line}:
         return line
-    return 1 if max(levels.values()) == 1 else None
+    return max(levels.values()) if len(set(levels.values())) == 2 else None

@@ -1,6 +1,6 @@
 """What a calibration found. A figure that does not apply is None; one that is undefined has no value."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from critique.analysis.rates import Rate
@@ -139,6 +139,8 @@ class Dimension:
     is_weighted: bool
     findings: dict[str, Finding]
     """By judge."""
+    doubts: list[str]
+    """Why the graded rows may not stand for all."""
 
     @property
     def is_composite(self) -> bool:
@@ -155,4 +157,4 @@ class Calibration:
     within: str | None
     is_sampled: bool
     """Each graded row's chance of being drawn is known."""
-    warnings: list[str] = field(default_factory=list)
+    warnings: list[str]

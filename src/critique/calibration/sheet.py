@@ -14,6 +14,7 @@ from critique.calibration.columns import (
     filled,
     first_given,
     named,
+    own_answer,
     select,
     split,
 )
@@ -23,7 +24,7 @@ from critique.calibration.joining import ID, unique_ids
 from critique.calibration.keys import KEY, Key, fingerprint, write_key
 from critique.calibration.order import key, read_order
 from critique.calibration.sources import Source
-from critique.calibration.study import coded, together
+from critique.calibration.study import coded, id_columns, together
 from critique.calibration.vocabulary import MOST_GRADES
 from critique.calibration.words import BLANKS, LEVELS
 from critique.critics.styles.presets import GRADES
@@ -77,7 +78,7 @@ class Sheet:
 
 def draw_sheet(sources: Sequence[Source], wishes: Wishes) -> Sheet:
     base = sources[0].table
-    names = split(wishes.id, [base]) or [ID]
+    names = id_columns(base, wishes.id)
     ids = unique_ids(base, names)
     sources, fields = select(together(sources, ids, names), split(wishes.judge, [s.table for s in sources]))
     tables, fields = [source.table for source in sources], fields or [_common_field(sources)]
@@ -125,7 +126,7 @@ def draw_sheet(sources: Sequence[Source], wishes: Wishes) -> Sheet:
 
 def _common_field(sources: Sequence[Source]) -> str:
     for field in _ANSWERS:
-        if all(first_given(source.table, [field]) for source in sources):
+        if all(own_answer(source.table, [field]) for source in sources):
             return field
     raise InputError(
         f"{sources[-1].table.source} holds no judge's answer under {', '.join(_ANSWERS)}: "

@@ -15,15 +15,15 @@ from critique.calibration.columns import (
     judges,
     split,
 )
-from critique.calibration.estimates import Codes, Floats, Mask
-from critique.calibration.joining import ABSENT, ID, lined_up, places, row_ids, unique_ids
-from critique.calibration.keys import KEY, Strata, fingerprint, read_key, strata
+from critique.calibration.estimates import Codes, Mask
+from critique.calibration.joining import ID, lined_up, places, row_ids, unique_ids
 from critique.calibration.order import Order
 from critique.calibration.request import Request
+from critique.calibration.sampling import Chances, Strata, read_chances, read_strata
 from critique.calibration.sources import Source
 from critique.calibration.words import BLANKS
 from critique.errors import InputError
-from critique.tables import Table, as_text, fold
+from critique.tables import Table, fold
 
 MOST_SLICES = 1000
 BLANK = "(blank)"
@@ -40,13 +40,12 @@ class Study:
     groups: Codes | None
     slices: dict[str, Codes]
     """The rows of each."""
-    sampling: Strata | Floats | None
-    """From a sheet's keys, or as each row's weight."""
+    sampling: Strata | Chances | None
 
 
 def study(sources: Sequence[Source], grades: Table | None, request: Request, order: Order | None) -> Study:
     base = sources[0].table
-    names = split(request.id, [base]) or [ID]
+    names = id_columns(base, request.id)
     ids: Sequence[str] | None
     if grades or len(sources) > 1:
         ids = unique_ids(base, names)
@@ -71,11 +70,15 @@ def study(sources: Sequence[Source], grades: Table | None, request: Request, ord
         groups=groups,
         slices=_slices(_column(tables, request.by)) if request.by else {},
         sampling=(
-            _weights(_column(tables, request.chance), graded)
+            read_chances(_column(tables, request.chance), graded)
             if request.chance
-            else _strata(sheet, base, ids, graded)
+            else read_strata(sheet, base, ids, graded)
         ),
     )
+
+
+def id_columns(table: Table, given: Sequence[str]) -> list[str]:
+    return [table.column(name) for name in split(given, [table])] or [ID]
 
 
 def together(sources: Sequence[Source], ids: Sequence[str], names: Sequence[str]) -> list[Source]:
@@ -94,9 +97,7 @@ def coded(values: Sequence[Hashable]) -> Codes:
 
 def _own_ids(table: Table, names: Sequence[str], request: Request) -> list[str] | None:
     """A table that is joined to none needs no ids. Those that it has may come again in another slice."""
-    if request.id:
-        names = [table.column(name) for name in names]
-    elif not table.find(ID):
+    if not table.find(names[0]):
         return None
     ids = row_ids(table, names)
     others = [table.column(name) for name in (request.by, request.within) if name]
@@ -164,31 +165,3 @@ def _clusters(own: Codes, groups: Codes | None) -> Codes:
     size = len(own)
     links = coo_array((np.ones(size), (own, groups + size)), shape=(2 * size, 2 * size))
     return np.asarray(connected_components(links, directed=False)[1][own], np.intp)
-
-
-def _weights(column: Column, graded: Mask) -> Floats:
-    chances = np.array(column.table.numbers(column.name), float)
-    if (wrong := graded & ~((chances >= 1e-12) & (chances <= 1))).any():
-        where = column.where(int(wrong.argmax()))
-        raise InputError(f"{where}: '{column.name}' must be a chance above 0 and at most 1")
-    return 1 / np.where(graded, chances, 1)
-
-
-def _strata(sheet: Table, base: Table, ids: Sequence[str] | None, graded: Mask) -> Strata | None:
-    if not (column := sheet.find(KEY)) or not graded.any():
-        return None
-    if ids is None:
-        raise InputError(f"{sheet.source} has lost its column '{ID}', without which '{KEY}' cannot be read")
-    output = base.find("output") if base is not sheet else None
-    keys = []
-    for row, judged, id_, counts in zip(sheet.rows, base.rows, ids, graded, strict=True):
-        key = read_key(as_text(row.cells.get(column)), id_) if counts and row is not ABSENT else None
-        if counts and key is None:
-            raise InputError(
-                f"{sheet.where(row)}: '{KEY}' is missing or not this row's, so its chance is unknown. "
-                "Was the row added by hand, or were only some columns sorted?"
-            )
-        if key and output and key.text != fingerprint(as_text(judged.cells.get(output))):
-            raise InputError(f"{sheet.where(row)}: what was graded is not the output in {base.where(judged)}")
-        keys.append(key)
-    return strata(keys, sheet.source)

@@ -12,7 +12,6 @@ from critique.cli.options import (
     Ids,
     Json,
     Judges,
-    MaxUnanswered,
     Order,
     share,
     share_option,
@@ -67,7 +66,9 @@ def calibrate(
         list[str] | None, typer.Option(metavar="SHARE", help=_RECALL_HELP, rich_help_panel=GATE_PANEL)
     ] = None,
     min_spearman: Annotated[float | None, share_option("The least rank correlation.")] = None,
-    max_unanswered: MaxUnanswered = Settings.max_unanswered,
+    max_unanswered: Annotated[
+        float, share_option("The most graded rows that may lack a judge's answer.")
+    ] = Settings.max_unanswered,
     worst: Annotated[
         int,
         typer.Option(
@@ -108,7 +109,7 @@ def _show(calibration: "Calibration", gate: "Gate | None", chosen: str, out: Pat
     import json
 
     from critique.report.calibration import calibration_data, calibration_document
-    from critique.report.calibration.sections import check_line
+    from critique.report.calibration.gate import check_line
     from critique.report.destination import write_report
     from critique.report.formats import render_document
     from critique.report.terminal import render_terminal

@@ -14,7 +14,7 @@ MARKDOWN_BYTES = 60_000
 """GitHub takes a comment of up to 65,536 characters."""
 _MOST_FLIPS = 20
 _LONGEST_REASON = 200
-_HEADLINES: dict[Outcome, str] = {
+HEADLINES: dict[Outcome, str] = {
     "passed": "Gate passed",
     "failed": "Gate failed",
     "incomplete": "Gate not passed: incomplete",
@@ -23,7 +23,7 @@ _HEADLINES: dict[Outcome, str] = {
 
 
 def gate_document(gate: Gate[Check]) -> Section:
-    yield Title(_HEADLINES[gate.outcome])
+    yield Title(HEADLINES[gate.outcome])
     for obstacle in gate.obstacles:
         yield Sentence(obstacle.reason, "bad")
     for check in gate.checks:

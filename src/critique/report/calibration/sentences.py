@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 
 from critique.analysis.rates import Rate
+from critique.calibration.estimates import Estimate
 from critique.calibration.results import Calibration, Dimension, Figures, Grading, Lean, Means
 from critique.calibration.scale import Scale
 from critique.report.document import Number, Sentence
@@ -69,7 +70,7 @@ def verdict(judge: str, figures: Figures, dimension: Dimension) -> Iterator[Sent
         if figures.passing:
             yield Sentence(_caught(figures.passing.caught, grading, scale, dimension.is_weighted))
         if grading.lean:
-            yield Sentence(_lean(grading.lean, grading, scale, dimension.is_weighted))
+            yield Sentence(_lean(grading.lean, grading, dimension))
     elif figures.scoring:
         rho = figures.scoring.overall.spearman
         found = "an undefined rank correlation with people, because a column is constant"
@@ -79,7 +80,7 @@ def verdict(judge: str, figures: Figures, dimension: Dimension) -> Iterator[Sent
             )
         yield Sentence(f"{who} has {found}.", "strong")
         if figures.scoring.means:
-            yield Sentence(_offset(figures.scoring.means))
+            yield Sentence(_offset(figures.scoring.means, dimension))
 
 
 def listed(parts: Sequence[str]) -> str:
@@ -120,7 +121,8 @@ def _caught(caught: Rate, grading: Grading, scale: Scale, weighted: bool) -> str
     return f"By exact grade, it caught {each}. In all it failed {every}"
 
 
-def _lean(lean: Lean, grading: Grading, scale: Scale, weighted: bool) -> str:
+def _lean(lean: Lean, grading: Grading, dimension: Dimension) -> str:
+    scale, weighted = dimension.scale, dimension.is_weighted
     if not (lean.higher.hits or lean.lower.hits):
         return "It graded no answer above or below people's grade."
     levels = dict(zip(scale.grades, scale.levels, strict=True))
@@ -139,19 +141,24 @@ def _lean(lean: Lean, grading: Grading, scale: Scale, weighted: bool) -> str:
 
     up = moved(lean.higher, "upgraded", (cell for cell in cells if levels[cell[2]] > levels[cell[1]]))
     down = moved(lean.lower, "downgraded", (cell for cell in cells if levels[cell[2]] < levels[cell[1]]))
-    low, high = lean.net.interval or (0, 0)
-    doubt = ", a gap that could be chance" * (low <= 0 <= high)
+    doubt = _doubt(lean.net, dimension)
     return {
-        "lenient": f"Its errors lean lenient: it {up} and {down}{doubt}.",
-        "harsh": f"Its errors lean harsh: it {down} and {up}{doubt}.",
+        "lenient": f"Its errors lean lenient: it {up} and {down}.{doubt}",
+        "harsh": f"Its errors lean harsh: it {down} and {up}.{doubt}",
         "even": f"Its errors lean neither way: it {up} and {down}.",
     }[lean.direction]
 
 
-def _offset(means: Means) -> str:
-    gap, (low, high) = round(means.gap.value or 0, 9), means.gap.interval or (0, 0)
+def _offset(means: Means, dimension: Dimension) -> str:
+    gap = round(means.gap.value or 0, 9)
     if not gap:
         return "Its scores are on average the same as people's."
     lean, side = ("lenient", "above") if gap > 0 else ("harsh", "below")
-    doubt = ", a gap that could be chance" * (low <= 0 <= high)
-    return f"If both use one scale, it leans {lean}: on average {abs(gap):.3g} {side} people's scores{doubt}."
+    doubt = _doubt(means.gap, dimension)
+    return f"If both use one scale, it leans {lean}: on average {abs(gap):.3g} {side} people's scores.{doubt}"
+
+
+def _doubt(gap: Estimate, dimension: Dimension) -> str:
+    low, high = gap.interval or (0, 0)
+    basis = counted(dimension.clusters, "cluster" if dimension.clusters < dimension.n else "row")
+    return f" On {basis}, that gap could be chance." * (low <= 0 <= high)

@@ -1,0 +1,97 @@
+"""Read columns of numbers, which may be grades as well as scores."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from critique.calibration.columns import Column
+from critique.calibration.estimates import Floats
+from critique.calibration.joining import quoted
+from critique.calibration.scale import Marks, Scale
+from critique.errors import InputError
+from critique.tables.numbers import readings
+
+MOST_STEPS = 11
+"""Numbers are grades too if they are whole or halves, and there are no more than on a scale of 0 to 10."""
+_LARGEST = 1e100
+_ENOUGH = 30
+"""Rows, among which a grade that comes only once is odd."""
+
+
+def read_scores(columns: Sequence[Column], passing: Sequence[str]) -> tuple[Scale, list[Marks]]:
+    values = [numbers(column) for column in columns]
+    seen = [np.unique(each[~np.isnan(each)]) for each in values]
+    steps, line = np.unique(np.concatenate(seen)), pass_mark(passing)
+    are_round = not (steps % 0.5).any()
+    if are_round:
+        _refuse_slips(columns, values, steps)
+    scale = Scale(ordered_by="numbers", is_scores=True, pass_level=line)
+    if line is None and _scales_differ(seen):
+        ranges = [f"'{c.name}' runs from {s[0]:g} to {s[-1]:g}" for c, s in zip(columns, seen, strict=True)]
+        note = (
+            f"{', and '.join(ranges)}, so they are compared only as scores. If it is one scale, give --pass."
+        )
+        return replace(scale, is_shared=False, notes=(note,)), list(map(Marks, values))
+    if len(steps) > MOST_STEPS or not are_round:
+        return scale, list(map(Marks, values))
+    levels = tuple(steps[::-1].tolist())
+    scale = replace(
+        scale,
+        grades=tuple(f"{level:z.12g}" for level in levels),
+        levels=levels,
+        pass_level=1 if line is None and levels == (1, 0) else line,
+        notes=tuple(_loners(columns, values, steps)),
+    )
+    return scale, [Marks(each, len(steps) - 1 - np.searchsorted(steps, each)) for each in values]
+
+
+def pass_mark(passing: Sequence[str]) -> float | None:
+    for text in passing:
+        if not readings(text):
+            raise InputError(f"--pass takes the lowest score that passes, not {quoted(text)}")
+    return min((float(next(iter(readings(text).values()))) for text in passing), default=None)
+
+
+def numbers(column: Column) -> Floats:
+    rows = column.table.rows
+    if "?" in column.texts:
+        rows = [
+            row._replace(cells={}) if text == "?" else row
+            for row, text in zip(rows, column.texts, strict=True)
+        ]
+    values = np.array(replace(column.table, rows=rows).numbers(column.name), float)
+    if (huge := np.abs(values) > _LARGEST).any():
+        raise InputError(f"{column.where(int(huge.argmax()))}: the score in '{column.name}' is too large")
+    return values
+
+
+def _scales_differ(seen: Sequence[Floats]) -> bool:
+    """As 0-1 does from 1-5, 1-5 from 1-10, and penalties from points."""
+    varied = [each for each in seen if len(each) > 1]
+    tops = {float(np.abs(each).max()) for each in varied}
+    opposed = any(each[-1] <= 0 for each in varied) and any(each[0] >= 0 for each in varied)
+    return opposed or tops == {5, 10} or (bool(tops) and max(tops) >= 3 * min(tops))
+
+
+def _refuse_slips(columns: Sequence[Column], values: Sequence[Floats], steps: Floats) -> None:
+    """A 44 among grades up to 5 is a slip of the finger, and would pass for a score."""
+    if len(usual := steps[np.abs(steps) <= 10]) < 2:
+        return
+    far = [np.abs(each) > max(10, 2 * np.abs(usual).max()) for each in values]
+    for column, each, rows in zip(columns, values, far, strict=True):
+        if rows.any() and np.sum(far) <= min(3, (~np.isnan(each)).sum() / 5):
+            row = int(rows.argmax())
+            raise InputError(
+                f"{column.where(row)}: unknown grade {quoted(column.texts[row])} in '{column.name}', where "
+                f"the others run from {usual[0]:g} to {usual[-1]:g}; if it is no mistake, list all in --order"
+            )
+
+
+def _loners(columns: Sequence[Column], values: Sequence[Floats], steps: Floats) -> Iterator[str]:
+    """A 6 among grades up to 5 may be a slip too, or the top of the scale."""
+    for end in (steps[0], steps[-1]):
+        sides, rows = np.nonzero(np.equal(values, end))
+        if len(rows) == 1 and (~np.isnan(values[sides[0]])).sum() >= _ENOUGH:
+            column = columns[sides[0]]
+            yield f"{column.where(rows[0])}: the {end:g} in '{column.name}' is the only one. Is it a mistake?"
