@@ -57,6 +57,8 @@ def test_within_is_the_mean_over_the_groups_that_vary():
 def test_a_constant_column_has_no_correlation():
     assert set(correlations(np.full(7, 0.1), np.arange(7.0), plain(7))) == {UNDEFINED}
     assert kappa(np.zeros(7, int), np.zeros(7, int), 1 - np.eye(2), plain(7)) == UNDEFINED
+    opposed = kappa(np.zeros(7, int), np.ones(7, int), 1 - np.eye(2), plain(7))
+    assert (opposed.value, *opposed.interval) == pytest.approx((0, -1, 1))
 
 
 @pytest.mark.parametrize("power", [1, 2])

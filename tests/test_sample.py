@@ -203,3 +203,13 @@ def test_a_new_judge_of_only_the_sheets_rows_keeps_the_weights_and_has_no_rest(r
     save(graded(rows[:60]) + rows[60:])
     found = run("calibrate s.csv")
     assert (found["agreement"], found["rest"]) == (pytest.approx(0.8), None)
+
+
+def test_grades_that_lost_their_keys_are_noticed(run):
+    judged(size=1000)
+    run("sample j.jsonl --out s.csv")
+    save([{"id": row["id"], "human": row["human"]} for row in graded(read())])
+    assert (
+        "43% of the graded rows are flagged, but 20% of all"
+        in run("calibrate j.jsonl --grades s.csv")["warnings"][0]
+    )

@@ -12,7 +12,7 @@ from critique.calibration.marking import marked
 from critique.calibration.order import read_order
 from critique.calibration.request import Request
 from critique.calibration.results import Calibration, Dimension, Finding
-from critique.calibration.sampling import Chances, Strata
+from critique.calibration.sampling import Even, Strata
 from critique.calibration.scale import Marks, Scale
 from critique.calibration.sources import Source, read_sources
 from critique.calibration.study import Study, study
@@ -41,7 +41,7 @@ def calibrate(sources: Sequence[Source], grades: Table | None, request: Request)
         fields={judge.name: judge.field for judge in found.judges},
         by=request.by,
         within=request.within,
-        is_sampled=found.sampling is not None,
+        is_sampled=not isinstance(found.sampling, Even),
         warnings=list(dict.fromkeys(warnings)),
     )
 
@@ -49,7 +49,7 @@ def calibrate(sources: Sequence[Source], grades: Table | None, request: Request)
 def _dimension(found: Study, name: str, scale: Scale, marks: Sequence[Marks], worst: int) -> Dimension:
     human, *judges = marks
     answered = np.all([judge.given for judge in judges], axis=0)
-    graded, sampling = human.given & answered, found.sampling or Chances(np.ones(len(answered)))
+    graded, sampling = human.given & answered, found.sampling
     rest, weights = ~human.given & answered & sampling.covers(graded), sampling.weights(graded)
     design, for_the_rest = Design(weights, found.clusters), _for_the_rest(found, weights, graded, answered)
     findings = {}

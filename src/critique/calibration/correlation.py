@@ -72,7 +72,8 @@ class _Groups:
 
     def standardised(self, values: Floats) -> tuple[Floats, Floats]:
         centred = values - self.mean(values)
-        deviation = np.sqrt(self.mean(centred**2))
+        unit = self.mean(np.abs(centred))  # a judge's probabilities can be too small to square
+        deviation = unit * np.sqrt(self.mean((centred / unit) ** 2))
         return centred / deviation, deviation
 
 

@@ -65,7 +65,7 @@ def bounded(value: float, error: float, worth: float, low: float = 0, high: floa
     span = high - low
     value = min(max(float(value), low), high)
     # Rounding keeps a perfect figure that is off in its last digit from passing for an imperfect one.
-    part, error = round((value - low) / span, 12), error / span**2
+    part, error = round((value - low) / span, 12), error / span / span
     if part * (1 - part) and error:
         worth = min(worth, part * (1 - part) / error)  # no variance is greater than that of all or none
     start, end = share_interval(part, worth, error * worth)
@@ -97,4 +97,4 @@ def coefficient(value: float, influence: Floats, design: Design, columns: tuple[
     varied = np.mean([1 - np.bincount(codes, design.weights).max() / total for codes in columns])
     # A coefficient is fitted to its rows, so that on few of them their influence is too small.
     error = design.error(influence) * (1 + 6 / worth)
-    return bounded(round(value, 14), error, worth * min(1, float(varied) / _RARE), -1, 1)
+    return bounded(round(value, 14), error, worth * min(1, max(float(varied), 1e-6) / _RARE), -1, 1)

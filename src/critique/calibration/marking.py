@@ -6,7 +6,8 @@ from typing import get_args
 
 import numpy as np
 
-from critique.calibration.columns import Column, Judge
+from critique.calibration.columns import Column
+from critique.calibration.judges import Judge
 from critique.calibration.order import Order, key, ranked
 from critique.calibration.results import COMPOSITE
 from critique.calibration.sampling import Strata

@@ -12,12 +12,36 @@ from critique.calibration.keys import KEY, Key, fingerprint, read_key
 from critique.errors import InputError
 from critique.tables import Table, as_text
 
+_UNLIKELY = 0.001
 _SLACK = 1.5
 """Weights from chances add up only roughly to the number of rows that were drawn from."""
 
 
+class Even(NamedTuple):
+    """Nothing is known, so every row is taken to have had the same chance."""
+
+    flagged: Mask
+
+    def weights(self, graded: Mask) -> Floats:
+        return np.ones(len(graded))
+
+    def covers(self, graded: Mask) -> bool:
+        return True
+
+    def doubts(self, graded: Mask, answered: Mask) -> Iterator[str]:
+        """Grades that were copied out of a sheet have lost their keys, and it shows."""
+        from scipy.special import bdtrc
+
+        flagged, size, usual = int(self.flagged[graded].sum()), int(graded.sum()), self.flagged[answered]
+        if flagged and bdtrc(flagged - 1, size, usual.mean()) < _UNLIKELY:
+            yield (
+                f"{flagged / size:.0%} of the graded rows are flagged, but {usual.mean():.0%} of all, so the "
+                f"figures are biased. If the grades come from a sheet, keep its column '{KEY}'."
+            )
+
+
 class Chances(NamedTuple):
-    """From a column, or the same for every row."""
+    """From a column."""
 
     inverses: Floats
 

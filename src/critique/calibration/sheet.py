@@ -6,21 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 from pydantic import JsonValue
 
-from critique.calibration.columns import (
-    HUMAN,
-    OVERALL,
-    Dimensions,
-    Judge,
-    filled,
-    first_given,
-    named,
-    own_answer,
-    select,
-    split,
-)
+from critique.calibration.columns import HUMAN, OVERALL, Dimensions, filled, first_given, named, split
 from critique.calibration.draw import EXPECTED_AGREEMENT, Frame, draw, precision, rows_needed
 from critique.calibration.favour import FLAGS, disputed, flagged
 from critique.calibration.joining import ID, unique_ids
+from critique.calibration.judges import Judge, own_answer, select
 from critique.calibration.keys import KEY, Key, fingerprint, write_key
 from critique.calibration.order import key, read_order
 from critique.calibration.sources import Source

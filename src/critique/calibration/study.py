@@ -5,21 +5,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from critique.calibration.columns import (
-    HUMAN,
-    Column,
-    Dimensions,
-    Judge,
-    filled,
-    human_columns,
-    judges,
-    split,
-)
+from critique.calibration.columns import HUMAN, Column, Dimensions, filled, human_columns, split
 from critique.calibration.estimates import Codes, Mask
+from critique.calibration.favour import flagged
 from critique.calibration.joining import ID, lined_up, places, row_ids, unique_ids
+from critique.calibration.judges import Judge, judges
 from critique.calibration.order import Order
 from critique.calibration.request import Request
-from critique.calibration.sampling import Chances, Strata, read_chances, read_strata
+from critique.calibration.sampling import Chances, Even, Strata, read_chances, read_strata
 from critique.calibration.sources import Source
 from critique.calibration.words import BLANKS
 from critique.errors import InputError
@@ -40,7 +33,7 @@ class Study:
     groups: Codes | None
     slices: dict[str, Codes]
     """The rows of each."""
-    sampling: Strata | Chances | None
+    sampling: Strata | Chances | Even
 
 
 def study(sources: Sequence[Source], grades: Table | None, request: Request, order: Order | None) -> Study:
@@ -72,7 +65,7 @@ def study(sources: Sequence[Source], grades: Table | None, request: Request, ord
         sampling=(
             read_chances(_column(tables, request.chance), graded)
             if request.chance
-            else read_strata(sheet, base, ids, graded)
+            else read_strata(sheet, base, ids, graded) or Even(flagged(tables))
         ),
     )
 

@@ -1,0 +1,120 @@
+"""Find each judge's columns, and pair them with people's, dimension by dimension."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from critique.calibration.columns import OVERALL, Column, Dimensions, first_given, named
+from critique.calibration.sources import Source
+from critique.errors import InputError
+from critique.tables import Table, fold
+
+_SCALES = {"1-5": (1, 5), "0-5": (0, 5), "percent": (0, 100)}
+
+
+@dataclass(frozen=True)
+class Judge:
+    name: str
+    field: str
+    """What --judge calls its columns."""
+    columns: Dimensions
+    table: Table
+
+    @property
+    def bounds(self) -> tuple[int, int] | None:
+        """Those of its scores, which the output of `judge` states."""
+        stated = self.table.texts("scale") if self.table.find("scale") else ()
+        is_numeric = all(column.is_numeric for column in self.columns.values())
+        return _SCALES.get(next(filter(None, stated), "")) if is_numeric else None
+
+
+def select(sources: Sequence[Source], names: Sequence[str]) -> tuple[list[Source], list[str]]:
+    """The sources of the critics among these names, if there are any; and the other names."""
+    critics = {source.critic for source in sources if source.critic and not source.table.find(source.critic)}
+    critics &= set(names)
+    chosen = [source for source in sources if not critics or source.critic in critics]
+    return chosen, [name for name in names if name not in critics]
+
+
+def judges(sources: Sequence[Source], names: Sequence[str], human: Dimensions) -> list[Judge]:
+    """With no column named, each source's own field is taken."""
+    chosen, fields = select(sources, names)
+    found = [
+        (source, field, columns)
+        for source in chosen
+        for field, columns in _paired(source.table, fields or [_own_field(source.table, human)], human)
+    ]
+    labels = [source.critic or (source.table.source if len(chosen) > 1 else "") for source, _, _ in found]
+    if len(chosen) > len(set(labels)):
+        labels = [" ".join(filter(None, (s.critic, s.table.source))) for s, _, _ in found]
+    result = [
+        Judge(
+            label if label and labels.count(label) == 1 else f"{label} {field}".strip(),
+            field,
+            columns,
+            source.table,
+        )
+        for label, (source, field, columns) in zip(labels, found, strict=True)
+    ]
+    if len({judge.name for judge in result}) < len(result):
+        raise InputError("--judge names a column twice")
+    return result
+
+
+def own_answer(table: Table, fields: Sequence[str]) -> str | None:
+    """The same, but in the output of `judge` not a field that came with the input: it may be people's."""
+    if table.find("style") and table.find("verdict"):
+        own = {
+            "verdict",
+            "score",
+            *table.texts("style"),
+        }  # the styles `grade` and `scores` are named for theirs
+        fields = [field for field in fields if field in own]
+    return first_given(table, fields)
+
+
+def _own_field(table: Table, human: Dimensions) -> str:
+    if OVERALL not in human:
+        fields = ["judge", "scores"]
+    elif human[OVERALL].is_numeric and not set(human[OVERALL].texts) <= {"0", "1", ""}:
+        fields = ["judge", "score", "grade", "verdict"]
+    else:
+        fields = ["judge", "grade", "verdict", "score"]
+    own = {column.name for column in human.values() if column.table is table}
+    if found := own_answer(table, [field for field in fields if table.find(field) not in own]):
+        return found
+    raise InputError(
+        f"{table.source} holds no judge's answer under {', '.join(fields)}: name its column with --judge. "
+        "For a filled sheet, give the file that it was drawn from, and the sheet as --grades"
+    )
+
+
+def _paired(table: Table, fields: Sequence[str], human: Dimensions) -> list[tuple[str, Dimensions]]:
+    """The judges in one table, each with a column for each of people's."""
+    paired: list[tuple[str, Dimensions]] = []
+    plain: list[Column] = []
+    for field in fields:
+        found = named(table, field) or (OVERALL not in human and named(table, f"{field}_*"))
+        found = found or {OVERALL: Column(table, table.column(field))}
+        if OVERALL in found or (OVERALL in human and "*" in field):
+            plain += found.values()
+        else:
+            paired.append((field, _by_name(found, human, f"'{field}' in {table.source}")))
+    if len(plain) % len(human):
+        raise InputError(f"--human names {len(human)} dimensions, so each judge needs {len(human)} columns")
+    for start in range(0, len(plain), len(human)):
+        columns = plain[start : start + len(human)]
+        paired.append((",".join(c.name for c in columns), dict(zip(human, columns, strict=True))))
+    return paired
+
+
+def _by_name(found: Dimensions, human: Dimensions, subject: str) -> Dimensions:
+    folded = {fold(name): column for name, column in found.items()}
+    if OVERALL in human:
+        raise InputError(
+            f"{subject} has the dimensions {', '.join(found)}, and people gave one grade: "
+            "name one of them after a dot, or another column"
+        )
+    for name in human:
+        if fold(name) not in folded:
+            raise InputError(f"{subject} has no dimension '{name}'; it has {', '.join(found)}")
+    return {name: folded[fold(name)] for name in human}
