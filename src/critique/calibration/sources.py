@@ -1,7 +1,6 @@
 """Where a judge's answers come from: a table, the output of `judge`, or a run."""
 
 from collections.abc import Hashable, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,9 +9,8 @@ from pydantic import JsonValue
 from critique.analysis.clusters import clusters
 from critique.errors import InputError
 from critique.records import Review, Run
-from critique.run.journal import read_header
 from critique.run.load import load_runs
-from critique.run.recorded_files import SUMMARY
+from critique.run.locate import names_a_run
 from critique.tables import Row, Table, as_text, read_table
 
 _ASSESSED = {"score", "scores", "scale", "grade", "flags"}
@@ -33,7 +31,7 @@ def read_sources(paths: Sequence[Path], expected: Sequence[str] = ()) -> list[So
         raise InputError("a file is given twice")
     sources = []
     for path in paths:
-        if _is_run(path):
+        if names_a_run(path):
             sources += run_sources(load_runs([path]), str(path))
         else:
             sources.append(table_source(read_table(path, expected=expected)))
@@ -85,12 +83,3 @@ def _answer(review: Review | None) -> dict[str, JsonValue]:
         return {}
     assessed = review.assessment.model_dump(mode="json", include=_ASSESSED) if review.assessment else {}
     return {"verdict": review.verdict, **assessed}
-
-
-def _is_run(path: Path) -> bool:
-    if path.is_dir() or path.name == SUMMARY:
-        return True
-    if path.is_file():  # a pipe can be read only once
-        with suppress(InputError):
-            return bool(read_header(path))
-    return False

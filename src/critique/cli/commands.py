@@ -22,6 +22,7 @@ COMMANDS = (
     "init",
     "validate",
     "import",
+    "export",
 )
 _HELP = ["-h", "--help"]
 

@@ -5,15 +5,15 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from critique.errors import InputError
-from critique.run.journal import read_header
-from critique.run.locate import JOURNALS
+from critique.run.locate import JOURNALS, is_journal
 from critique.run.recorded_files import RECORD, SUMMARY
 from critique.textfile import read_text, write_file
 
 _PAIR = "*_coder_*_critic"
 
 
-def check_destination(out: Path, inputs: Sequence[Path]) -> None:
+def check_destination(out: Path, inputs: Sequence[Path], lines: bool = False) -> None:
+    """With `lines`, what is written is JSON Lines, which may replace an earlier such file."""
     target = Path(os.path.realpath(out))
     sources = [Path(os.path.realpath(path)) for path in inputs]
     if target.is_dir():
@@ -22,7 +22,7 @@ def check_destination(out: Path, inputs: Sequence[Path]) -> None:
         cause = f"{tree} was written by Critique Evals, and is only ever read"
     elif target.exists() and any(source.exists() and target.samefile(source) for source in sources):
         cause = "it is an input"
-    elif _belongs_to_a_run(target):
+    elif _belongs_to_a_run(target, lines):
         cause = "it is among a run's own files"
     else:
         return
@@ -33,22 +33,14 @@ def write_report(out: Path, text: str) -> None:
     write_file(out, text.encode())
 
 
-def _belongs_to_a_run(target: Path) -> bool:
+def _belongs_to_a_run(target: Path, lines: bool) -> bool:
     folder = target.parent
     if folder.name == JOURNALS or (folder / RECORD).exists():
         return True
     if target.name == SUMMARY:
         return any((home / JOURNALS).is_dir() for home in (folder, folder.parent))
     # No report has that suffix, and a journal that is too damaged to read may yet be mended.
-    return target.is_file() and (target.suffix == ".jsonl" or _is_journal(target))
-
-
-def _is_journal(file: Path) -> bool:
-    try:
-        read_header(file)
-    except InputError:
-        return False
-    return True
+    return target.is_file() and ((target.suffix == ".jsonl" and not lines) or is_journal(target))
 
 
 def _foreign_tree(target: Path, sources: Sequence[Path]) -> Path | None:

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,7 +12,7 @@ from critique.critics.styles.registry import STYLES
 from critique.errors import InputError
 from critique.records import Assessment, Participant, Review
 from critique.records.judging import TextItem
-from critique.tables import Row, Table, as_text, fold, read_table
+from critique.tables import Row, Table, as_id, as_text, fold, read_table
 
 _OURS = ("id", "instruction", "input", "output")
 _UNJUDGED = "not judged yet; the same command with --resume finishes the file"
@@ -58,10 +58,12 @@ class Items:
         return names | {found: name for name in _OURS if (found := self.table.find(name))}
 
 
-def read_items(path: Path) -> Items:
+def read_items(path: Path, unique_ids: bool = True) -> Items:
     """Raises InputError for the first row that cannot be judged. With no ids, rows are numbered from 1."""
     table = read_table(path, needed=("instruction", "output"), expected=("id", "input"))
-    ids = table.by_id() if table.find("id") else map(str, range(1, len(table.rows) + 1))
+    ids: Iterable[str] = map(str, range(1, len(table.rows) + 1))
+    if column := table.find("id"):
+        ids = table.by_id() if unique_ids else (as_id(row.cells.get(column)) for row in table.rows)
     instruction, source, output = table.column("instruction"), table.find("input"), table.column("output")
     texts = []
     for key, row in zip(ids, table.rows, strict=True):

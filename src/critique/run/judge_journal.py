@@ -9,13 +9,18 @@ from pydantic import Field, TypeAdapter, ValidationError
 
 from critique.errors import InputError, first_line
 from critique.records import FORMAT_VERSION, Batch, Review, Step
-from critique.records.judging import JudgeHeader, Judging
+from critique.records.judging import JudgeHeader, Judging, TextItem
 from critique.run.changes import participant_changes
 from critique.run.journal import cut_short, fault_in, numbered_lines
+from critique.seeds import digest
 
 _ENTRY: TypeAdapter[Review | Step | Batch] = TypeAdapter(
     Annotated[Review | Step | Batch, Field(discriminator="type")]
 )
+
+
+def item_digest(item: TextItem) -> str:
+    return digest(*item)[:16]
 
 
 def journal_path(out: Path, header: JudgeHeader) -> Path:

@@ -17,13 +17,12 @@ from critique.records import BASELINES
 from critique.records.judging import JudgeHeader
 from critique.run.entries import ModelEntry
 from critique.run.judge_items import Items, read_items
-from critique.run.judge_journal import journal_to_resume
+from critique.run.judge_journal import item_digest, journal_to_resume
 from critique.run.locate import JOURNALS
 from critique.run.plan import run_id
 from critique.run.roster import Roster
 from critique.run.settings import CallSettings, StyleSettings
 from critique.run.styling import styles_for
-from critique.seeds import digest
 from critique.textfile import user_path
 from critique.version import __version__
 
@@ -67,7 +66,7 @@ def plan_judging(settings: JudgeSettings, offline: bool = False) -> JudgePlan:
         version=__version__,
         critic=critic.participant,
         price=critic.model.price,
-        items={item.id: digest(*item)[:16] for item in items.texts},
+        items={item.id: item_digest(item) for item in items.texts},
     )
     journal = journal_to_resume(out, header) if settings.resume else None
     if settings.resume and not journal:

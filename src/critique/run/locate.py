@@ -40,6 +40,18 @@ def locate(path: Path, before: datetime | None = None) -> list[Source]:
         raise InputError(f"cannot read {error.filename or path}: {error.strerror}") from error
 
 
+def names_a_run(path: Path) -> bool:
+    """As opposed to a table, where a command takes either."""
+    return path.is_dir() or path.name == SUMMARY or path.parent.name == JOURNALS or is_journal(path)
+
+
+def is_journal(path: Path) -> bool:
+    try:
+        return path.is_file() and bool(read_header(path))  # a pipe can be read only once
+    except InputError:
+        return False
+
+
 def _in_folder(folder: Path, before: datetime | None = None) -> list[Source]:
     real = folder.resolve()
     if real.name == JOURNALS:

@@ -1,0 +1,104 @@
+"""`critique export`."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from critique.cli.options import OUTPUT_PANEL, Json, share
+from critique.cli.output import print_json
+from critique.errors import InputError
+from critique.textfile import user_path
+
+EXAMPLES = """Examples:
+
+critique export output --format sft --out sft.jsonl --agree --test-share 10%
+
+critique export judged.jsonl --format dpo --out dpo.jsonl
+"""
+_SOURCES_HELP = "A run, or lines from `judge` or in its form. Several are taken together."
+_CHOICE, _SPLIT = "What is exported", "Split"
+
+
+def export(
+    sources: Annotated[list[Path], typer.Argument(metavar="SOURCE...", help=_SOURCES_HELP)],
+    kind: Annotated[
+        Literal["sft", "dpo"],
+        typer.Option(
+            "--format",
+            metavar="F",
+            case_sensitive=False,
+            help="sft for critiques, or dpo for better and worse answers.",
+            rich_help_panel=OUTPUT_PANEL,
+        ),
+    ],
+    out: Annotated[
+        Path, typer.Option(metavar="FILE", help="The JSON Lines file.", rich_help_panel=OUTPUT_PANEL)
+    ],
+    plain: Annotated[
+        bool, typer.Option("--plain", help="Write text, not chat messages.", rich_help_panel=OUTPUT_PANEL)
+    ] = False,
+    json: Json = False,
+    critics: Annotated[
+        list[str] | None,
+        typer.Option("--critic", metavar="P", help="Only this critic. Repeatable.", rich_help_panel=_CHOICE),
+    ] = None,
+    agree: Annotated[
+        bool, typer.Option("--agree", help="For sft: only where all critics agree.", rich_help_panel=_CHOICE)
+    ] = False,
+    baselines: Annotated[
+        bool, typer.Option("--baselines", help="For sft: lint's and dryrun's too.", rich_help_panel=_CHOICE)
+    ] = False,
+    max_pairs: Annotated[
+        int,
+        typer.Option(
+            min=0, metavar="N", help="For dpo: pairs by score for a prompt.", rich_help_panel=_CHOICE
+        ),
+    ] = 100,
+    max_input_tokens: Annotated[
+        int, typer.Option(min=1, metavar="N", help="Leave out longer prompts.", rich_help_panel=_CHOICE)
+    ] = 8000,
+    test_share: Annotated[
+        float | None,
+        typer.Option(
+            parser=share,
+            metavar="SHARE",
+            help="Hold this much out, in FILE.test.jsonl.",
+            rich_help_panel=_SPLIT,
+        ),
+    ] = None,
+    seed: Annotated[int, typer.Option(metavar="N", help="Decides the split.", rich_help_panel=_SPLIT)] = 42,
+) -> None:
+    """Write training data for TRL: critiques that are borne out, or preference pairs."""
+    from critique.export import exporting
+    from critique.export.examples import Wishes
+    from critique.report import text
+    from critique.report.destination import check_destination
+    from critique.report.export import export_document, why_empty
+    from critique.report.terminal import render_terminal
+
+    def notify(notice: str) -> None:
+        text.console(stderr=True).print(text.plain(notice), soft_wrap=True)
+
+    if kind == "dpo" and (agree or baselines):
+        raise InputError(f"--{'agree' if agree else 'baselines'} needs --format sft")
+    if test_share in (0, 1):
+        raise InputError("--test-share has to be above 0 and below 1, such as 0.1 or 10%")
+    sources, out = list(map(user_path, sources)), user_path(out)
+    check_destination(out, sources, lines=True)
+    test_out = out.with_stem(f"{out.stem}.test")
+    if test := exporting.Split(test_out, test_share, seed) if test_share else None:
+        check_destination(test_out, sources, lines=True)
+
+    names = tuple(part.strip() for name in critics or () for part in name.split(","))
+    wishes = Wishes(names, agree, baselines, max_input_tokens, max_pairs, plain)
+    exported = exporting.export(sources, kind, out, wishes, test, notify)
+    if json:
+        print_json(exported.model_dump(mode="json"), indent=2)
+    else:
+        text.console().print(render_terminal(export_document(exported)))
+    if not exported.written:
+        notify(why_empty(exported))
+    notify(f"Wrote {out} and {test_out}" if test else f"Wrote {out}")
+    if not test and test_out.is_file():
+        notify(f"{test_out} is from an earlier export, and its records may now be in {out}.")

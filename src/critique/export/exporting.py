@@ -1,0 +1,113 @@
+"""Read the sources, choose and split the examples, write them, and count what became of each record."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from critique.cases.toml import did_you_mean
+from critique.collector import collector_paused
+from critique.errors import InputError
+from critique.export.examples import Example, Reason, Selection, Wishes
+from critique.export.from_lines import LinesSource
+from critique.export.from_run import RunSource
+from critique.export.grams import distinct_shares
+from critique.export.layout import json_line
+from critique.export.split import split
+from critique.records import Frozen
+from critique.run.load import load_runs
+from critique.run.locate import names_a_run
+from critique.textfile import replacing
+
+Format = Literal["sft", "dpo"]
+Notify = Callable[[str], None]
+
+
+class Split(NamedTuple):
+    out: Path
+    share: float
+    seed: int
+
+
+class Exported(Frozen):
+    """`read` is `kept` plus all that was left out. A pair takes two records, and a record can be in many."""
+
+    format: Format
+    unit: str
+    read: int
+    kept: int
+    left_out: dict[str, int]
+    written: int
+    train: int
+    test: int | None
+    by_channel: dict[str, int]
+    by_evidence: dict[str, int]
+    distinct: dict[int, float | None]
+
+
+def export(
+    sources: Sequence[Path], kind: Format, out: Path, wishes: Wishes, test: Split | None, notify: Notify
+) -> Exported:
+    with collector_paused():
+        source = _source(sources, wishes, notify)
+        for name in wishes.critics:
+            if name not in source.critics:
+                hint = did_you_mean(name, source.critics) or f"; it has {', '.join(source.critics[:20])}"
+                raise InputError(f"the source has no critic '{name}'{hint}")
+        selection = source.sft() if kind == "sft" else source.dpo()
+        files = {out: selection.examples}
+        if test:
+            files[out], files[test.out] = split(selection, test.share, test.seed)
+        exported = _counts(kind, selection, len(files[test.out]) if test else None)
+        # Neither file is replaced until both are whole: a new one beside an old one would share records.
+        with ExitStack() as drafts:
+            for path, examples in files.items():
+                draft = drafts.enter_context(replacing(path))
+                draft.writelines(json_line(example, wishes.plain) for example in examples)
+                draft.flush()
+    if restated := _tally(selection.examples, "origin").get("line"):
+        notify(
+            f"No journal of `judge` beside the source holds {restated:,} of these critiques, so each has its "
+            "style's default prompt, and a reply made from its line."
+        )
+    return exported
+
+
+def _source(paths: Sequence[Path], wishes: Wishes, notify: Notify) -> RunSource | LinesSource:
+    runs = [path for path in paths if names_a_run(path)]
+    if not runs:
+        return LinesSource(list({path.resolve(): path for path in paths}.values()), wishes)
+    if other := next((path for path in paths if path not in runs), None):
+        raise InputError(f"{runs[0]} is a run and {other} is not; export them one after the other")
+    run = load_runs(runs)
+    if run.recording:
+        raise InputError(f"{runs[0]} was written by Critique Evals, which keeps no prompt and no witness")
+    if not run.finished:
+        notify("The run is incomplete; this is what it has so far.")
+    return RunSource(run, wishes)
+
+
+def _counts(kind: Format, selection: Selection, test: int | None) -> Exported:
+    examples, left_out = selection.examples, selection.left_out
+    if kind == "sft":
+        taught = [example.replies["completion"] for example in examples]
+    else:  # an answer counts once, however many pairs it wins
+        taught = [text for _, text in {(each.question, each.replies["chosen"]) for each in examples}]
+    return Exported(
+        format=kind,
+        unit=selection.unit,
+        read=selection.read,
+        kept=selection.read - left_out.total(),
+        left_out={reason.name: left_out[reason] for reason in Reason if left_out[reason]},
+        written=len(examples),
+        train=len(examples) - (test or 0),
+        test=test,
+        by_channel=_tally(examples, "channel"),
+        by_evidence=_tally(examples, "evidence"),
+        distinct=distinct_shares(taught, (2, 3, 4)),
+    )
+
+
+def _tally(examples: Sequence[Example], column: str) -> dict[str, int]:
+    return dict(Counter(each.about[column] for each in examples if column in each.about).most_common())

@@ -1,0 +1,119 @@
+"""Training data from judged lines of any text."""
+
+from collections import Counter
+from collections.abc import Hashable, Iterator, Sequence
+from fractions import Fraction
+from pathlib import Path
+from typing import NamedTuple
+
+from critique.critics.protocol import Answer
+from critique.critics.styles.subject import TEXT, Subject
+from critique.export.composite import composite
+from critique.export.examples import Example, Reason, Selection, Wishes
+from critique.export.lines import JudgedFile, Line
+from critique.export.preferences import Question, preferences
+from critique.export.prompts import Prompter, prompter
+from critique.export.restated import restated
+from critique.export.sft import Critique, Votes, select
+from critique.providers.protocol import Prompt
+from critique.records import Verdict
+from critique.tables import as_text
+
+_TELLING_WORDS = 8
+"""A shorter answer, such as "Yes", is no sign that two questions are kin."""
+
+
+class _Exchange(NamedTuple):
+    style: str
+    prompt: Prompt
+    reply: str
+    verdict: Verdict
+    flagged: bool
+    origin: str
+
+
+class LinesSource:
+    def __init__(self, paths: Sequence[Path], wishes: Wishes) -> None:
+        self._wishes = wishes
+        self._lines = [line for path in paths for line in JudgedFile(path).lines()]
+        self._prompters: dict[str, Prompter | None] = {}
+        self.critics = list(dict.fromkeys(line.critic for line in self._lines))
+
+    def sft(self) -> Selection:
+        votes = Votes()
+        examples, left_out = select(
+            (self._critique(line, votes) for line in self._lines), votes, self._wishes
+        )
+        return Selection("line", len(self._lines), examples, left_out, self._ties())
+
+    def dpo(self) -> Selection:
+        questions: dict[str, Question] = {}
+        unscored: Counter[Reason] = Counter()
+        for line in self._lines:
+            if not self._wishes.wants(line.critic):
+                unscored[Reason.other_critic] += 1
+            elif line.fields["error"]:
+                unscored[Reason.no_answer] += 1
+            elif (score := _composite(line)) is None:
+                unscored[Reason.malformed_feedback] += 1
+            else:
+                if (text := line.question) not in questions:
+                    questions[text] = Question(text, Prompt("", text))
+                answer = questions[text].answer(line.item.id, line.item.output)
+                answer.records += 1
+                answer.composites.append(score)
+                answer.may_win &= not line.fields["failed_checks"]
+        examples, left_out = preferences(questions.values(), self._wishes)
+        return Selection("line", len(self._lines), examples, unscored + left_out, self._ties())
+
+    def _critique(self, line: Line, votes: Votes) -> Critique | Reason:
+        item, question = line.item, line.question
+        found = Reason.no_answer if line.fields["error"] else self._exchange(line)
+        if verdict := line.verdict or (None if isinstance(found, Reason) else found.verdict):
+            votes.add((question, item.output), (line.critic, as_text(line.fields["style"])), verdict)
+        if not self._wishes.wants(line.critic):
+            return Reason.other_critic
+        if isinstance(found, Reason):
+            return found
+        if found.flagged or line.fields["flags"]:
+            return Reason.flagged
+        if line.fields["failed_checks"]:
+            return Reason.failed_check
+        verdict = verdict or found.verdict
+        about = {"id": item.id, "critic": line.critic, "style": found.style, "verdict": verdict}
+        about |= {"channel": "text", "evidence": "none", "origin": found.origin}
+        example = Example(question, found.prompt, {"completion": found.reply.strip()}, about)
+        return Critique(example, (question, item.output), item.output, verdict)
+
+    def _exchange(self, line: Line) -> _Exchange | Reason:
+        subject = Subject.of_text(line.item.instruction, line.item.input, line.item.output)
+        if not (call := line.file.call_behind(line)):
+            if isinstance(found := restated(line.fields, subject), Reason):
+                return found
+            style, answer = found
+            name, prompt, origin = style.options.style, style.template.filled(**subject.values), "line"
+        else:
+            header, review = call
+            if header.run_id not in self._prompters:
+                self._prompters[header.run_id] = prompter(header.critic, TEXT)
+            if not (prompt_for := self._prompters[header.run_id]):
+                return Reason.no_prompt
+            answer = Answer(review.reply, review.verdict, assessment=review.assessment)
+            name, prompt, origin = header.critic.style, prompt_for(subject, review.assessment), "journal"
+        if not answer.verdict:
+            return Reason.no_answer
+        flagged = bool(answer.assessment and answer.assessment.flags)
+        return _Exchange(str(name), prompt, answer.reply.text, answer.verdict, flagged, origin)
+
+    def _ties(self) -> Iterator[tuple[str, Hashable]]:
+        for line in self._lines:
+            if len(words := line.item.output.split()) >= _TELLING_WORDS:
+                yield line.question, " ".join(words)
+
+
+def _composite(line: Line) -> Fraction | None:
+    scores, rubric = line.fields["scores"], line.fields["rubric"]
+    if scores is None and isinstance(rubric, list):
+        by_place = {n: each.get("score") if isinstance(each, dict) else None for n, each in enumerate(rubric)}
+        return composite(by_place, line.fields["scale"] or "0-5")
+    return composite(scores, line.fields["scale"])

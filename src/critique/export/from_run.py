@@ -1,0 +1,108 @@
+"""Training data from a run on SQL."""
+
+from collections.abc import Hashable, Iterator
+from functools import partial
+
+from critique.analysis.clusters import clusters
+from critique.coders import model as coder
+from critique.critics import verdict
+from critique.critics.protocol import Brief
+from critique.critics.styles.subject import SQL, Subject
+from critique.export.composite import assessed_composite
+from critique.export.evidence import borne_out, known
+from critique.export.examples import Example, Reason, Selection, Wishes
+from critique.export.preferences import Pair, Question, preferences
+from critique.export.prompts import plain_prompt, prompter
+from critique.export.sft import Critique, Votes, select
+from critique.records import Item, Repair, Run
+
+
+class RunSource:
+    def __init__(self, run: Run, wishes: Wishes) -> None:
+        self._run, self._wishes = run, wishes
+        self._cases = {case.name: case for case in run.header.cases}
+        self._schemas = {schema.name: schema for schema in run.header.schemas}
+        # A journal is in the order in which the replies happened to come.
+        ordered = sorted(run.items, key=lambda item: (item.testcase, item.coder, item.iteration, item.id))
+        self._items = {item.id: item for item in ordered}
+        places = {key: n for n, key in enumerate(self._items)}
+        self._reviews = sorted(run.reviews, key=lambda review: (places[review.item_id], review.key))
+        self.critics = [critic.name for critic in run.header.critics]
+
+    def sft(self) -> Selection:
+        votes = Votes()
+        examples, left_out = select(self._critiques(votes), votes, self._wishes)
+        return Selection("review", len(self._reviews), examples, left_out, self._ties())
+
+    def dpo(self) -> Selection:
+        questions: dict[tuple[str, str], Question] = {}
+        answers = {}
+        for item in self._items.values():
+            schema, task, _ = self._brief(item)
+            if not (question := questions.get((schema.name, task))):
+                prompt = coder.task_prompt(schema, task)
+                question = questions[schema.name, task] = Question(task, prompt)
+            answers[item.id] = answer = question.answer(item.id, coder.as_answer(item.sql))
+            answer.records += 1
+            if truth := known(item, self._cases[item.testcase]):
+                answer.may_win &= truth.right
+                answer.may_lose &= not truth.right
+            if item.corruption and item.original_standing == "matches":
+                original = question.answer(f"{item.id}:original", coder.as_answer(item.original))
+                question.proven.append(Pair(original, answer, "witness"))
+            elif item.corruption:
+                answer.unused = Reason.original_not_matching
+        for review in self._reviews:
+            if (
+                self._wishes.wants(review.critic)
+                and (score := assessed_composite(review.assessment)) is not None
+            ):
+                answers[review.item_id].composites.append(score)
+        examples, left_out = preferences(questions.values(), self._wishes)
+        return Selection("item", len(self._items), examples, left_out, self._ties())
+
+    def _critiques(self, votes: Votes) -> Iterator[Critique | Reason]:
+        critics = {critic.name: critic for critic in self._run.header.critics}
+        prompters = {
+            name: partial(plain_prompt, verdict.PROMPT) if critic.baseline else prompter(critic, SQL)
+            for name, critic in critics.items()
+        }
+        repairs = {one.review_key: one for one in self._run.sequels if isinstance(one, Repair)}
+        for review in self._reviews:
+            critic, item = critics[review.critic], self._items[review.item_id]
+            case = self._cases[item.testcase]
+            unasked = critic.baseline and not self._wishes.baselines
+            if review.verdict and not unasked:
+                votes.add(item.id, critic.name, review.verdict)
+            if not self._wishes.wants(critic.name):
+                yield Reason.other_critic
+            elif unasked:
+                yield Reason.baseline
+            elif not review.verdict:
+                yield Reason.no_answer
+            elif not (prompt_for := prompters[critic.name]):
+                yield Reason.no_prompt
+            elif review.assessment and review.assessment.flags:
+                yield Reason.flagged
+            elif isinstance(truth := borne_out(review, item, case, repairs.get(review.key)), Reason):
+                yield truth
+            else:
+                brief = self._brief(item)
+                about = {"id": item.id, "testcase": item.testcase, "critic": critic.name}
+                about |= {"style": critic.style or "verdict", "verdict": review.verdict}
+                about |= {"channel": truth.channel, "evidence": truth.evidence}
+                prompt = prompt_for(Subject.of_query(brief), review.assessment)
+                example = Example(brief.task, prompt, {"completion": review.reply.text.strip()}, about)
+                yield Critique(example, item.id, item.sql, review.verdict)
+
+    def _brief(self, item: Item) -> Brief:
+        case = self._cases[item.testcase]
+        return Brief(self._schemas[case.schema_name], case.task, item.sql)
+
+    def _ties(self) -> Iterator[tuple[str, Hashable]]:
+        """Tasks are kin if they share a query, with its mutants and rewrites, or have one reference."""
+        for key, cluster in clusters(self._run).items():
+            yield self._cases[self._items[key].testcase].task, cluster
+        for case in self._cases.values():
+            if case.reference:
+                yield case.task, (case.schema_name, "".join(case.reference.split()).rstrip(";"))
