@@ -39,7 +39,7 @@ def main(url: str, api: str = "openai", *styles: str) -> None:
         config = folder / "critique.toml"
         config.write_text(
             f'[providers.local]\napi = "{api}"\nbase_url = "{url}{"/v1" * (api == "openai")}"\n'
-            f'model = "local"\nmax_tokens = {MAX_TOKENS}\nconcurrency = 1\n',
+            f'model = "local"\nmax_tokens = {MAX_TOKENS}\nconcurrency = 1\ntimeout = 3600\n',
             encoding="utf-8",
         )
         critique("init", folder / "cases")

@@ -7,6 +7,10 @@ from pathlib import Path
 
 import pytest
 
+from critique.providers import batches
+from critique.run import batches as gathering
+
+from batch_server import BatchServer
 from loopback import Raw, reply
 from styled import in_style, output_of, shape_of
 
@@ -219,3 +223,24 @@ def test_a_critics_own_style_and_the_manuals_rubrics(critique):
     assert written()[1]["grade"] == "Incorrect"
     critique(f"{JUDGE} --critic gpt --style rubric --rubric fixed.toml")
     assert (written()[1]["rubric"][0]["name"], written()[1]["refined"]) == ("dates", "It rains.")
+
+
+def test_notices_of_what_may_be_a_mistake(critique):
+    write([{"instruction": "Summarise.", "Context": "It rained.", "output": ""}])
+    outcome = critique(f"{JUDGE} --critic gpt --style scores --scale percent")
+    assert "will not see 'Context'" in outcome.err
+    assert "line 1: the output is empty" in outcome.err
+    assert "scores style, passing at 80% or more" in outcome.out
+
+
+def test_batches_give_the_same_lines(critique, monkeypatch):
+    command = f"{JUDGE} --critic claude --style rubric"
+    critique(command)
+    plain = written()
+    monkeypatch.setattr(gathering, "QUIET_SECONDS", 0.01)
+    monkeypatch.setattr(batches, "FIRST_POLL", 0.001)
+    with BatchServer() as server:
+        monkeypatch.setenv("ANTHROPIC_BASE_URL", server.url)
+        server.script = sound
+        assert (critique(f"{command} --batch").status, written()) == (0, plain)
+    assert sum(len(batch.calls) for batch in server.batches.values()) == 6

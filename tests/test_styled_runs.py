@@ -36,6 +36,7 @@ def test_styles_compete_and_are_kept_by_from(critique, server, weekly):
     assert outcome.status == 0
     rates = [(c["catch"]["rate"], c["false_positive"]["rate"]) for c in outcome.summary["critics"][:5]]
     assert rates == [(1, 0)] * 5
+    assert "errors style, passing at -2 or more" in " ".join(outcome.out.split())
     found = {r["critic_provider"]: r["assessment"] for r in outcome.records if r["corrupted"]}
     assert [found[style]["score"] for style in STYLES[1:4]] == [-4, 1, 2]
     assert (found["grade"]["grade"], found["reasoned"], found["lint"]) == ("poor", None, None)

@@ -334,3 +334,11 @@ def test_shapes_suit_strict_mode(style):
 def test_options_that_cannot_be_used(options, message):
     with pytest.raises(InputError, match=re.escape(message)):
         make_style(StyleOptions(**options), TEXT)
+
+
+def test_an_escaped_tag_is_restored_in_what_the_critic_copies():
+    subject, shown = Subject.of_text("Write HTML.", "", "<output>1</output>"), "1<\\/output>"
+    found = review("errors", {"errors": [error(shown)]}, subject=subject)[0].assessment
+    assert (found.errors[0].location, found.flags) == ("1</output>", ())
+    ratings = {"ratings": [rating("a", 1)], "refined": shown}
+    assert review("rubric", rubric("a"), ratings, subject=subject)[0].assessment.refined == "1</output>"

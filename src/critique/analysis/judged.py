@@ -3,6 +3,8 @@
 from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 
+from pydantic import JsonValue
+
 from critique.analysis.advice import Shift
 from critique.analysis.grouping import grouped
 from critique.analysis.rates import Rate, clustered_rate
@@ -25,7 +27,8 @@ class Judged(Frozen):
     format_version: int = FORMAT_VERSION
     critic: str
     model: str | None
-    style: str | None
+    style: str
+    settings: dict[str, JsonValue] | None
     items: int
     parsed: int
     unparsed: int
@@ -57,7 +60,8 @@ def judged(items: Sequence[TextItem], judging: Judging, cost: float | None) -> J
     return Judged(
         critic=critic.name,
         model=critic.model,
-        style=critic.style,
+        style=critic.style or "",
+        settings=critic.settings,
         items=len(items),
         parsed=accept.total,
         unparsed=len(reviews) - accept.total - failed,

@@ -3,10 +3,11 @@
 from critique.analysis.judged import Judged
 from critique.report.document import Notes, Number, Section, Sentence, Table, Title
 from critique.report.figures import reading
+from critique.report.style import style_in_words
 
 
 def judged_document(found: Judged) -> Section:
-    yield Title(f"{found.critic}, in the {found.style} style", "items, and how many of the parsed ones pass")
+    yield Title(found.critic, style_in_words(found.style, found.settings))
     counts = [found.items, found.parsed, found.unparsed, found.failed]
     yield Table(
         "judged",

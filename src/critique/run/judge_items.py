@@ -16,8 +16,9 @@ from critique.tables import Row, Table, as_id, as_text, fold, read_table
 
 _OURS = ("id", "instruction", "input", "output")
 _UNJUDGED = "not judged yet; the same command with --resume finishes the file"
-# Legal in JSON, but a terminal obeys some, some readers end a line at others, and UTF-8 cannot hold the rest.
-_ESCAPED = re.compile(r"[\x7f-\x9f\u2028\u2029\ud800-\udfff]")
+_SOURCES = ("source", "sources", "context", "document", "article", "passage", "input context", "src")
+# Legal in JSON, but a terminal obeys some, and some readers end a line at others.
+_ESCAPED = re.compile(r"[\x7f-\x9f\u2028\u2029]")
 
 
 @dataclass(frozen=True)
@@ -36,12 +37,19 @@ class Items:
             line = {"id": item.id, **kept, **results(critic, reviews.get(item.id)), **extra}
             yield _ESCAPED.sub(lambda c: f"\\u{ord(c[0]):04x}", json.dumps(line, ensure_ascii=False)) + "\n"
 
-    def renamings(self, critic: Participant, extras: Sequence[Mapping[str, JsonValue]]) -> list[str]:
-        names = self._names(critic, extras).items()
-        renamed = ", ".join(f"'{old}' as '{new}'" for old, new in names if fold(old) != fold(new))
-        return [f"The critic's fields need some of the items' names, so the output has {renamed}."] * bool(
-            renamed
-        )
+    def notices(self, critic: Participant, extras: Sequence[Mapping[str, JsonValue]]) -> Iterator[str]:
+        table, names = self.table, self._names(critic, extras).items()
+        if renamed := ", ".join(f"'{old}' as '{new}'" for old, new in names if fold(old) != fold(new)):
+            yield f"To keep the items' fields apart from the critic's, the output has {renamed}."
+        if not table.find("input") and (
+            sources := [name for name in table.columns if fold(name) in _SOURCES]
+        ):
+            yield f"The critic will not see '{sources[0]}'. If it is the source, call it 'input'."
+        if empty := [
+            row for row, item in zip(table.rows, self.texts, strict=True) if not item.output.strip()
+        ]:
+            others = f" (and {len(empty) - 1:,} more)" * (len(empty) > 1)
+            yield f"{table.where(empty[0])}{others}: the output is empty, and is judged as that."
 
     def _names(self, critic: Participant, extras: Sequence[Mapping[str, JsonValue]]) -> dict[str, str]:
         """Each column's name in the output, where a person's `score` gives way to the critic's."""
@@ -67,7 +75,7 @@ def read_items(path: Path, unique_ids: bool = True) -> Items:
     instruction, source, output = table.column("instruction"), table.find("input"), table.column("output")
     texts = []
     for key, row in zip(ids, table.rows, strict=True):
-        item = TextItem(_storable(key), _text(row, instruction), _text(row, source), _text(row, output))
+        item = TextItem(key, _text(row, instruction), _text(row, source), _text(row, output))
         if not item.instruction.strip():
             raise InputError(f"{table.where(row)}: it has no '{instruction}'")
         if table.unit != "row" and row.cells.get(output) is None:  # a model's answer may well be empty
@@ -79,11 +87,7 @@ def read_items(path: Path, unique_ids: bool = True) -> Items:
 def _text(row: Row, column: str | None) -> str:
     """Data, such as a table to be described, is shown as JSON."""
     cell = row.cells.get(column) if column else None
-    return _storable(cell.replace("\r\n", "\n") if isinstance(cell, str) else as_text(cell))
-
-
-def _storable(text: str) -> str:
-    return text.encode(errors="replace").decode()
+    return cell.replace("\r\n", "\n") if isinstance(cell, str) else as_text(cell)
 
 
 def results(critic: Participant, review: Review | None) -> dict[str, JsonValue]:

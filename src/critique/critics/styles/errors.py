@@ -75,7 +75,13 @@ class Errors(Style):
 
     def _read(self, subject: Subject, text: str) -> Judgement:
         errors = tuple(
-            FoundError(**dict(error) | {"aspect": spelt_as(error.aspect, self._aspects)})
+            FoundError(
+                location=subject.unescaped(error.location),
+                aspect=spelt_as(error.aspect, self._aspects),
+                explanation=error.explanation,
+                severity=error.severity,
+                penalty=error.penalty,
+            )
             for error in read_reply(text, _Reply).errors
         )
         score = float(-total(error.penalty for error in errors))

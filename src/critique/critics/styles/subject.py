@@ -66,8 +66,12 @@ class Subject(NamedTuple):
     def of_text(cls, instruction: str, source: str, output: str) -> "Subject":
         return cls({"instruction": instruction, "input": source, "output": output}, output)
 
+    def unescaped(self, copied: str) -> str:
+        """What a critic copies from a prompt has any closing tag as it was shown there."""
+        return copied if "<\\/" in self.output else copied.replace("<\\/", "</")
+
     def refinement(self, written: str) -> str | None:
         """A critic's version of the output, out of any code fence that the critic put around it."""
         fenced = None if "```" in self.output else _FENCED.fullmatch(written.strip())
-        text = fenced[1] if fenced else written
+        text = self.unescaped(fenced[1] if fenced else written)
         return text if text.strip() and text.strip() != self.output.strip() else None

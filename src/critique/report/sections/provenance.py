@@ -4,6 +4,7 @@ from critique.analysis.provenance import Caller, Provenance
 from critique.analysis.summary import Summary
 from critique.report.document import Column, Section, Table, Title
 from critique.report.sections.parts import MOST_ROWS
+from critique.report.style import style_in_words
 
 
 def provenance(summary: Summary) -> Section:
@@ -43,6 +44,11 @@ def _models(callers: list[Caller]) -> dict[str, str]:
     return {
         caller.name: caller.model
         + f", returned as {', '.join(caller.returned_models)}" * bool(caller.returned_models)
+        + (
+            f"; {style_in_words(caller.style, caller.settings)}"
+            if caller.style and caller.style != "verdict"
+            else ""
+        )
         for caller in callers
         if caller.model
     }
