@@ -32,7 +32,7 @@ def aim(mutant: str, edits: Sequence[Edit], quotes: Iterable[str]) -> Aim:
     """
     text = _squeezed(mutant)
     quoted = {n for quote in set(quotes) for place in _places(text, quote) for n in place}
-    edited = {n for start, end in _spans(edits) for n in _touched(text, start, end)}
+    edited = {n for start, end in mutant_spans(edits) for n in _touched(text, start, end)}
     rest = text.code - edited
     if not quoted:
         return "not_found"
@@ -60,7 +60,7 @@ def _squeezed(sql: str) -> _Text:
     return _Text(sql, "".join(sql.split()), offsets, code)
 
 
-def _spans(edits: Sequence[Edit]) -> Iterator[tuple[int, int]]:
+def mutant_spans(edits: Sequence[Edit]) -> Iterator[tuple[int, int]]:
     """Where each edit's new text stands in the mutant. An edit's own offsets are the original's."""
     growth = 0
     for edit in sorted(edits, key=lambda edit: (edit.start, edit.end)):

@@ -4,6 +4,7 @@ from critique.analysis.summary import Summary
 from critique.report.document import Block
 from critique.report.sections import (
     advice,
+    answer,
     cases,
     consistency,
     diversity,
@@ -16,6 +17,7 @@ from critique.report.sections import (
 
 _SECTIONS = (
     overview.heading,
+    answer.answer,
     consistency.disagreement,
     consistency.coder_inconsistency,
     consistency.critic_inconsistency,

@@ -12,6 +12,7 @@ from critique.report.figures import NO_DATA, reading
 
 MOST_ROWS = 20
 """Of a table that grows with the cases or with the pairs of critics, in a terminal."""
+AT_CEILING = "Every critic is at the ceiling: these bugs are too easy to rank them."
 
 
 def by_critic(

@@ -5,7 +5,7 @@ from critique.analysis.rates import Rate
 from critique.analysis.summary import CriticSummary, Summary
 from critique.records import GROUND_TRUTH, LABELLED
 from critique.report.document import Cell, Column, Notes, Section, Sentence, Table, Title
-from critique.report.sections.parts import by_critic, labelled, met
+from critique.report.sections.parts import AT_CEILING, by_critic, labelled, met
 
 _MOST_MISSED = 3
 _EFFECTS = {"wrong_result": "bug runs, wrong rows", "error": "bug fails to run"}
@@ -62,7 +62,7 @@ def proven_bugs(summary: Summary) -> Section:
         if len(critic.catch_by_operator) > 1 and (missed := _most_missed(critic)):
             yield Sentence(f"{critic.critic} missed most: {missed}", "quiet")
     if summary.at_ceiling:
-        yield Sentence("Every critic is at the ceiling: these bugs are too easy to rank them.", "warning")
+        yield Sentence(AT_CEILING, "warning")
 
 
 def _circumstances(critic: CriticSummary) -> dict[str, Rate]:

@@ -1,0 +1,113 @@
+"""Each item's story: the task, the bug, its proof, and what every critic made of it."""
+
+from dataclasses import dataclass
+from typing import Literal, get_args
+
+from critique.analysis.grouping import grouped
+from critique.records import Item, Recheck, Repair, Review, Revision, Run, Sequel, Verdict
+from critique.report.diff import Line, diff
+
+Outcome = Literal["missed", "false alarm", "caught", "rightly accepted", "unlabelled", "no answer"]
+"""`caught` and `missed` add up to a summary's `catch` and `natural_catch`, and the two on correct items to
+its `false_positive`. `no answer` is its `failed` and `unparsed`."""
+OUTCOMES: tuple[Outcome, ...] = get_args(Outcome)
+MISTAKES: tuple[Outcome, ...] = ("missed", "false alarm")
+
+_OUTCOMES: dict[tuple[str, Verdict], Outcome] = {
+    ("buggy", "UNSATISFACTORY"): "caught",
+    ("buggy", "SATISFACTORY"): "missed",
+    ("correct", "UNSATISFACTORY"): "false alarm",
+    ("correct", "SATISFACTORY"): "rightly accepted",
+}
+_LABELS = {
+    "witness": "a proven bug",
+    "unproven": "an edit that no witness proves to be a bug",
+    "reference": "correct: the reference",
+    "gold": "correct: an imported gold query",
+    "rewrite": "correct: a rewrite of the reference",
+}
+_STANDINGS = {
+    "matches": "matches the reference",
+    "differs": "differs from the reference",
+    "fails": "fails on some data",
+    "unchecked": "was not compared with the reference",
+}
+
+
+@dataclass(frozen=True)
+class Opinion:
+    """One review, and what came of it."""
+
+    review: Review
+    outcome: Outcome
+    repair: Repair | None = None
+    rounds: tuple[tuple[Revision, Recheck | None], ...] = ()
+    """Those of `--revise`, in order."""
+
+    @property
+    def words(self) -> str:
+        """The critic's reason, or all its reply if no reason could be read. `review.error` is apart."""
+        return (self.review.reason or self.review.reply.text).strip()
+
+
+@dataclass(frozen=True)
+class Story:
+    """What takes time is worked out when it is asked for. The proof is `report.witness`'s to lay out."""
+
+    item: Item
+    task: str
+    opinions: tuple[Opinion, ...]
+    """In the order of the run's critics, and then of their repeats."""
+
+    @property
+    def kind(self) -> str | None:
+        """The kind of its bug, as a summary's `catch_by_kind` has it."""
+        return self.item.corruption.kind if self.item.corruption else None
+
+    @property
+    def known(self) -> str:
+        """What is known of the query, in words."""
+        item, standing = self.item, _STANDINGS[self.item.original_standing]
+        if item.label_source == "dataset":
+            errors = f" ({', '.join(item.errors)})" * bool(item.errors)
+            return f"labelled {'wrong' if item.label == 'buggy' else 'right'}{errors}, with no witness"
+        if item.label_source is None:
+            return f"unlabelled: {'the twin of a mutant' if item.twin else 'a query'} that {standing}"
+        return _LABELS[item.label_source] + f", in a query that {standing}" * bool(item.corruption)
+
+    @property
+    def diff(self) -> list[Line]:
+        """The whole query. One that was not edited has no `-` or `+`."""
+        item = self.item
+        edits = item.corruption.edits if item.corruption else ()
+        return diff(item.original if item.seeded and item.original else item.sql, item.sql, edits)
+
+
+def outcome(item: Item, review: Review) -> Outcome:
+    return _OUTCOMES.get((item.label, review.verdict), "unlabelled") if review.verdict else "no answer"
+
+
+def stories(run: Run) -> list[Story]:
+    """One for each item, by case, coder and iteration. The run must not be loaded with `figures_only`."""
+    tasks = {case.name: case.task for case in run.header.cases}
+    order = {critic.name: n for n, critic in enumerate(run.header.critics)}
+    reviews = grouped((r.item_id, r) for r in sorted(run.reviews, key=lambda r: (order[r.critic], r.repeat)))
+    sequels = grouped((sequel.review_key, sequel) for sequel in run.sequels)
+    return [
+        Story(
+            item,
+            tasks[item.testcase],
+            tuple(_opinion(item, review, sequels.get(review.key, [])) for review in reviews[item.id]),
+        )
+        for item in sorted(run.items, key=lambda item: (item.place, item.id))
+    ]
+
+
+def _opinion(item: Item, review: Review, sequels: list[Sequel]) -> Opinion:
+    if not sequels:
+        return Opinion(review, outcome(item, review))
+    repair = next((sequel for sequel in sequels if isinstance(sequel, Repair)), None)
+    revisions = {sequel.round: sequel for sequel in sequels if isinstance(sequel, Revision)}
+    rechecks = {sequel.round: sequel for sequel in sequels if isinstance(sequel, Recheck)}
+    rounds = tuple((revisions[n], rechecks.get(n)) for n in sorted(revisions))
+    return Opinion(review, outcome(item, review), repair, rounds)

@@ -1,0 +1,104 @@
+"""The answer that leads a report, and each item's story."""
+
+from collections import Counter
+from dataclasses import replace
+from random import Random
+
+import pytest
+
+from critique.analysis.summarise import summarise
+from critique.records import GROUND_TRUTH, Edit, Reply
+from critique.report.diff import diff
+from critique.report.document import Sentence
+from critique.report.sections.answer import answer
+from critique.report.story import stories
+
+from simulated import simulate
+
+PERFECT, GOOD, POOR, STAMP = (1 - 1e-9, 1e-9), (0.9, 0.05), (0.5, 0.3), (1e-9, 1e-9)
+
+
+def run_of(critics, queries=40, correct=True, buggy=True):
+    """`critics` has each one's true catch rate and false-positive rate."""
+    rates = {("x", name): catch for name, (catch, _) in critics.items() if buggy}
+    rates |= {(GROUND_TRUTH, name): alarms for name, (_, alarms) in critics.items() if correct}
+    return simulate(Random(1), rates, queries)
+
+
+def unanswered(run, critic, every=1, failure="error"):
+    silent = {"verdict": None, "error": "no", "reply": Reply(failure=failure)}
+    mine = [review for review in run.reviews if review.critic == critic][::every]
+    return replace(run, reviews=[r.model_copy(update=silent) if r in mine else r for r in run.reviews])
+
+
+def said(run):
+    return [block.text for block in answer(summarise(run)) if isinstance(block, Sentence)]
+
+
+@pytest.mark.parametrize(
+    ("run", "first", "later"),
+    [
+        (run_of({"b": POOR, "a": GOOD}), "Use a.", "lead over b is significant; in points, caught +"),
+        (run_of({"a": GOOD, "b": POOR}), "Use a.", "false positives -"),
+        (run_of({"a": GOOD, "b": POOR}, 4), "No clear choice: a leads, but", "where chance is 50%"),
+        (run_of(dict.fromkeys("abc", PERFECT)), "No clear choice: a, b and c are level.", "at the ceiling"),
+        (run_of({"a": STAMP, "b": STAMP}), "No critic did better than chance.", "a none caught"),
+        (run_of({"a": STAMP}), "a did no better than chance.", "0% of bugs (0/40 [0-9])"),
+        (run_of({"a": GOOD}), "a beats chance; there is no other critic", "a unknown"),
+        (run_of({"a": PERFECT}, 1), "a is not yet shown to beat chance", "(1/1 [2-100])"),
+        (run_of({"a": GOOD, "b": POOR}, correct=False), "a catches the most", "rejecting everything"),
+        (run_of({"a": GOOD}, buggy=False), "This run cannot say", "it has none"),
+        (unanswered(run_of({"a": GOOD}), "a"), "This run cannot say", "no critic gave a verdict"),
+        (run_of({"lint": GOOD, "dryrun": POOR}), "lint is the best of the baselines.", "Only baselines"),
+        (run_of({"lint": GOOD, "a": POOR}), "Use lint, a baseline that calls no model.", "lead over a"),
+        (unanswered(run_of({"a": GOOD, "b": POOR}), "a", 9), "a leads so far", "no verdict in 9 reviews"),
+        (unanswered(run_of({"a": GOOD, "b": POOR}), "b"), "a beats chance", "for want of verdicts: b."),
+    ],
+)
+def test_the_answer_claims_no_more_than_the_run_shows(run, first, later):
+    sentences = said(run)
+    assert sentences[0].startswith(first)
+    assert later in " ".join(sentences)
+
+
+def test_the_stories_outcomes_add_up_to_the_summarys_counts():
+    run = unanswered(unanswered(run_of({"a": GOOD, "b": POOR}), "a", 7), "b", 5, failure=None)
+    unlabelled = {"label": "unknown", "label_source": None, "corruption": None}
+    natural = {"label_source": "dataset", "corruption": None}
+    changes = {0: unlabelled, 2: natural, 4: natural, 5: natural}
+    run = replace(run, items=[item.model_copy(update=changes.get(n)) for n, item in enumerate(run.items)])
+    told = Counter((o.review.critic, o.outcome) for story in stories(run) for o in story.opinions)
+    assert told.total() == len(run.reviews)
+    for critic in summarise(run).critics:
+        bugs, correct = (critic.catch, critic.natural_catch), critic.false_positive
+        assert {
+            outcome: count for (name, outcome), count in told.items() if name == critic.critic
+        } == +Counter(
+            {
+                "caught": sum(rate.hits for rate in bugs),
+                "missed": sum(rate.total - rate.hits for rate in bugs),
+                "false alarm": correct.hits,
+                "rightly accepted": correct.total - correct.hits,
+                "unlabelled": sum(rate.total for rate in critic.reject_own.values()),
+                "no answer": critic.failed + critic.unparsed,
+            }
+        )
+
+
+@pytest.mark.parametrize(
+    ("original", "changes", "expected"),
+    [
+        ("a\r\nb c\r\nd", [("c", "x y")], [" a", "-b [c]", "+b [x y]", " d"]),
+        ("a\nb\nc", [("\nb", "")], [" a", "-[b]", " c"]),
+        ("a b\nc", [("a", "xx\ny"), ("c", "z")], ["-[a] b", "-[c]", "+[xx]", "+[y] b", "+[z]"]),
+        ("é\n\nb", [], [" é", " ", " b"]),
+    ],
+)
+def test_a_diff_marks_each_edit_on_both_sides(original, changes, expected):
+    edits, mutant = [], original
+    for before, after in changes:
+        start = original.index(before)
+        edits.append(Edit(start=start, end=start + len(before), before=before, after=after))
+        mutant = mutant.replace(before, after)
+    lines = diff(original, mutant, edits)
+    assert [n.sign + "".join(f"[{t}]" if mark else t for t, mark in n.pieces) for n in lines] == expected
