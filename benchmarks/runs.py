@@ -12,14 +12,18 @@ import time
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import count
 from pathlib import Path
 from statistics import median
 
 from critique.cases import Suite
 
 from harness import critique, heading, row, timed
+
+# isort: split
+from batch_server import BatchServer
 from loopback import KEYS
-from scripts import counts
+from scripts import by_text, counts
 from timed_server import log, timed_server
 
 CASE = "gt_weekly_success"
@@ -106,6 +110,10 @@ def start() -> None:
         row(name, f"{took * 1000:.0f} ms", f"{took / seconds[0]:.2f}", ", ".join(heavy) or "none")
 
 
+def journal_size() -> int:
+    return sum(path.stat().st_size for path in Path("output/_runs").glob("*.jsonl"))
+
+
 def kills() -> None:
     options = f"-t {CASE} -n 10 --critic-n 25 --corrupt random --concurrency 8 --timeout 1".split()
     with serving(0.05):
@@ -113,9 +121,12 @@ def kills() -> None:
     chance, ages, faults, answers = random.Random(1), [], Counter(), 0
     command = [sys.executable, "-m", "critique", *options, "--resume"]
     with serving(0.05, failing=0.2) as url:
-        for _ in range(20):
+        for kill in range(20):
+            goal = journal_size() + chance.randrange(1, 25_000) if kill % 5 else 0
             with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
-                time.sleep(chance.uniform(0.2, 4))
+                while journal_size() < goal and process.poll() is None:
+                    time.sleep(0.01)
+                time.sleep(chance.uniform(0, 0.1 if goal else 3))  # one kill in five may come as it starts
                 assert process.poll() is None, "the run ended before it was killed"
                 killed = time.time()
                 process.kill()
@@ -148,6 +159,14 @@ def pieces() -> None:
     joined = json.loads(critique("report", "shards", "--format", "json").out)
     heading("Run", "Reviews", "Counts equal to the plain run's")
     row("Three shards", joined["reviews"], counts(joined) == counts(plain))
+    with BatchServer() as server:
+        point_at(server.url)
+        turns = count()
+        server.script = by_text(REFERENCE)
+        server.fate = lambda call, tries: "expired" if tries == 1 and next(turns) % 4 == 0 else None
+        batched = summary(*options, "--batch", "-o", "batched")
+    name = f"{len(server.batches)} batches, shuffled, with one entry in four expired"
+    row(name, batched["reviews"], counts(batched) == counts(plain))
 
 
 if __name__ == "__main__":
