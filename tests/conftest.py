@@ -59,7 +59,8 @@ def sandbox():
 @pytest.fixture
 def warm_sandbox(sandbox, monkeypatch):
     """Runs use the session's workers, where starting their own would take most of a test's time."""
-    monkeypatch.setattr("critique.run.measure.Sandbox", lambda: nullcontext(sandbox))
+    for module in ("measure", "dry_run"):
+        monkeypatch.setattr(f"critique.run.{module}.Sandbox", lambda: nullcontext(sandbox))
 
 
 @pytest.fixture

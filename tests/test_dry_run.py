@@ -9,6 +9,8 @@ from loopback import Raw
 from scripts import by_text
 from styled import in_style
 
+pytestmark = pytest.mark.usefixtures("warm_sandbox")
+
 CASE = "sql_basic_query"
 RUN = f"-t {CASE} --coder gpt --critic claude,lint -n 2 --corrupt swap_join_key --twins"
 
@@ -80,8 +82,9 @@ def test_styles_and_revisions_stay_within_the_bound(critique, server, suite):
     assert calls(ahead(critique, f"{command} --resume")) == [(0, 1), (2, 2 * 4)]
 
 
-def test_each_is_estimated_from_the_reference(critique):
-    options = f"-t {CASE} --corrupt each,join"
-    mutants = len(critique(f"corrupt {options} --json").lines)
-    ((expected, most),) = calls(ahead(critique, f"{options} --coder rewrite --critic gpt"))
+def test_each_is_estimated_from_the_reference(critique, server, suite):
+    command = f"-t {CASE} --corrupt each,order --coder gpt --critic claude"
+    _, (expected, most) = calls(ahead(critique, command))
+    server.script = by_text(suite.case(CASE).reference)
+    mutants = critique(command).summary["items"]["buggy"]
     assert 1 < expected == mutants < most
