@@ -15,11 +15,12 @@ from critique.records.judging import JudgeHeader, Judging, TextItem
 from critique.run.account import Account
 from critique.run.appender import Appender, writing
 from critique.run.calls import Calls, Record
-from critique.run.estimate import Forecast, Jobs, Span
+from critique.run.estimate import Forecast
 from critique.run.judge_journal import journal_path, read_judging
 from critique.run.judge_plan import JudgePlan, JudgeSettings, plan_judging
 from critique.run.lanes import open_lanes
 from critique.run.sending import sending
+from critique.run.sizing import Jobs, Span
 from critique.textfile import replacing
 
 Notify = Callable[[str], None]
