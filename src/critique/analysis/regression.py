@@ -9,7 +9,7 @@ from critique.analysis.clusters import clusters
 from critique.analysis.gate import MEASURES, Check, Gate, Measure, Outcome, answers, rejects
 from critique.analysis.pairing import Pair, caveats, obstacles, paired_critics
 from critique.analysis.permutation import Weighted, adjusted_p, collapse_p, sign_flip_test, step_down
-from critique.analysis.rates import Rate
+from critique.analysis.rates import Rate, share_interval
 from critique.records import Frozen, Item, Run
 
 FALSE_ALARMS = 0.035
@@ -46,6 +46,8 @@ class PairedCheck(Check):
     flips: tuple[Flip, ...]
     change: float | None = None
     """The mean over items of the new rate less the old."""
+    change_interval: tuple[float, float] | None = None
+    """95%, for this rate alone. Like the test, it takes the items as given, and each as one observation."""
     p_value: float | None = None
     """Adjusted for the gate's other tests."""
     smallest_change: float | None = None
@@ -117,10 +119,19 @@ def _tested(check: PairedCheck, pair: Pair, p: float, rivals: Sequence[Weighted]
             "outcome": outcome,
             "reason": f"the {MEASURES[pair.measure]} {moved}",
             "change": change,
+            "change_interval": _interval(change, pair),
             "p_value": p,
             "smallest_change": float(needed / check.items) if needed <= pair.room + 1e-9 else None,
         }
     )
+
+
+def _interval(change: float, pair: Pair) -> tuple[float, float]:
+    """A change runs from -1 to 1. Moved to run from 0 to 1, it takes a rate's interval."""
+    items = len(pair.wrong)
+    variance = max(float(sum(each**2 for each in pair.changes.values()) / items) - change**2, 0)
+    low, high = share_interval((change + 1) / 2, items, variance / 4)
+    return 2 * low - 1, 2 * high - 1
 
 
 def _collapse(net: float, pair: Pair, tests: int) -> float:

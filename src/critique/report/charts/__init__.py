@@ -1,0 +1,8 @@
+"""Charts of a summary, a gate or a calibration. They show figures, and compute none."""
+
+from critique.report.charts.calibration import calibration_charts
+from critique.report.charts.chart import Chart
+from critique.report.charts.gate import gate_charts
+from critique.report.charts.summary import summary_charts
+
+__all__ = ["Chart", "calibration_charts", "gate_charts", "summary_charts"]

@@ -1,0 +1,119 @@
+"""A figure one column wide that grows downwards. Places are in points from its top left corner."""
+
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from critique.report.charts.lettering import FONT, SIZE, spelt_out, wrapped
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+WIDTH = 234.0
+"""3.25 inches: a column of a paper. Across a phone, the text comes to about 10 pixels."""
+MARGIN = 2.0
+LEFT, RIGHT = MARGIN, WIDTH - MARGIN
+LINE = 8.6
+INK, PAPER, ACCENT, BAD = "#1a1a1a", "#ffffff", "#2b7bd0", "#d9541e"
+"""There is no grey, only ink at less than full strength, which works on a dark page too."""
+QUIET, FAINT = 0.72, 0.14
+
+STYLE = {
+    "font.family": [FONT, "sans-serif"],
+    "font.sans-serif": [FONT, "Helvetica", "Arial"],
+    "font.size": SIZE,
+    "text.parse_math": False,
+    "svg.fonttype": "none",
+    "svg.hashsalt": "critique",
+    "pdf.fonttype": 42,
+    "savefig.transparent": False,
+    "axes.facecolor": "none",
+    "axes.linewidth": 0.5,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.labelpad": 3,
+    "grid.alpha": FAINT,
+    "grid.linewidth": 0.5,
+    "lines.markeredgewidth": 0.9,
+    "lines.markersize": 4.5,
+    "lines.solid_capstyle": "butt",
+    **dict.fromkeys(("text.color", "axes.edgecolor", "axes.labelcolor", "grid.color"), INK),
+    **dict.fromkeys(("xtick.color", "ytick.color"), INK),
+    **dict.fromkeys(("xtick.major.size", "ytick.major.size", "xtick.major.pad", "ytick.major.pad"), 2),
+    **dict.fromkeys(("xtick.major.width", "ytick.major.width"), 0.5),
+}
+
+
+class Box(NamedTuple):
+    left: float
+    top: float
+    width: float
+    height: float
+
+
+def marker(baseline: bool, colour: str = ACCENT) -> dict[str, Any]:
+    """A filled circle, or for a baseline a hollow square."""
+    if baseline:
+        return {"marker": "s", "markerfacecolor": PAPER, "markeredgecolor": INK, "color": INK}
+    return {"marker": "o", "color": colour}
+
+
+class Canvas:
+    def __init__(self, embeds_font: bool) -> None:
+        from matplotlib.figure import Figure
+        from matplotlib.transforms import Affine2D, ScaledTranslation
+
+        self._figure = figure = Figure(dpi=72)
+        from_the_top = ScaledTranslation(0, 1, figure.transFigure)
+        self._points = Affine2D().scale(1 / 72, -1 / 72) + figure.dpi_scale_trans + from_the_top
+        self._axes: dict[Axes, Box] = {}
+        self._embeds_font = embeds_font
+        self.bottom = MARGIN
+        """Where the next part starts."""
+
+    def lines(self, text: str, width: float, bold: bool = False) -> list[str]:
+        """Any text from a user passes through here before it is drawn."""
+        return wrapped(spelt_out(text) if self._embeds_font else text, width, bold)
+
+    def text(self, x: float, y: float, text: str, **style: Any) -> None:
+        """One line, whose middle is at `y`."""
+        style = {"va": "baseline", "rotation_mode": "anchor", **style}
+        drop = 0 if style.get("rotation") else 0.36 * style.get("size", SIZE)
+        self._figure.text(x, y + drop, text, transform=self._points, **style)
+
+    def paragraph(self, x: float, top: float, lines: list[str], **style: Any) -> None:
+        for n, line in enumerate(lines):
+            self.text(x, top + (n + 0.5) * LINE, line, **style)
+
+    def heading(self, text: str) -> None:
+        lines = self.lines(text, RIGHT - LEFT, bold=True)
+        self.paragraph(LEFT, self.bottom, lines, weight="bold")
+        self.bottom += len(lines) * LINE + 2
+
+    def note(self, text: str) -> None:
+        lines = self.lines(text, RIGHT - LEFT)
+        self.paragraph(LEFT, self.bottom + 2, lines, alpha=QUIET)
+        self.bottom += len(lines) * LINE + 2
+
+    def line(self, xs: list[float], ys: list[float], **style: Any) -> None:
+        from matplotlib.lines import Line2D
+
+        self._figure.add_artist(Line2D(xs, ys, transform=self._points, **style))
+
+    def rectangle(self, box: Box, **style: Any) -> None:
+        from matplotlib.patches import Rectangle
+
+        corner = box.left, box.top
+        self._figure.add_artist(Rectangle(corner, box.width, box.height, transform=self._points, **style))
+
+    def axes(self, box: Box) -> "Axes":
+        axes = self._figure.add_axes((0, 0, 1, 1))
+        self._axes[axes] = box
+        return axes
+
+    def finished(self) -> "Figure":
+        height = self.bottom + MARGIN
+        self._figure.set_size_inches(WIDTH / 72, height / 72)
+        for axes, box in self._axes.items():
+            below = height - box.top - box.height
+            axes.set_position((box.left / WIDTH, below / height, box.width / WIDTH, box.height / height))
+        return self._figure

@@ -1,0 +1,82 @@
+"""Rows of figures with their intervals, on one axis. Each row's name and reading stand above its bar."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from critique.analysis.rates import Rate
+from critique.report.charts.canvas import ACCENT, BAD, FAINT, INK, LEFT, LINE, RIGHT, Box, Canvas, marker
+from critique.report.charts.lettering import width_of
+from critique.report.document import Number
+from critique.report.figures import reading
+
+_INSET = 10.0
+"""Leaves room for half of the label of a tick at the end."""
+_BAR = 9.5
+
+
+@dataclass(frozen=True)
+class Axis:
+    label: str
+    ticks: Mapping[float, str]
+    """From one end to the other."""
+
+    @property
+    def ends(self) -> tuple[float, float]:
+        return min(self.ticks), max(self.ticks)
+
+
+def share_axis(label: str) -> Axis:
+    return Axis(label, {n / 4: f"{n * 25}%" for n in range(5)})
+
+
+@dataclass(frozen=True)
+class Row:
+    label: str
+    figure: Rate | Number
+    baseline: bool = False
+    remark: str = ""
+    bad: bool = False
+    """It is drawn in another colour, so its remark must say why."""
+    limit: float | None = None
+
+    @property
+    def value(self) -> float | None:
+        return self.figure.rate if isinstance(self.figure, Rate) else self.figure.value
+
+
+def draw_intervals(canvas: Canvas, groups: Mapping[str, Sequence[Row]], axis: Axis) -> None:
+    """`groups` has the rows under each heading, which may be empty."""
+    top = canvas.bottom
+    placed: list[tuple[Row, float]] = []
+    for heading, rows in groups.items():
+        if heading and rows:
+            canvas.bottom += 3 * bool(placed)
+            canvas.heading(heading)
+        placed += [(row, _label(canvas, row)) for row in rows]
+    axes = canvas.axes(Box(LEFT + _INSET, top, RIGHT - LEFT - 2 * _INSET, canvas.bottom - top))
+    axes.set(xlim=axis.ends, ylim=(canvas.bottom, top), yticks=[], xlabel=axis.label)
+    axes.set_xticks(list(axis.ticks), list(axis.ticks.values()))
+    axes.spines["left"].set_visible(False)
+    for row, y in placed:
+        colour = BAD if row.bad else INK if row.baseline else ACCENT
+        axes.plot(axis.ends, [y, y], color=INK, alpha=FAINT, linewidth=0.6)
+        if axis.ends[0] < 0:
+            axes.plot([0, 0], [y - 4, y + 4], color=INK, linewidth=0.5)
+        if row.figure.interval:
+            axes.plot(row.figure.interval, [y, y], color=colour, linewidth=1.5)
+        if row.limit is not None:
+            axes.plot([row.limit] * 2, [y - 4, y + 4], color=INK, linewidth=1.3, clip_on=False)
+        if row.value is not None:
+            axes.plot(row.value, y, clip_on=False, **marker(row.baseline, colour))
+    canvas.bottom += 24
+
+
+def _label(canvas: Canvas, row: Row) -> float:
+    """Where the row's bar goes."""
+    said = reading(row.figure) + f"  {row.remark}" * bool(row.remark)
+    lines = canvas.lines(row.label, RIGHT - LEFT - width_of(said, row.bad) - 8)
+    canvas.paragraph(LEFT, canvas.bottom, lines)
+    canvas.bottom += len(lines) * LINE + _BAR
+    weight = "bold" if row.bad else "normal"
+    canvas.text(RIGHT, canvas.bottom - _BAR - LINE / 2, said, ha="right", weight=weight)
+    return canvas.bottom - _BAR + 3.5

@@ -1,0 +1,124 @@
+"""The charts of a run."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+
+from critique.analysis.rates import Rate
+from critique.analysis.summary import CriticSummary, Summary
+from critique.report.charts.chart import Chart
+from critique.report.charts.grid import Grid, Tile, draw_grid
+from critique.report.charts.intervals import Row, draw_intervals, share_axis
+from critique.report.charts.scatter import Point, draw_scatter
+from critique.report.figures import percent
+
+_BARS = "Bars are 95% intervals."
+_CELLS = "A cell has the percentage caught. Its bar is the 95% interval, on a line from 0 to 100%."
+
+
+def summary_charts(summary: Summary) -> list[Chart]:
+    """Those that have something to show."""
+    charts = [chart for make in (_trade_off, _matrix, _kinds, _repairs) for chart in make(summary)]
+    caveats = {
+        "The run is incomplete.": not summary.complete,
+        "Recorded by Critique Evals: no bug is proven.": summary.recorded is not None,
+    }
+    notes = [text for text, applies in caveats.items() if applies]
+    return [replace(chart, notes=(*chart.notes, *notes)) for chart in charts]
+
+
+def _name(critic: CriticSummary) -> str:
+    return f"{critic.critic} (baseline)" if critic.baseline else critic.critic
+
+
+def _ranked(summary: Summary) -> list[CriticSummary]:
+    places = {rank.critic: place for place, rank in enumerate(summary.ranking)}
+    return sorted(summary.critics, key=lambda critic: places.get(critic.critic, len(places)))
+
+
+def _trade_off(summary: Summary) -> Iterator[Chart]:
+    """With no proven bug, those that a data set labels stand in. With only one of the rates, it has rows."""
+    critics = _ranked(summary)
+    labelled = not any(c.catch.total for c in critics) and any(c.natural_catch.total for c in critics)
+    caught = "Catch rate on labelled bugs" if labelled else "Catch rate"
+    points = [
+        Point(c.critic, c.false_positive, c.natural_catch if labelled else c.catch, c.baseline)
+        for c in critics
+    ]
+    if any(point.x.total and point.y.total for point in points):
+        marks = _BARS + " Squares are baselines." * any(point.baseline for point in points)
+        yield Chart(
+            "catch_and_false_positives",
+            f"{caught} against false-positive rate",
+            f"Up and to the left is better. A critic that guesses falls on the dashed line. {marks}",
+            partial(draw_scatter, points=points, x_title="False-positive rate", y_title=caught),
+            [marks],
+        )
+        return
+    for name, title, rates in (
+        ("catch", caught, [point.y for point in points]),
+        ("false_positives", "False-positive rate", [point.x for point in points]),
+    ):
+        if any(rate.total for rate in rates):
+            rows = [Row(_name(c), rate, c.baseline) for c, rate in zip(critics, rates, strict=True)]
+            draw = partial(draw_intervals, groups={"": rows}, axis=share_axis(title))
+            yield Chart(name, title, f"One row for each critic. {_BARS}", draw, [_BARS])
+
+
+def _matrix(summary: Summary) -> Iterator[Chart]:
+    rates = {(pair.coder, pair.critic): pair.catch for pair in summary.pairs}
+    own = {(cell.coder, cell.critic) for cell in summary.diversity.same_model.cells if cell.same_model}
+    if grid := _grid(rates, _ranked(summary), "Coder", own.__contains__):
+        marks = _CELLS + " Outlined: coder and critic are one model." * bool(own)
+        description = f"One row for each coder, and one column for each critic. {marks}"
+        draw = partial(draw_grid, grid=grid)
+        yield Chart("coder_by_critic", "Catch rate by coder and critic", description, draw, [marks])
+
+
+def _kinds(summary: Summary) -> Iterator[Chart]:
+    rates = {(kind, c.critic): rate for c in summary.critics for kind, rate in c.catch_by_kind.items()}
+    if grid := _grid(rates, _ranked(summary), "Kind", lambda _: False):
+        description = f"One row for each kind of bug, and one column for each critic. {_CELLS}"
+        draw = partial(draw_grid, grid=grid)
+        yield Chart("catch_by_kind", "Catch rate by kind of bug", description, draw, [_CELLS])
+
+
+def _grid(
+    rates: Mapping[tuple[str, str], Rate],
+    critics: Sequence[CriticSummary],
+    title: str,
+    outlined: Callable[[tuple[str, str]], bool],
+) -> Grid | None:
+    """`rates` is by row and critic."""
+    rows = list(dict.fromkeys(row for (row, _), rate in rates.items() if rate.total))
+    columns = {critic.critic: place for place, critic in enumerate(critics)}
+    tiles = {
+        (rows.index(row), columns[critic]): Tile(
+            text=f"{percent(rate.rate)}%",
+            brief=percent(rate.rate),
+            shade=rate.rate,
+            detail=f"{rate.hits}/{rate.total}",
+            interval=rate.interval,
+            outlined=outlined((row, critic)),
+        )
+        for (row, critic), rate in rates.items()
+        if rate.rate is not None
+    }
+    return Grid(rows, [_name(critic) for critic in critics], tiles, title, "Critic") if tiles else None
+
+
+def _repairs(summary: Summary) -> Iterator[Chart]:
+    groups = {
+        "Mutants repaired": [Row(row.critic, row.mutants.improved) for row in summary.repairs],
+        "Mutants made worse": [Row(row.critic, row.mutants.degraded) for row in summary.repairs],
+        "Correct queries broken": [Row(row.critic, row.correct.degraded) for row in summary.repairs],
+    }
+    shown = {heading: rows for heading, rows in groups.items() if any(r.value is not None for r in rows)}
+    if shown:
+        yield Chart(
+            "repairs",
+            "What refined queries did",
+            f"Each critic's refined queries, run against the reference. {_BARS}",
+            partial(draw_intervals, groups=shown, axis=share_axis("Share of refined queries")),
+            [_BARS],
+        )
