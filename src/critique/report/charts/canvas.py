@@ -21,11 +21,11 @@ STYLE = {
     "font.family": [FONT, "sans-serif"],
     "font.sans-serif": [FONT, "Helvetica", "Arial"],
     "font.size": SIZE,
+    "text.hinting": "no_hinting",
     "text.parse_math": False,
     "svg.fonttype": "none",
     "svg.hashsalt": "critique",
     "pdf.fonttype": 42,
-    "savefig.transparent": False,
     "axes.facecolor": "none",
     "axes.linewidth": 0.5,
     "axes.spines.top": False,
@@ -60,11 +60,11 @@ def marker(baseline: bool, colour: str = ACCENT) -> dict[str, Any]:
 class Canvas:
     def __init__(self, embeds_font: bool) -> None:
         from matplotlib.figure import Figure
-        from matplotlib.transforms import Affine2D, ScaledTranslation
+        from matplotlib.transforms import Affine2D
 
-        self._figure = figure = Figure(dpi=72)
-        from_the_top = ScaledTranslation(0, 1, figure.transFigure)
-        self._points = Affine2D().scale(1 / 72, -1 / 72) + figure.dpi_scale_trans + from_the_top
+        self._figure = Figure(dpi=72)
+        self._inches = Affine2D().scale(1 / 72, -1 / 72)
+        self._points = self._inches + self._figure.dpi_scale_trans
         self._axes: dict[Axes, Box] = {}
         self._embeds_font = embeds_font
         self.bottom = MARGIN
@@ -113,6 +113,7 @@ class Canvas:
     def finished(self) -> "Figure":
         height = self.bottom + MARGIN
         self._figure.set_size_inches(WIDTH / 72, height / 72)
+        self._inches.translate(0, height / 72)
         for axes, box in self._axes.items():
             below = height - box.top - box.height
             axes.set_position((box.left / WIDTH, below / height, box.width / WIDTH, box.height / height))

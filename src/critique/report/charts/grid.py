@@ -13,6 +13,7 @@ _NARROWEST, _ROOMY, _WIDEST = 13.0, 32.0, 64.0
 """Widths of a cell. Below the second, it has its brief text, and its header stands on end."""
 _DARKEST = 0.5
 _GAP = 1.0
+_SMALL = 0.86
 
 
 @dataclass(frozen=True)
@@ -34,14 +35,17 @@ class Grid:
     """By the places of the row and the column."""
     row_title: str
     column_title: str
+    sizes: Sequence[str] = ()
+    """For each row: what goes under its name when its cells have no room for their detail."""
 
 
 def draw_grid(canvas: Canvas, grid: Grid) -> None:
     """Columns that do not fit continue in another block below."""
     labels = [canvas.lines(row, _WIDEST_LABEL) for row in grid.rows]
-    widest = max(width_of(grid.row_title, True), *(width_of(line) for lines in labels for line in lines))
+    written = [*(line for lines in labels for line in lines), *grid.sizes]
+    widest = max(width_of(grid.row_title, bold=True), *map(width_of, written))
     left = LEFT + widest + 4
-    narrowest = max(_NARROWEST, *(width_of(tile.brief) * 0.86 + 1 for tile in grid.tiles.values()))
+    narrowest = max(_NARROWEST, *(width_of(tile.brief) * _SMALL + 1 for tile in grid.tiles.values()))
     blocks = math.ceil(len(grid.columns) / ((RIGHT - left) // narrowest))
     across = math.ceil(len(grid.columns) / blocks)
     width = min((RIGHT - left) / across, _WIDEST)
@@ -53,7 +57,8 @@ def draw_grid(canvas: Canvas, grid: Grid) -> None:
         _headers(canvas, [grid.columns[place] for place in places], left, width)
         canvas.text(left - 4, canvas.bottom - LINE / 2 - 2, grid.row_title, ha="right", weight="bold")
         for row, lines in enumerate(labels):
-            _row(canvas, lines, [grid.tiles.get((row, place)) for place in places], left, width)
+            label = [*lines, *(grid.sizes[row : row + 1] if width < _ROOMY else ())]
+            _row(canvas, label, [grid.tiles.get((row, place)) for place in places], left, width)
         canvas.bottom += 3
 
 
@@ -76,7 +81,7 @@ def _headers(canvas: Canvas, names: Sequence[str], left: float, width: float) ->
 
 def _row(canvas: Canvas, label: list[str], tiles: Sequence[Tile | None], left: float, width: float) -> None:
     detailed = width >= _ROOMY and any(tile and tile.detail for tile in tiles)
-    height = max(24 if detailed else 16, len(label) * LINE + 3)
+    height = max(24 if detailed else 16, len(label) * LINE + 2.5)
     canvas.paragraph(left - 4, canvas.bottom + (height - len(label) * LINE) / 2, label, ha="right")
     for place, tile in enumerate(tiles):
         box = Box(left + place * width + _GAP / 2, canvas.bottom + _GAP / 2, width - _GAP, height - _GAP)
@@ -93,9 +98,9 @@ def _tile(canvas: Canvas, tile: Tile, box: Box, roomy: bool) -> None:
         canvas.rectangle(box, fill=False, edgecolor=INK, linewidth=0.8)
     x, y = box.left + box.width / 2, box.top + box.height / 2 - 1.5 * bool(tile.interval)
     if not roomy:
-        canvas.text(x, y, tile.brief, ha="center", size=SIZE * 0.86)
+        canvas.text(x, y, tile.brief, ha="center", size=SIZE * _SMALL)
     elif tile.detail:
-        size = SIZE * min(0.86, (box.width - 2) / width_of(tile.detail))
+        size = SIZE * min(_SMALL, (box.width - 2) / width_of(tile.detail))
         canvas.text(x, y - 3.7, tile.text, ha="center", weight="bold")
         canvas.text(x, y + 4, tile.detail, ha="center", size=size)
     else:

@@ -11,7 +11,7 @@ from critique.report.figures import reading
 
 _INSET = 10.0
 """Leaves room for half of the label of a tick at the end."""
-_BAR = 9.5
+_BAR = 10.5
 
 
 @dataclass(frozen=True)
@@ -61,11 +61,11 @@ def draw_intervals(canvas: Canvas, groups: Mapping[str, Sequence[Row]], axis: Ax
         colour = BAD if row.bad else INK if row.baseline else ACCENT
         axes.plot(axis.ends, [y, y], color=INK, alpha=FAINT, linewidth=0.6)
         if axis.ends[0] < 0:
-            axes.plot([0, 0], [y - 4, y + 4], color=INK, linewidth=0.5)
+            axes.plot([0, 0], [y - 3.5, y + 3.5], color=INK, linewidth=0.5)
         if row.figure.interval:
             axes.plot(row.figure.interval, [y, y], color=colour, linewidth=1.5)
         if row.limit is not None:
-            axes.plot([row.limit] * 2, [y - 4, y + 4], color=INK, linewidth=1.3, clip_on=False)
+            axes.plot([row.limit] * 2, [y - 3.5, y + 3.5], color=INK, linewidth=1.3, clip_on=False)
         if row.value is not None:
             axes.plot(row.value, y, clip_on=False, **marker(row.baseline, colour))
     canvas.bottom += 24
@@ -79,4 +79,4 @@ def _label(canvas: Canvas, row: Row) -> float:
     canvas.bottom += len(lines) * LINE + _BAR
     weight = "bold" if row.bad else "normal"
     canvas.text(RIGHT, canvas.bottom - _BAR - LINE / 2, said, ha="right", weight=weight)
-    return canvas.bottom - _BAR + 3.5
+    return canvas.bottom - _BAR + 3

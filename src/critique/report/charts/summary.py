@@ -1,6 +1,6 @@
 """The charts of a run."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -68,7 +68,7 @@ def _trade_off(summary: Summary) -> Iterator[Chart]:
 def _matrix(summary: Summary) -> Iterator[Chart]:
     rates = {(pair.coder, pair.critic): pair.catch for pair in summary.pairs}
     own = {(cell.coder, cell.critic) for cell in summary.diversity.same_model.cells if cell.same_model}
-    if grid := _grid(rates, _ranked(summary), "Coder", own.__contains__):
+    if grid := _grid(rates, _ranked(summary), "Coder", own):
         marks = _CELLS + " Outlined: coder and critic are one model." * bool(own)
         description = f"One row for each coder, and one column for each critic. {marks}"
         draw = partial(draw_grid, grid=grid)
@@ -77,7 +77,7 @@ def _matrix(summary: Summary) -> Iterator[Chart]:
 
 def _kinds(summary: Summary) -> Iterator[Chart]:
     rates = {(kind, c.critic): rate for c in summary.critics for kind, rate in c.catch_by_kind.items()}
-    if grid := _grid(rates, _ranked(summary), "Kind", lambda _: False):
+    if grid := _grid(rates, _ranked(summary), "Kind"):
         description = f"One row for each kind of bug, and one column for each critic. {_CELLS}"
         draw = partial(draw_grid, grid=grid)
         yield Chart("catch_by_kind", "Catch rate by kind of bug", description, draw, [_CELLS])
@@ -87,7 +87,7 @@ def _grid(
     rates: Mapping[tuple[str, str], Rate],
     critics: Sequence[CriticSummary],
     title: str,
-    outlined: Callable[[tuple[str, str]], bool],
+    outlined: Collection[tuple[str, str]] = (),
 ) -> Grid | None:
     """`rates` is by row and critic."""
     rows = list(dict.fromkeys(row for (row, _), rate in rates.items() if rate.total))
@@ -99,12 +99,17 @@ def _grid(
             shade=rate.rate,
             detail=f"{rate.hits}/{rate.total}",
             interval=rate.interval,
-            outlined=outlined((row, critic)),
+            outlined=(row, critic) in outlined,
         )
         for (row, critic), rate in rates.items()
         if rate.rate is not None
     }
-    return Grid(rows, [_name(critic) for critic in critics], tiles, title, "Critic") if tiles else None
+    sizes = [_size({rate.total for (of, _), rate in rates.items() if of == row} - {0}) for row in rows]
+    return Grid(rows, list(map(_name, critics)), tiles, title, "Critic", sizes) if tiles else None
+
+
+def _size(totals: set[int]) -> str:
+    return f"n={min(totals)}" + f"-{max(totals)}" * (len(totals) > 1)
 
 
 def _repairs(summary: Summary) -> Iterator[Chart]:
