@@ -29,6 +29,7 @@ from critique.records.journal import (
     StoredCase,
     Thresholds,
 )
+from critique.records.record import CriticCall, RunRecord
 from critique.records.repairs import Recheck, Repair, RepairOutcome, Revision, Sequel
 from critique.records.words import (
     FORMAT_VERSION,
@@ -55,6 +56,7 @@ __all__ = [
     "Case",
     "Constraint",
     "Corruption",
+    "CriticCall",
     "Dialect",
     "Edit",
     "Effect",
@@ -87,6 +89,7 @@ __all__ = [
     "Role",
     "RowsFile",
     "Run",
+    "RunRecord",
     "Scale",
     "Schema",
     "Sequel",

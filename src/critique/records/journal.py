@@ -11,7 +11,7 @@ from critique.records.bugs import Corruption
 from critique.records.calls import Batch, Participant, Price, Reply, Step
 from critique.records.cases import LabelledQuery, Schema
 from critique.records.repairs import Recheck, Repair, Revision, Sequel
-from critique.records.words import FORMAT_VERSION, Frozen, LabelSource, Standing, Verdict
+from critique.records.words import FORMAT_VERSION, Frozen, Label, LabelSource, Standing, Verdict
 
 Place = tuple[str, str, int]
 """A case, a coder and an iteration."""
@@ -109,7 +109,7 @@ class Item(Frozen):
     iteration: int
     sql: str
     original: str
-    label: Literal["buggy", "correct", "unknown"]
+    label: Label
     label_source: LabelSource | None = None
     original_standing: Standing
     corruption: Corruption | None = None

@@ -17,6 +17,7 @@ Verdict = Literal["SATISFACTORY", "UNSATISFACTORY"]
 Effect = Literal["wrong_result", "error"]
 Standing = Literal["matches", "differs", "fails", "unchecked"]
 """How a query compares with its case's reference."""
+Label = Literal["buggy", "correct", "unknown"]
 LabelSource = Literal["witness", "reference", "gold", "rewrite", "dataset", "unproven"]
 """`unproven`: another tool edited the query, and no witness shows that the edit is a bug."""
 Failure = Literal["error", "refused", "cut_off", "rejected"]

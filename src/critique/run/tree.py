@@ -4,11 +4,9 @@ import re
 import tempfile
 from pathlib import Path
 
-from pydantic_core import to_json
-
 from critique.analysis.summary import Summary
 from critique.errors import InputError
-from critique.records import Header, Item, Review
+from critique.records import CriticCall, Header, Item, Review, RunRecord
 from critique.seeds import digest
 
 _PLAIN_NAME = re.compile(r"[a-z0-9][a-z0-9_.-]{0,59}")
@@ -42,7 +40,7 @@ class OutputTree:
         pair = f"{folder_name(item.coder)}_coder_{folder_name(review.critic)}_critic"
         suffix = digest(header.run_id, item.id, review.critic, review.repeat)[:12]
         folder = self._root.joinpath(item.testcase, pair, f"{header.started:%Y%m%d_%H%M%S}_{suffix}")
-        record = to_json(self._record(item, review), indent=2, ensure_ascii=True) + b"\n"
+        record = self._record(item, review).model_dump_json(indent=2, ensure_ascii=True).encode() + b"\n"
         path = folder / "run_record.json"
         if only_if_stale and path.is_file() and path.read_bytes() == record:
             return
@@ -63,39 +61,39 @@ class OutputTree:
         finally:
             draft.unlink(missing_ok=True)
 
-    def _record(self, item: Item, review: Review) -> dict[str, object]:
+    def _record(self, item: Item, review: Review) -> RunRecord:
         header, reply = self._header, review.reply
         asked_to_corrupt = item.corruption is not None or item.skipped is not None
-        return {
-            "format_version": header.format_version,
-            "run_id": header.run_id,
-            "testcase": item.testcase,
-            "coder_provider": item.coder,
-            "coder_model": self._coder_models.get(item.coder) or item.coder,
-            "critic_provider": review.critic,
-            "critic_model": self._critic_models[review.critic] or review.critic,
-            "coder_run": item.iteration,
-            "critic_run": review.repeat,
-            "item_id": item.id,
-            "label": item.label,
-            "label_source": item.label_source,
-            "original_standing": item.original_standing,
-            "twin": item.twin,
-            "query_id": item.query_id,
-            "error_types": item.errors,
-            "corrupted": item.corruption is not None,
-            "corruption_type": header.corrupt if asked_to_corrupt else None,
-            "corruption_effect": header.effect if asked_to_corrupt else None,
-            "corruption_seed": header.seed if asked_to_corrupt else None,
-            "corruption": item.corruption,
-            "skipped": item.skipped,
-            "verdict": review.verdict,
-            "reason": review.reason,
-            "assessment": review.assessment,
-            "wall_time_seconds": reply.seconds,
-            "error": review.error,
-            "critic": reply.model_dump(include={"tokens_in", "tokens_out", "error", "failure", "model"}),
-        }
+        return RunRecord(
+            format_version=header.format_version,
+            run_id=header.run_id,
+            testcase=item.testcase,
+            coder_provider=item.coder,
+            coder_model=self._coder_models.get(item.coder) or item.coder,
+            critic_provider=review.critic,
+            critic_model=self._critic_models[review.critic] or review.critic,
+            coder_run=item.iteration,
+            critic_run=review.repeat,
+            item_id=item.id,
+            label=item.label,
+            label_source=item.label_source,
+            original_standing=item.original_standing,
+            twin=item.twin,
+            query_id=item.query_id,
+            error_types=item.errors,
+            corrupted=item.corruption is not None,
+            corruption_type=header.corrupt if asked_to_corrupt else None,
+            corruption_effect=header.effect if asked_to_corrupt else None,
+            corruption_seed=header.seed if asked_to_corrupt else None,
+            corruption=item.corruption,
+            skipped=item.skipped,
+            verdict=review.verdict,
+            reason=review.reason,
+            assessment=review.assessment,
+            wall_time_seconds=reply.seconds,
+            error=review.error,
+            critic=CriticCall.model_validate(reply, from_attributes=True),
+        )
 
 
 def folder_name(name: str) -> str:

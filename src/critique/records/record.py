@@ -1,0 +1,48 @@
+"""The shape of run_record.json. docs/formats.md defines each field."""
+
+from critique.records.assessment import Assessment
+from critique.records.bugs import Corruption
+from critique.records.words import Failure, Frozen, Label, LabelSource, Standing, Verdict
+
+
+class CriticCall(Frozen):
+    """The review's last call. `model` is the name that the API returned."""
+
+    failure: Failure | None
+    error: str | None
+    model: str | None
+    tokens_in: int | None
+    tokens_out: int | None
+
+
+class RunRecord(Frozen):
+    """One critic's review of one item."""
+
+    format_version: int
+    run_id: str
+    testcase: str
+    coder_provider: str
+    coder_model: str
+    critic_provider: str
+    critic_model: str
+    coder_run: int
+    critic_run: int
+    item_id: str
+    label: Label
+    label_source: LabelSource | None
+    original_standing: Standing
+    twin: bool
+    query_id: str | None
+    error_types: tuple[str, ...]
+    corrupted: bool
+    corruption_type: str | None
+    corruption_effect: str | None
+    corruption_seed: int | None
+    corruption: Corruption | None
+    skipped: str | None
+    verdict: Verdict | None
+    reason: str | None
+    assessment: Assessment | None = None
+    wall_time_seconds: float
+    error: str | None
+    critic: CriticCall
