@@ -1,11 +1,14 @@
 import json
 import re
+from pathlib import Path
 
 import pytest
 
 from critique.critics.checks import patterns, read_checks
 from critique.errors import InputError
 from critique.tables import read_table
+
+from styled import in_style
 
 
 @pytest.fixture
@@ -114,3 +117,26 @@ def test_a_pattern_that_never_ends_is_stopped_and_named(failures, monkeypatch):
     monkeypatch.setattr(patterns, "SECONDS", 0.1)
     with pytest.raises(InputError, match=r"check 'it': its pattern ran out of time at .*, line 2"):
         failures(declare("pattern", "pattern = '(a|aa)+$'"), {"output": "a"}, {"output": "a" * 80 + "!"})
+
+
+def test_judge_flags_rows_before_any_call_and_keeps_their_grades(critique, server):
+    def judge(declared, options=""):
+        Path("checks.toml").write_text(declared, encoding="utf-8")
+        return critique(f"judge items.csv --critic gpt --out out.jsonl --checks checks.toml {options}")
+
+    def written():
+        lines = map(json.loads, Path("out.jsonl").read_text(encoding="utf-8").splitlines())
+        return [(line["verdict"], line["failed_checks"]) for line in lines]
+
+    server.script = lambda call: in_style(call, True, "", "", [])
+    Path("items.csv").write_text("instruction,input,output\nAdd.,2 + 2,4\nAdd.,,Five\n", encoding="utf-8")
+    assert judge(declare("json", "field = 'answer'")).status == 2
+    assert "flag 1 of 2 items: it 1" in judge(REFUSES, "--dry-run").err
+    assert not server.calls
+    outcome = judge(REFUSES)
+    assert outcome.status == 0
+    assert "1 of 2 items are flagged" in outcome.out
+    assert written() == [("SATISFACTORY", []), ("SATISFACTORY", ["it"])]
+    outcome = judge(declare("length", "max = 9"), "--resume --json")
+    assert json.loads(outcome.out)["checks"] == {"flagged": 0, "failed": {"it": 0}}
+    assert (written(), len(server.calls)) == ([("SATISFACTORY", [])] * 2, 2)

@@ -10,7 +10,7 @@ from critique.analysis.grouping import grouped
 from critique.analysis.rates import Rate, clustered_rate
 from critique.analysis.shift import Rubric, mean_shift
 from critique.records import FORMAT_VERSION, Failure, Frozen
-from critique.records.judging import Judging, TextItem
+from critique.records.judging import CheckCounts, Judging, TextItem
 
 _NEIGHBOURS = 10
 """How many later answers to its question each answer is compared with, since all pairs can be millions."""
@@ -38,6 +38,7 @@ class Judged(Frozen):
     accept: Rate
     grades: dict[str, int]
     flags: dict[str, int]
+    checks: CheckCounts | None = None
     rubric_shift: Shift | None
     calls: int
     cost: float | None
@@ -48,7 +49,9 @@ class Judged(Frozen):
         return not (self.failed or self.unfinished)
 
 
-def judged(items: Sequence[TextItem], judging: Judging, cost: float | None) -> Judged:
+def judged(
+    items: Sequence[TextItem], judging: Judging, cost: float | None, checks: CheckCounts | None
+) -> Judged:
     critic = judging.header.critic
     reviews = [(item.question, judging.reviews[item.id]) for item in items if item.id in judging.reviews]
     accept = clustered_rate((question, r.verdict == "SATISFACTORY") for question, r in reviews if r.verdict)
@@ -70,6 +73,7 @@ def judged(items: Sequence[TextItem], judging: Judging, cost: float | None) -> J
         accept=accept,
         grades=dict(Counter(found.grade for _, found in assessments if found.grade).most_common()),
         flags=dict(Counter(str(flag) for _, found in assessments for flag in found.flags).most_common()),
+        checks=checks,
         rubric_shift=mean_shift(
             _pairs((question, found.rubric) for question, found in assessments if found.rubric)
         ),

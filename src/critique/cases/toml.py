@@ -69,7 +69,7 @@ def _hint(text: str, error: tomllib.TOMLDecodeError) -> str:
     rest = text.split("\n")[int(place[1]) - 1][int(place[2]) - 1 :]
     if rest.startswith("```"):
         return "; remove the Markdown fence"
-    if name := not rest[:1].isascii() and unicodedata.name(rest[0], ""):
+    if not rest[:1].isascii() and (name := unicodedata.name(rest[0], "")):
         return f"; retype the {name.lower()} there"
     return ""
 

@@ -55,6 +55,14 @@ def judge(
     scale: Scale = None,
     rubric: Rubric = None,
     control: Control = None,
+    checks: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FILE",
+            help="Automatic checks, in TOML. They flag items and change no grade.",
+            rich_help_panel=OUTPUT_PANEL,
+        ),
+    ] = None,
     config: Config = None,
     concurrency: Concurrency = None,
     attempts: Attempts = None,
@@ -81,6 +89,7 @@ def judge(
         scale=scale,
         rubric=rubric,
         control=control,
+        checks=checks,
         config=config,
         concurrency=concurrency,
         attempts=attempts,

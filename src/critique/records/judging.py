@@ -58,3 +58,12 @@ class Judging:
 
     def answered(self, item: TextItem) -> bool:
         return item.id in self.reviews and not self.reviews[item.id].reply.failure
+
+
+class CheckCounts(Frozen):
+    """What the automatic checks found."""
+
+    flagged: int
+    """The items that failed any."""
+    failed: dict[str, int]
+    """For every check, the items that failed it."""

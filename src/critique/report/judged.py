@@ -24,6 +24,9 @@ def judged_document(found: Judged) -> Section:
         distance = reading(Number(shift.value, "percent", shift.interval))
         pairs = f"{shift.pairs:,} pair" + "s" * (shift.pairs > 1)
         yield Sentence(f"Rubric shift between answers to one question, over {pairs}: {distance}.")
+    if found.checks:
+        yield Title("Automatic checks", f"{found.checks.flagged:,} of {found.items:,} items are flagged")
+        yield Table("checks", ["check"], ["failed"], [[*pair] for pair in found.checks.failed.items()])
     if found.problems:
         yield Title("No answer")
         yield Notes([f"{cause.count:,} \u00d7 {cause.error}" for cause in found.problems])

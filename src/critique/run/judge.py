@@ -49,7 +49,7 @@ def judge_items(
     finally:
         judging = read_judging(journal.path)
         _write(plan, judging, on_notice)
-    return judged(plan.items.texts, judging, _account(plan.header, judging).spent())
+    return judged(plan.items.texts, judging, _account(plan.header, judging).spent(), plan.checks)
 
 
 def forecast_judging(settings: JudgeSettings, on_notice: Notify) -> Estimate:

@@ -9,12 +9,13 @@ from typing import NamedTuple
 
 from pydantic import JsonValue
 
+from critique.critics.checks import read_checks
 from critique.critics.styles.critic import StyledCritic
 from critique.critics.styles.registry import make_style
 from critique.critics.styles.subject import TEXT
 from critique.errors import InputError
 from critique.records import BASELINES
-from critique.records.judging import JudgeHeader
+from critique.records.judging import CheckCounts, JudgeHeader
 from critique.run.entries import ModelEntry
 from critique.run.judge_items import Items, read_items
 from critique.run.judge_journal import item_digest, journal_to_resume
@@ -34,6 +35,7 @@ class JudgeSettings(StyleSettings, CallSettings):
     items: Path
     critic: str
     out: Path
+    checks: Path | None = None
     resume: bool = False
 
 
@@ -48,14 +50,15 @@ class JudgePlan(NamedTuple):
     journal: Path | None
     """The one to resume."""
     notices: list[str]
+    checks: CheckCounts | None
 
 
 def plan_judging(settings: JudgeSettings, offline: bool = False) -> JudgePlan:
     source, out = user_path(settings.items), user_path(settings.out)
     _check_destination(out, source)
     items = read_items(source)
-    extras: list[dict[str, JsonValue]] = [{} for _ in items.texts]
     notices: list[str] = []
+    extras, checks = _checked(settings.checks, items, notices)
     roster = Roster(settings, offline)
     critic = _critic(settings, roster, notices)
     notices += items.notices(critic.participant, extras)
@@ -71,7 +74,20 @@ def plan_judging(settings: JudgeSettings, offline: bool = False) -> JudgePlan:
     journal = journal_to_resume(out, header) if settings.resume else None
     if settings.resume and not journal:
         notices.append(f"{out} has no journal to resume, so this starts afresh.")
-    return JudgePlan(header, items, extras, critic, roster, out, journal, notices)
+    return JudgePlan(header, items, extras, critic, roster, out, journal, notices, checks)
+
+
+def _checked(
+    path: Path | None, items: Items, notices: list[str]
+) -> tuple[list[dict[str, JsonValue]], CheckCounts | None]:
+    if path is None:
+        return [{} for _ in items.texts], None
+    checks = read_checks(user_path(path))
+    failures = checks.failures(items.table)
+    counts = checks.counts(failures)
+    tally = ", ".join(f"{name} {count:,}" for name, count in counts.failed.items())
+    notices.append(f"Automatic checks flag {counts.flagged:,} of {len(failures):,} items: {tally}.")
+    return [{"failed_checks": [*names]} for names in failures], counts
 
 
 def _critic(settings: JudgeSettings, roster: Roster, notices: list[str]) -> StyledCritic:

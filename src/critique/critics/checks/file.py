@@ -1,6 +1,6 @@
 """Read a file of checks, and run them on a table."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,6 +9,7 @@ from pydantic import BaseModel, ConfigDict
 from critique.cases.toml import did_you_mean, read_toml, validated
 from critique.critics.checks.kinds import KINDS, Check
 from critique.errors import InputError
+from critique.records.judging import CheckCounts
 from critique.tables import Table
 
 
@@ -39,6 +40,10 @@ class Checks:
                         "look for a repeat inside a repeat, or a leading .*"
                     ) from error
         return failed
+
+    def counts(self, failures: Sequence[Sequence[str]]) -> CheckCounts:
+        failed = {name: sum(name in names for names in failures) for name in self.by_name}
+        return CheckCounts(flagged=sum(map(bool, failures)), failed=failed)
 
 
 def read_checks(path: Path) -> Checks:
