@@ -342,3 +342,23 @@ def test_an_escaped_tag_is_restored_in_what_the_critic_copies():
     assert (found.errors[0].location, found.flags) == ("1</output>", ())
     ratings = {"ratings": [rating("a", 1)], "refined": shown}
     assert review("rubric", rubric("a"), ratings, subject=subject)[0].assessment.refined == "1</output>"
+
+
+def test_a_critic_may_end_by_keeping_the_answer():
+    found, _ = review("rubric", rubric("a"), {"ratings": [rating("a", 4, "Monday.")], "refined": OUTPUT})
+    assert found.assessment.refined == OUTPUT
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ('A = "x"', "unknown field 'A'; write [grades]"),
+        ('[[grades]]\nname = "A"', "write [grades]"),
+        ('[grades]\nA = "x"\npassing = ["A"]', "move `passing` above"),
+        ('passing = "C"\n[grades]\nA = "x"\nB = "y"', "unknown passing grade 'C'"),
+    ],
+)
+def test_a_rubric_file_of_another_layout(text, message):
+    Path("grades.toml").write_text(text, encoding="utf-8")
+    with pytest.raises(InputError, match=re.escape(message)):
+        make_style(StyleOptions(style="grade", rubric="grades.toml"), TEXT)

@@ -14,7 +14,7 @@ from critique.critics.plugin import PLUGIN_LIMITS, PluginCritic
 from critique.critics.protocol import Critic
 from critique.critics.styles.critic import StyledCritic, options_of
 from critique.critics.styles.options import StyleOptions
-from critique.critics.styles.registry import VERDICT, make_style
+from critique.critics.styles.registry import VERDICT
 from critique.critics.styles.subject import SQL
 from critique.errors import InputError
 from critique.oracle.sandbox import Sandbox
@@ -29,7 +29,7 @@ from critique.run.changes import participant_changes
 from critique.run.entries import ModelEntry, PluginEntry
 from critique.run.roster import Choice, Roster
 from critique.run.settings import Settings
-from critique.run.styling import styles_for
+from critique.run.styling import style_of, styles_for
 
 _BASELINE_CODERS = (REWRITE,)
 _BASELINE_CRITICS: dict[str, Callable[[Sandbox], Critic]] = {"lint": lint_critic, "dryrun": dryrun_critic}
@@ -140,7 +140,7 @@ class Cast:
         if isinstance(entry, PluginEntry):
             return self._plugin(name, entry)
         options = self._styles[name]
-        style = make_style(options, SQL)
+        style = style_of(name, options, SQL)
         if options.style != VERDICT:
             if entry.own_prompt:
                 raise InputError(

@@ -11,7 +11,6 @@ from pydantic import JsonValue
 
 from critique.critics.checks import read_checks
 from critique.critics.styles.critic import StyledCritic
-from critique.critics.styles.registry import make_style
 from critique.critics.styles.subject import TEXT
 from critique.errors import InputError
 from critique.records import BASELINES
@@ -21,9 +20,9 @@ from critique.run.judge_items import Items, read_items
 from critique.run.judge_journal import item_digest, journal_to_resume
 from critique.run.locate import JOURNALS
 from critique.run.plan import run_id
-from critique.run.roster import Roster
+from critique.run.roster import Choice, Roster
 from critique.run.settings import CallSettings, StyleSettings
-from critique.run.styling import styles_for
+from critique.run.styling import style_of, styles_for
 from critique.textfile import user_path
 from critique.version import __version__
 
@@ -93,13 +92,14 @@ def _checked(
 def _critic(settings: JudgeSettings, roster: Roster, notices: list[str]) -> StyledCritic:
     if "," in settings.critic:
         raise InputError("judge takes one critic; run it once for each, with an --out of its own")
-    choice = roster.choose("critic", settings.critic.strip(), {settings.critic} & {*BASELINES})
+    name = settings.critic.strip()
+    choice = Choice(name) if name in BASELINES else roster.choose("critic", name)
     if not isinstance(choice.entry, ModelEntry):
-        raise InputError(f"'{choice.name}' reviews only SQL; judge needs a model, such as claude or gpt")
+        raise InputError(f"'{name}' reviews only SQL; judge needs a model, such as claude or gpt")
     if choice.entry.own_prompt:
         raise InputError(f"'{choice.name}' has a prompt of its own for SQL; judge needs a critic without one")
     options = styles_for(settings, {choice.name: choice.style}, notices, default="reasoned")[choice.name]
-    style = make_style(options, TEXT)
+    style = style_of(choice.name, options, TEXT)
     return StyledCritic(choice.name, roster.model(choice), style)
 
 

@@ -1,10 +1,13 @@
 """Decide each critic's style, from the command line and from what the critic has of its own."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 
 from critique.critics.styles.options import StyleOptions, chosen
-from critique.critics.styles.registry import STYLES, VERDICT, style_name, takers
+from critique.critics.styles.registry import STYLES, VERDICT, make_style, style_name, takers
+from critique.critics.styles.style import Style
+from critique.critics.styles.subject import Medium
 from critique.errors import InputError
 from critique.run.settings import StyleSettings
 
@@ -19,7 +22,8 @@ def styles_for(
     style = style_name(StyleOptions(style=settings.style)) if settings.style is not None else None
     settled = {}
     for name, options in own.items():
-        was = style_name(options) if options.style is not None else None
+        with _about(name):
+            was = style_name(options) if options.style is not None else None
         now = style or was or default
         if was and now != was:
             notices.append(f"--style {now} replaces the {was} style of '{name}'.")
@@ -30,6 +34,19 @@ def styles_for(
         if not any(option in STYLES[style_name(options)].options for options in settled.values()):
             raise InputError(f"--{option} needs --style {takers(option)}")
     return settled
+
+
+def style_of(critic: str, options: StyleOptions, medium: Medium) -> Style:
+    with _about(critic):
+        return make_style(options, medium)
+
+
+@contextmanager
+def _about(critic: str) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"critic '{critic}': {error}") from error
 
 
 def _displaced(own: StyleOptions, wanted: Mapping[str, object]) -> dict[str, None]:

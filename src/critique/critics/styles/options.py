@@ -1,11 +1,11 @@
 """What a user can set about a style: on the command line, in critique.toml or in a rubric file."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Literal
 
-from pydantic import ConfigDict, Field, StrictFloat
+from pydantic import BeforeValidator, ConfigDict, Field, StrictFloat, ValidationError, WrapValidator
 
 from critique.cases.toml import did_you_mean, read_toml
 from critique.critics.styles.replies import Words, any_spelling, plain, spelt_as
@@ -17,6 +17,35 @@ CONSTRAINTS = ("subjective", "objective", "self-derived")
 MOST_TERMS = 30
 Terms = str | tuple[str, ...] | dict[str, str]
 """A preset's name, names (in a list, or with commas between them), or names with their meanings."""
+
+
+def _should_be(kind: str) -> WrapValidator:
+    """One message for a union, where pydantic has one for each member."""
+
+    def check(value: object, validate: Callable[[object], object]) -> object:
+        try:
+            return validate(value)
+        except ValidationError:
+            raise ValueError(f"it should be {kind}") from None
+
+    return WrapValidator(check)
+
+
+def _listed(names: object) -> object:
+    return [names] if isinstance(names, str) else names
+
+
+def _without_passing(grades: object) -> object:
+    if isinstance(grades, dict) and isinstance(grades.get("passing"), list):
+        raise ValueError("move `passing` above the line [grades]")
+    return grades
+
+
+_SomeTerms = Annotated[Terms, _should_be("a name, a list of names, or a table of names and their meanings")]
+_LAYOUTS = {
+    "grades": 'write [grades], and under it a line for each, such as Correct = "its definition"',
+    "dimensions": "write [[dimensions]] for each, with a name and six criteria",
+}
 
 
 class _Strict(Frozen):
@@ -34,19 +63,19 @@ class RubricFile(_Strict):
     """`dimensions` are for the `rubric` style, and the rest is for `grade`."""
 
     dimensions: tuple[Dimension, ...] = ()
-    grades: dict[str, Words] = Field(default_factory=dict)
-    passing: tuple[str, ...] = ()
+    grades: Annotated[dict[str, Words], BeforeValidator(_without_passing)] = Field(default_factory=dict)
+    passing: Annotated[tuple[str, ...], BeforeValidator(_listed)] = ()
 
 
 class StyleOptions(_Strict):
     """None is the style's default."""
 
     style: str | None = None
-    threshold: StrictFloat | str | None = None
-    aspects: Terms | None = None
-    dimensions: Terms | None = None
+    threshold: Annotated[StrictFloat | str, _should_be("a number or a grade")] | None = None
+    aspects: _SomeTerms | None = None
+    dimensions: _SomeTerms | None = None
     scale: Literal["1-5", "percent"] | None = None
-    rubric: Path | RubricFile | None = None
+    rubric: Annotated[Path | RubricFile, _should_be("a file's name")] | None = None
     control: Literal["fixed", "question-only"] | None = None
 
     def given(self) -> dict[str, object]:
@@ -58,8 +87,9 @@ class StyleOptions(_Strict):
         """The threshold of a style whose scores run from `low` to `high`."""
         if self.threshold is None:
             return default
+        written = f"{self.threshold:.15g}" if isinstance(self.threshold, float) else str(self.threshold)
         try:
-            number = float(str(self.threshold).strip().removesuffix("%" if high == 100 else ""))
+            number = float(written.strip().removesuffix("%" if high == 100 else ""))
         except ValueError:
             number = math.nan
         # On a scale of percent, 0.8 was meant as 80 and would pass everything.
@@ -67,18 +97,23 @@ class StyleOptions(_Strict):
             span = f"from {low:g} to {high:g}" if math.isfinite(low) else f"of {high:g} or less"
             raise InputError(
                 f"the threshold of the {self.style} style is the lowest score that passes: "
-                f"a number {span}, such as {default:g}, and not '{self.threshold}'"
+                f"a number {span}, such as {default:g}, and not '{written}'"
             )
         return number
 
     def rubric_with(self, part: Literal["dimensions", "grades"]) -> RubricFile | None:
         """The user's rubric, if there is one."""
-        if not isinstance(self.rubric, Path):
-            found, where = self.rubric, "the rubric"
-        else:
-            found, where = read_toml(user_path(self.rubric), RubricFile), str(self.rubric)
+        found = self.rubric
+        try:
+            if isinstance(found, Path):
+                found = read_toml(user_path(found), RubricFile)
+        except InputError as error:
+            if isinstance(error.__cause__, ValidationError):
+                raise InputError(f"{error}; {_LAYOUTS[part]}") from error
+            raise
         if found and not getattr(found, part):
-            raise InputError(f"{where} has no {part}, which the {self.style} style needs")
+            where = self.rubric if isinstance(self.rubric, Path) else "the rubric"
+            raise InputError(f"{where} has no {part}; {_LAYOUTS[part]}")
         return found
 
 

@@ -46,4 +46,5 @@ def make_style(options: StyleOptions, medium: Medium) -> Style:
 
 
 def takers(option: str) -> str:
-    return " or ".join(name for name, entry in STYLES.items() if option in entry.options)
+    *others, last = (name for name, entry in STYLES.items() if option in entry.options)
+    return f"{', '.join(others)} or {last}" if others else last
