@@ -53,7 +53,33 @@ def test_calls_that_fit_go_together_with_their_own_limit(server):
     together = threading.Barrier(4, timeout=10)
     server.script = lambda call: str(together.wait())
     assert len(answered(Journal("claude").sit(8, 4.5 * WORST))) == 8
-    assert {call.body["max_tokens"] for call in server.calls} == {8192}
+    assert {call.body["max_tokens"] for call in server.calls[:4]} == {8192}
+
+
+def test_calls_share_a_small_cap_once_their_replies_are_known_to_be_short(server):
+    journal = Journal("claude")
+    journal.sit(3)
+    together = threading.Barrier(6, timeout=10)
+    server.script = lambda call: str(together.wait())
+    assert not any(one.failure for one in journal.sit(6, 0.9 * WORST))
+
+
+def test_a_reply_that_the_cap_cuts_off_is_paid_for_and_asked_for_again(critique, server, suite):
+    script, lengths = by_text(suite.case("sql_basic_query").reference), iter([50] * 3 + [2000])
+    billed = []
+
+    def one_long(call):
+        if not call.query:
+            return script(call)
+        response = long_reply(call, next(lengths, 50))
+        billed.append(cost_of(response.body["usage"]["output_tokens"]))
+        return response
+
+    server.script = one_long
+    run = critique(f"{RUN.replace('-n 2', '-n 1 --critic-n 6')} --max-cost 0.1")
+    (critic,) = run.summary["critics"]
+    assert (run.status, critic["failed"], len(billed)) == (0, 0, 12 + 1)
+    assert critic["usage"]["cost"] == pytest.approx(sum(billed))
 
 
 def test_a_reply_that_a_lowered_limit_cuts_off_says_so_and_ends_the_spending(server):
@@ -88,7 +114,7 @@ def test_an_attempt_that_gets_no_answer_is_charged_and_one_that_is_turned_away_i
     journal = Journal("claude", max_tokens=300)
     (lost,) = journal.sit(1, 0.02)
     assert (lost.failure, lost.attempts, lost.uncounted[1]) == ("error", 4, 600)
-    assert answered(journal.sit(1, 0.02)) == []
+    assert "$0.0000 is spent, and up to $0.01" in str(journal.sit(1, 0.02)[0])
 
 
 def test_a_call_that_timed_out_without_a_cap_counts_under_a_later_one(server):
@@ -98,6 +124,17 @@ def test_a_call_that_timed_out_without_a_cap_counts_under_a_later_one(server):
     journal.sit(1)
     over.set()
     assert answered(journal.sit(1, WORST)) == []
+
+
+def test_a_long_wait_is_explained_once(server, monkeypatch):
+    monkeypatch.setattr(retries, "LONGEST_WAIT", 0.02)
+    monkeypatch.setattr("critique.providers.provider._SECONDS_TO_NOTICE", 0.02)
+    server.script = lambda call: Raw({"error": f"slow down, {call.key}"}, 429, {"retry-after": "3600"})
+    journal = Journal("gpt", limits={"attempts": 3})
+    journal.sit(2)
+    assert journal.notices == [
+        "A call is held up. gpt: HTTP 429: slow down, [key]. Next try in 0 s, with 2 left."
+    ]
 
 
 def test_a_server_that_ignores_the_limit_passes_the_cap_by_one_call_at_most(server):
@@ -119,7 +156,8 @@ def test_a_capped_run_is_incomplete_and_a_higher_cap_finishes_it(critique, serve
     assert (capped.status, capped.summary["complete"]) == (3, False)
     assert 0 < capped.summary["reviews"] < 8
     assert cost(capped.summary) <= 0.029
-    assert "--resume and a higher --max-cost" in capped.err
+    assert f"${cost(capped.summary):.4f} is spent. To finish" in capped.err
+    assert ("it stopped at --max-cost" in capped.err, "no answer" in capped.err) == (True, False)
     resumed = critique(f"{RUN} --max-cost 1 --resume")
     assert (resumed.status, len(server.calls)) == (0, calls)
     assert counts(resumed.summary) == counts(json.loads(whole.out))

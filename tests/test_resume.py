@@ -73,6 +73,23 @@ def test_failed_calls_are_made_again_and_unreadable_answers_are_not(critique, se
     assert critique("report output --format json").out == Path("output/summary.json").read_text("utf-8")
 
 
+@pytest.mark.usefixtures("warm_sandbox")
+def test_resuming_is_not_offered_for_an_answer_that_it_keeps(critique, server):
+    server.script = lambda call: "I would rather not."
+    run = critique(RUN)
+    assert (run.status, "--resume keeps that answer" in run.err, "makes them again" in run.err) == (
+        3,
+        True,
+        False,
+    )
+
+
+@pytest.mark.parametrize("model", ["a\udcff", "a\x1b[2J"])
+def test_a_model_that_cannot_be_recorded_is_refused(critique, server, model):
+    refused = critique(f"{RUN} --critic-model {model}")
+    assert (refused.status, "cannot be printed" in refused.err, server.calls) == (2, True, [])
+
+
 def test_a_change_is_refused_by_name(critique, server, script):
     critique("init mine")
     case = min(Path("mine").glob("*.toml"))

@@ -119,6 +119,8 @@ def _judge(settings: "JudgeSettings", json: bool) -> Status:
         console().print(render_terminal(judged_document(found)))
     if rejected := [cause for cause in found.problems if cause.failure == "rejected"]:
         raise InputError(f"{found.critic}: {rejected[0].error}")
-    if not found.complete:
+    if found.unfinished:
+        reporter.notice("The judging stopped at --max-cost. --resume with a higher cap goes on.")
+    elif not found.complete:
         reporter.notice("Some items have no answer. The same command with --resume asks for them.")
     return Status.DONE if found.complete else Status.INCOMPLETE

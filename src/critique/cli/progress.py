@@ -1,10 +1,12 @@
 """A run's notices, progress bar and debug lines, all on stderr."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Self
 
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 
+from critique.analysis.summary import Problem
 from critique.errors import OutputError
 from critique.records import (
     GROUND_TRUTH,
@@ -124,6 +126,18 @@ class Reporter(_Display):
         elif isinstance(entry, Revision | Recheck) and entry.reply.failure:
             self._warn(f"{entry.caller[1]}: {entry.error}")
         self._show(entry)
+
+    def incomplete(self, problems: Sequence[Problem], over_budget: bool) -> None:
+        """Say why, and whether --resume will help."""
+        failed = any(problem.failure != "unparsed" for problem in problems)
+        no_query = any(problem.failure == "unparsed" and problem.role == "coder" for problem in problems)
+        causes = {
+            "it stopped at --max-cost. --resume with a higher cap goes on.": over_budget,
+            "some calls gave no answer. --resume makes them again.": failed,
+            "a coder answered with no query. --resume keeps that answer.": no_query,
+        }
+        for cause in filter(causes.get, causes):
+            self.notice(f"The run is incomplete: {cause}")
 
     def _count(self, header: Header, entry: Frozen) -> None:
         if isinstance(entry, Query):

@@ -252,14 +252,11 @@ def _measure(settings: Settings, files: GateFiles, json: bool, debug: bool) -> S
         if summary.gate:
             console().print("", render_terminal(gate_document(summary.gate)))
     reporter.notice(f"\nRecords and summary.json are in {settings.output_root}")
-    if rejected := [
-        problem
-        for problem in summary.problems
-        if problem.failure == "rejected" and (problem.role == "critic" or not settings.from_run)
-    ]:
-        raise InputError(f"{rejected[0].name}: {rejected[0].error}")
+    own = [problem for problem in summary.problems if problem.role == "critic" or not settings.from_run]
     if not summary.complete:
-        reporter.notice("The run is incomplete: some calls gave no answer. --resume makes them again.")
+        reporter.incomplete(own, over_budget=not summary.runs[0].finished)
+    if rejected := [problem for problem in own if problem.failure == "rejected"]:
+        raise InputError(f"{rejected[0].name}: {rejected[0].error}")
     if summary.gate:
         return STATUSES[summary.gate.outcome]
     return Status.DONE if summary.complete else Status.INCOMPLETE

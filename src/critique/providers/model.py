@@ -24,6 +24,8 @@ class Model:
     tuning: Tuning = field(default_factory=Tuning, hash=False)
     may_repeat: Callable[[], bool] = lambda: True
     """Asked after each attempt that got no answer but may be billed."""
+    on_delay: Callable[[str], None] = lambda notice: None
+    """Told why a call is taking so long that the run may seem to hang."""
 
     @property
     def concurrency(self) -> int:

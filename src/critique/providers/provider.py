@@ -20,6 +20,7 @@ from critique.providers.transport import forget_account
 from critique.providers.vendors import Service
 from critique.records import Reply
 
+_SECONDS_TO_NOTICE = 10
 _FUTILE = Reply(failure="error", error="not called, because no critic is left to review the query")
 
 
@@ -34,6 +35,9 @@ class Callee(Protocol):
 
     @property
     def may_repeat(self) -> Callable[[], bool]: ...
+
+    @property
+    def on_delay(self) -> Callable[[str], None]: ...
 
     def request(self, prompt: Prompt) -> dict[str, Any]: ...
 
@@ -85,15 +89,11 @@ class Provider:
             async with self.throttle.slot(retry=sent > 0) as limit:
                 if unasked := self.stops.of(model.name) or (model.futile() and _FUTILE):
                     return unasked.model_copy(update={"attempts": sent})
-                if prompt.shape and shape in self._refused_shapes:
+                if shape in self._refused_shapes:
                     prompt = replace(prompt, shape=None)
                 started = time.perf_counter()
-                outcome = await self._attempt(model, prompt)
-                sent += 1
-                if prompt.shape and isinstance(outcome, Fault) and outcome.kind is Kind.INVALID:
-                    prompt = replace(prompt, shape=None)
-                    outcome = await self._attempt(model, prompt)
-                    sent += 1
+                outcome, prompt, requests = await self._shaped_attempt(model, prompt)
+                sent += requests
                 spent = {"attempts": sent, "seconds": time.perf_counter() - started}
                 if isinstance(outcome, Reply):
                     self.throttle.grow()
@@ -102,9 +102,13 @@ class Provider:
                         self._refused_shapes.add(shape)
                     return self.scrubbed(outcome.model_copy(update=spent))
                 failures = self.limits.attempts if outcome.lost and not model.may_repeat() else failures + 1
+                outcome = self._fit_to_show(outcome)
                 if failure := self._final(model.name, outcome, failures):
                     return failure.model_copy(update=spent)
                 seconds = wait(failures, outcome.retry_after)
+                if spent["seconds"] + seconds >= _SECONDS_TO_NOTICE:
+                    left = self.limits.attempts - failures
+                    model.on_delay(f"{outcome.message}. Next try in {seconds:.0f} s, with {left} left.")
                 if outcome.kind is Kind.RATE_LIMIT:
                     refusals += 1
                     if refusals > 1:
@@ -112,6 +116,14 @@ class Provider:
                     await self.stops.sleep(model.name, seconds)
                     continue
             await self.stops.sleep(model.name, seconds)
+
+    async def _shaped_attempt(self, model: Callee, prompt: Prompt) -> tuple[Reply | Fault, Prompt, int]:
+        """A refused shape is left out at once. So also the prompt as it last went, and how many went."""
+        outcome = await self._attempt(model, prompt)
+        if prompt.shape and isinstance(outcome, Fault) and outcome.kind is Kind.INVALID:
+            plain = replace(prompt, shape=None)
+            return await self._attempt(model, plain), plain, 2
+        return outcome, prompt, 1
 
     async def _attempt(self, model: Callee, prompt: Prompt) -> Reply | Fault:
         from httpx2 import Response
@@ -131,10 +143,12 @@ class Provider:
         reply = self.api.read(body, model.output_limit(prompt))
         return reply or fault_in(body, retry_after(response.headers))
 
+    def _fit_to_show(self, fault: Fault) -> Fault:
+        message = without_secrets(fault.message, self._secrets).replace(self._base_url, "[base URL]")
+        return fault._replace(message=first_line(message, 200))
+
     def _final(self, model: str, fault: Fault, failures: int) -> Reply | None:
         """The call's failure, unless it is to be tried again."""
-        message = without_secrets(fault.message, self._secrets).replace(self._base_url, "[base URL]")
-        fault = fault._replace(message=first_line(message, 200))
         last = fault.kind not in RETRIED or failures >= self.limits.attempts
         self.stops.failed(model, fault, failures, last)
         return self.stops.of(model) or (Reply(failure="error", error=fault.message) if last else None)

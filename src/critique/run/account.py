@@ -59,12 +59,12 @@ class Account:
             raise InputError(f"--max-cost cannot cap the {caller[0]} '{caller[1]}': {cause}")
         return tariff
 
-    def charge(self, caller: Caller, reply: Reply) -> float:
-        """What a reply counts for under a cap. Calls that came without usage count for their worst case."""
+    def charge(self, caller: Caller, reply: Reply) -> tuple[float, float]:
+        """What a reply counts for under a cap: its cost, and the worst case of tries that had no usage."""
         if caller not in self.prices:
-            return 0.0
+            return 0.0, 0.0
         known = self.prices[caller].cost(reply) or 0.0
-        return known + (self.tariff(caller, reply.batched).most(*reply.uncounted) if reply.uncounted else 0)
+        return known, self.tariff(caller, reply.batched).most(*reply.uncounted) if reply.uncounted else 0.0
 
     def last_batches(self) -> dict[str, Batch]:
         """For each call that was ever in a batch."""

@@ -17,9 +17,10 @@ FEWEST_TOKENS = 256
 """An output limit is never lowered below this, nor below the longest reply so far."""
 PICK_UP_SECONDS = 10.0
 """How long a resumed run takes to get to its open batches, whose results will free most of what they hold."""
-_REPLIES_TO_JUDGE_BY = 8
+_REPLIES_TO_JUDGE_BY = {False: 3, True: 8}
+"""By whether the calls are batched: to ask again for a reply that was cut off then takes another round."""
 _HEADROOM = 3
-"""Batched calls that share the room still get this many times the lowest limit."""
+"""Calls that share the room still get this many times the lowest limit."""
 
 
 class Hold(NamedTuple):
@@ -43,6 +44,8 @@ class Budget:
         self._account = account
         self._notify = notify
         self._spent = 0.0
+        self._unsure = 0.0
+        """The part of `_spent` that is a worst case, for want of token counts."""
         self._held = 0.0
         self._in_flight: Counter[bool] = Counter()
         """By whether they are batched."""
@@ -87,6 +90,9 @@ class Budget:
             self._held -= hold.dollars
             caller = hold.call.role, hold.call.name
             self._charge(caller, reply)
+            if hold.lowered and reply.failure == "cut_off":  # whatever it counted, the next try gets more
+                limit = hold.call.model.output_limit(hold.call.prompt)
+                self._longest[caller] = max(self._longest[caller], limit)
             # A server may ignore the limit, or answer with a dearer model. It does not get to do so twice.
             if (cost := self._account.prices[caller].cost(reply) or 0) > hold.dollars:
                 self._overrun[caller] = max(self._overrun[caller], cost)
@@ -95,7 +101,9 @@ class Budget:
             asyncio.get_running_loop().call_soon(self._grant_while_fitting, self._queues["batch"])
 
     def _charge(self, caller: Caller, reply: Reply) -> None:
-        self._spent += self._account.charge(caller, reply)
+        known, unsure = self._account.charge(caller, reply)
+        self._spent += known + unsure
+        self._unsure += unsure
         self._replies[caller] += bool(reply.tokens_out)
         self._longest[caller] = max(self._longest[caller], reply.tokens_out or 0)
 
@@ -105,7 +113,7 @@ class Budget:
 
     def _admit(self) -> None:
         for queue in (self._queues["critic"], self._queues["coder"]):
-            self._grant_while_fitting(queue)
+            self._share_out(queue)
             if queue:
                 break
         if self._queues["batch"] and not self._in_flight[True] and not self._expected:
@@ -115,17 +123,23 @@ class Budget:
                 self._last_chance(queue.popleft())
 
     def _next_round(self, queue: deque[_Waiter]) -> None:
-        """A round can take a day, so once replies' lengths are known, more calls share the room."""
-        share = self._room() / len(queue)
+        self._share_out(queue)
+        if queue and self._in_flight[True]:
+            self._notify(f"{len(queue):,} more calls wait until --max-cost has room for their worst case.")
+
+    def _share_out(self, queue: deque[_Waiter]) -> None:
+        """Once replies are known to be short, more calls share the room, with lower output limits."""
+        if not queue:
+            return
+        fair = (self._cap - self._spent) / (len(queue) + self._in_flight.total())
+        share = min(fair, self._room() / len(queue))
 
         def limit(waiter: _Waiter) -> int | None:
-            if self._replies[waiter.call.role, waiter.call.name] < _REPLIES_TO_JUDGE_BY:
+            if self._replies[waiter.call.role, waiter.call.name] < _REPLIES_TO_JUDGE_BY[waiter.batched]:
                 return None
             return max(self._affordable(waiter, share), _HEADROOM * self._floor(waiter.call))
 
         self._grant_while_fitting(queue, limit)
-        if queue and self._in_flight[True]:
-            self._notify(f"{len(queue):,} more calls wait until --max-cost has room for their worst case.")
 
     def _grant_while_fitting(
         self, queue: deque[_Waiter], limit: Callable[[_Waiter], int | None] = lambda waiter: None
@@ -142,9 +156,16 @@ class Budget:
         if self._fits(hold):
             waiter.granted.set_result(self._take(hold))
         else:
-            cause = f"one more call could take the cost past the cap of ${self._cap:g}"
-            advice = "To finish, repeat the command with --resume and a higher --max-cost."
-            waiter.granted.set_exception(BudgetError(f"{cause}. {advice}"))
+            waiter.granted.set_exception(BudgetError(self._why_not()))
+
+    def _why_not(self) -> str:
+        unsure = self._unsure + self._held  # what is still held is for batches that are out of reach
+        maybe = f", and up to ${unsure:.4f} may be billed for calls with no token counts" * (unsure >= 1e-4)
+        return (
+            f"one more call could take the cost past the cap of ${self._cap:g}. "
+            f"${max(0, self._spent - self._unsure):.4f} is spent{maybe}. "
+            "To finish, repeat the command with --resume and a higher --max-cost."
+        )
 
     def _affordable(self, waiter: _Waiter, dollars: float) -> int:
         """The highest output limit whose worst case is within `dollars`."""

@@ -22,6 +22,8 @@ class Call(NamedTuple):
 
 
 Send = Callable[[Call], Awaitable[Reply]]
+CRAMPED = "the reply was cut off at an output limit that --max-cost had lowered"
+"""No fault of the model's. Sent again, the call gets more room or is refused."""
 
 
 class Record(Protocol):
@@ -59,7 +61,8 @@ class Calls:
             call = digest(role, name, *key, next(numbers), prompt.user, *said)[:32]
             if reply := self._answered.get(call):
                 return reply
-            reply = await self._send(Call(role, name, call, model, prompt))
+            while (reply := await self._send(Call(role, name, call, model, prompt))).error == CRAMPED:
+                await self._record(step(call=call, reply=reply))
             unrecorded.append(step(call=call, reply=reply))
             return reply
 

@@ -76,6 +76,8 @@ class Roster:
             raise InputError(f"'{choice.name}' is not a model")
         if choice.model is None:
             raise InputError(f"'{choice.name}' has no model in {self.config.path}; write {choice.name}:MODEL")
+        if not choice.model.isprintable():
+            raise InputError(f"the model's name {choice.model!a} holds a character that cannot be printed")
         if choice.provider not in self._providers:
             provider = Provider(_service(choice.provider, entry), self.limits(entry, Limits()))
             if not self._offline:

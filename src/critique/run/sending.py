@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import AsyncIterator, Callable
 from contextlib import aclosing, asynccontextmanager
 from dataclasses import replace
+from functools import partial
 
 from critique.analysis.prices import billed, unmetered
 from critique.errors import BudgetError
@@ -12,11 +13,10 @@ from critique.records import Reply
 from critique.run.account import Account, most_tokens
 from critique.run.batches import Batches, Result
 from critique.run.budget import Budget, Hold
-from critique.run.calls import Call, Record, Send
+from critique.run.calls import CRAMPED, Call, Record, Send
 
 SUBMISSIONS = 3
 """How many batches a call is put in before it is left as failed."""
-_LOWERED = "the reply was cut off at an output limit that --max-cost had lowered"
 
 
 @asynccontextmanager
@@ -30,11 +30,20 @@ async def sending(
     account.require_cappable(max_cost)
     budget = None if max_cost is None else Budget(max_cost, account, notify)
     async with aclosing(Batches(record, notify)) as batches:
-        yield _Sender(account, budget, batches, batch).send
+        yield _Sender(account, budget, batches, batch, notify).send
 
 
 class _Sender:
-    def __init__(self, account: Account, budget: Budget | None, batches: Batches, batch: bool) -> None:
+    def __init__(
+        self,
+        account: Account,
+        budget: Budget | None,
+        batches: Batches,
+        batch: bool,
+        notify: Callable[[str], None],
+    ) -> None:
+        self._notify = notify
+        self._delayed: set[str] = set()
         self._budget = budget
         self._batches = batches
         self._batch = batch
@@ -82,8 +91,14 @@ class _Sender:
             return self._budget is None
 
         with self._batches.more_to_come():
-            reply = await replace(call.model, may_repeat=may_repeat).complete(call.prompt)
+            model = replace(call.model, may_repeat=may_repeat, on_delay=partial(self._delay, call.name))
+            reply = await model.complete(call.prompt)
         return Result(reply, again=bool(lost and self._budget), lost=lost)
+
+    def _delay(self, name: str, notice: str) -> None:
+        if name not in self._delayed:
+            self._delayed.add(name)
+            self._notify(f"A call is held up. {name}: {notice}")
 
     def _settled(self, hold: Hold, result: Result) -> Result:
         call, reply = hold.call, result.reply
@@ -93,7 +108,7 @@ class _Sender:
             tokens_in, tokens_out = most_tokens(call.model, call.prompt)
             reply = reply.model_copy(update={"uncounted": (times * tokens_in, times * tokens_out)})
         if hold.lowered and reply.failure == "cut_off":
-            reply = reply.failed("cut_off", _LOWERED)
+            reply = reply.failed("cut_off", CRAMPED)
         if self._budget:
             self._budget.settle(hold, None if result.open else reply)
         return result._replace(reply=reply)
