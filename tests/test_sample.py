@@ -9,6 +9,8 @@ from stored_runs import write as write_run
 
 from critique.tables import read_table
 
+from styled import in_style, output_of
+
 
 def judged(name="j.jsonl", critic="a", size=200, **fields):
     """Every fifth row is flagged, and the judge passes all but every tenth."""
@@ -189,11 +191,21 @@ def test_a_run_is_sampled_and_calibrated(run):
     assert list(run("calibrate out --grades s.csv --judge b")["judges"]) == ["b"]
 
 
-def test_a_grade_that_came_with_the_items_is_not_the_judges(run):
-    judged(style=lambda n: "reasoned", grade=lambda n: "SECRET")
-    assert run("sample j.jsonl --out s.csv")["command"].endswith("--judge verdict")
-    save(graded(read()))
-    assert run("calibrate j.jsonl --grades s.csv")["grades"] == ["SATISFACTORY", "UNSATISFACTORY"]
+@pytest.mark.parametrize(
+    ("style", "good", "bad"),
+    [("reasoned", "pass", "fail"), ("grade", "correct", "incorrect"), ("scores", 5, 2)],
+)
+def test_the_output_of_judge_goes_round(critique, run, server, style, good, bad):
+    items = [{"instruction": "Add.", "output": f"It is {n % 2}.", "grade": "SECRET"} for n in range(6)]
+    save(items, "items.csv")
+    server.script = lambda call: in_style(call, "1" in output_of(call), "0", "", ["right sum"])
+    assert critique(f"judge items.csv --critic gpt --style {style} --out j.jsonl").status == 0
+    command = run("sample j.jsonl -n 4 --out s.csv")["command"]
+    blanks = [name for name in read()[0] if name.startswith("human")]
+    save([row | dict.fromkeys(blanks, good if "1" in row["output"] else bad) for row in read()])
+    assert "SECRET" not in str(read())
+    for found in map(run, (command, "calibrate j.jsonl --grades s.csv")):
+        assert (found["judge"], found["n"], found["spearman"] or found["agreement"]) == ("gpt", 4, 1)
 
 
 def test_a_new_judge_of_only_the_sheets_rows_keeps_the_weights_and_has_no_rest(run):

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from critique.calibration.columns import OVERALL, Column, Dimensions, first_given, named
 from critique.calibration.sources import Source
+from critique.critics.styles.registry import STYLES
 from critique.errors import InputError
 from critique.tables import Table, fold
 
@@ -61,13 +62,10 @@ def judges(sources: Sequence[Source], names: Sequence[str], human: Dimensions) -
 
 
 def own_answer(table: Table, fields: Sequence[str]) -> str | None:
-    """The same, but in the output of `judge` not a field that came with the input: it may be people's."""
-    if table.find("style") and table.find("verdict"):
-        own = {
-            "verdict",
-            "score",
-            *table.texts("style"),
-        }  # the styles `grade` and `scores` are named for theirs
+    """The first with a value. In the output of `judge`, one that came with the input may be people's."""
+    if all(map(table.find, ("critic", "style", "verdict"))):
+        styles = [STYLES[name] for name in set(table.texts("style")) if name in STYLES]
+        own = {"verdict", "score", *(field for style in styles for field in style.fields)}
         fields = [field for field in fields if field in own]
     return first_given(table, fields)
 
