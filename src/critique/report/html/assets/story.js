@@ -1,0 +1,108 @@
+// The views of views.py as elements. Text only ever becomes a text node, never markup.
+
+const SIGNS = { bad: "✕", good: "✓", warning: "!", quiet: "·" };
+
+/** `name` is a tag and its classes, as in "p.quiet". Children that are absent are skipped. */
+function make(name, ...children) {
+  const [tag, ...classes] = name.split(".");
+  const element = document.createElement(tag);
+  if (classes.length) element.classList.add(...classes);
+  element.append(...children.flat().filter(Boolean));
+  return element;
+}
+
+function badge(tone, text) {
+  const sign = make("span", `${SIGNS[tone]} `);
+  sign.setAttribute("aria-hidden", "true");
+  return make(`span.badge.${tone}`, sign, text);
+}
+
+function rowView(row) {
+  const marks = (row.marks ?? []).flatMap(({ critic, outcome, tone, share }) => [
+    badge(tone, `${critic}: ${outcome}${share ? ` ${share}` : ""}`),
+    " ",
+  ]);
+  return make(
+    "summary",
+    make("span.what", row.title, make("small", [row.case, row.kind, row.origin].filter(Boolean).join(" · "))),
+    make("span.marks", marks.length ? marks : badge("quiet", "not reviewed")),
+  );
+}
+
+/** A part that was cut is null, and a proof that the item never had is undefined. */
+function storyView(row, detail, proof) {
+  const cut = (what) => make("p.warning", `${what} left out, to keep this file small. The command below shows all.`);
+  return make(
+    "div.story",
+    detail ? queryView(detail) : cut("The query and the reviews are"),
+    proof ? proofView(proof) : proof === null && cut("The witness is"),
+    detail?.voices && [make("h3", "Reviews"), make("div.sides", detail.voices.map(voiceView))],
+    make("h3", "In a terminal"),
+    make("p", make("code", `critique show RUN ${row.id}`)),
+  );
+}
+
+function queryView({ task, known, lines }) {
+  return [
+    ...(task ? [make("h3", "Task"), make("p.words", task)] : []),
+    make("h3", "Query"),
+    make("p", known),
+    lines ? make("pre.diff", lines.map(lineView)) : make("p.quiet", "Its text was not recorded."),
+  ];
+}
+
+function lineView(line) {
+  if (typeof line === "string") return make("span", line);
+  const characters = [...(line.text ?? "")]; // cuts count code points, as Python does
+  const cuts = [0, ...(line.cuts?.split(" ").map(Number) ?? []), characters.length];
+  const pieces = cuts.slice(1).map((end, n) => characters.slice(cuts[n], end).join(""));
+  return make(line.tag, pieces.map((text, n) => (n % 2 ? make("mark", text) : text)));
+}
+
+function proofView({ title, rows, results }) {
+  const [a, b] = results;
+  return [
+    make("h3", "Proof"),
+    make("p", title),
+    make("pre", rows.join("\n")),
+    make("div.sides", resultView(a, b), resultView(b, a)),
+  ];
+}
+
+function resultView({ heading, columns, rows, more, error }, other) {
+  const view = make("div.result", make("h4", heading), error && make("pre", error));
+  if (!rows) return view;
+  const others = new Set(other.rows?.map((cells) => JSON.stringify(cells)));
+  const body = rows.map((cells) => {
+    // Rows that are not shown might hold its match.
+    const differs = other.rows && !other.more && !others.has(JSON.stringify(cells));
+    const sign = make("td", differs && "≠");
+    if (differs) sign.title = "not in the other result";
+    return make(differs ? "tr.differs" : "tr", sign, cells.map((cell) => make("td", cell)));
+  });
+  const head = make("tr", make("td"), columns.map((column) => make("th", column)));
+  const scroll = make("div.scroll", make("table", make("thead", head), make("tbody", body)));
+  scroll.tabIndex = 0;
+  scroll.setAttribute("role", "group");
+  scroll.setAttribute("aria-label", heading);
+  view.append(scroll, ...(more ? [make("p.quiet", more)] : []));
+  return view;
+}
+
+function voiceView({ critic, reviews }) {
+  return make("div.voice", make("h4", critic), reviews.map(reviewView));
+}
+
+function reviewView({ outcome, tone, verdict, words, points }) {
+  return make(
+    "div.review",
+    make("p", badge(tone, outcome), verdict && make("small", verdict)),
+    words && make("p.words", words),
+    points && make("dl", points.flatMap(pointView)),
+  );
+}
+
+function pointView({ title, quote, text, query }) {
+  const folded = query && make("details", make("summary", "Its query"), make("pre", query.join("\n")));
+  return [make("dt", title), make("dd", quote && make("pre", quote), text && make("p.words", text), folded)];
+}

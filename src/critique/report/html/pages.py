@@ -1,0 +1,85 @@
+"""What each command's page holds, and in what order. The figures are those of its document."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from critique.analysis.gate import Check, Gate
+from critique.analysis.summary import Summary
+from critique.calibration.gate import Gate as CalibrationGate
+from critique.calibration.results import Calibration
+from critique.records import Run
+from critique.report.calibration import calibration_document
+from critique.report.charts import calibration_charts, gate_charts, summary_charts
+from critique.report.document import Table
+from critique.report.gate import gate_document
+from critique.report.html.explorers import Explorer, changes_explorer, run_explorer
+from critique.report.html.parts import Part, Topic, arranged, parts
+from critique.report.sections import summary_document
+from critique.report.text import counted
+
+_TRADE_OFF = ("catch_and_false_positives", "catch", "false_positives")
+_RANKED = (
+    Topic(["ranking"], _TRADE_OFF),
+    Topic(["catch", "recorded"], ["coder_by_critic"]),
+    Topic(["catch_by_kind"], ["catch_by_kind"]),
+    Topic(["natural_bugs"]),
+    Topic(["Model diversity"]),
+    Topic(["repair"], ["repairs"]),
+    Topic(["revision"]),
+)
+_UNRANKED = (
+    Topic(["No answer"]),
+    Topic(["natural_bugs", "false_positives"], _TRADE_OFF),
+    Topic(["recorded"]),
+    Topic(["accept"]),
+    Topic(["own_queries"]),
+    Topic(["repair"], ["repairs"]),
+)
+
+
+@dataclass(frozen=True)
+class Page:
+    command: str
+    source: str
+    lead: Part
+    about: Part | None = None
+    parts: Sequence[Part] = ()
+    explorer: Explorer | None = None
+    folded: Sequence[Part] = ()
+
+
+def run_page(summary: Summary, run: Run | None) -> Page:
+    """The explorer needs the run, with its texts and witnesses."""
+    about, answer, *rest = parts(summary_document(summary), ("catch_by_circumstance", "catch_by_kind"))
+    shown, folded = arranged(rest, _RANKED if summary.ranking else _UNRANKED, summary_charts(summary))
+    if gate := summary.gate:
+        shown = [*(replace(part, charts=gate_charts(gate)) for part in parts(gate_document(gate))), *shown]
+    source = counted(len(summary.runs), "run") if len(summary.runs) > 1 else f"run {summary.run_id}"
+    return Page("report", source, answer, about, shown, run and run_explorer(run), folded)
+
+
+def gate_page(gate: Gate[Check], runs: tuple[Run, Run] | None = None) -> Page:
+    """That of `compare`. `runs` are the baseline and the new run."""
+    verdict, *flips = parts(gate_document(gate))
+    tables = next((n for n, block in enumerate(verdict.blocks) if isinstance(block, Table)), None)
+    lead = replace(verdict, blocks=verdict.blocks[:tables])
+    if not (tables is not None and runs):
+        return Page("compare", "", lead)
+    rates = Part("Change from the baseline", "", verdict.blocks[tables:], gate_charts(gate))
+    source = "baseline {}, new {}".format(*(run.header.run_id for run in runs))
+    return Page("compare", source, lead, None, [rates], changes_explorer(gate, *runs), flips)
+
+
+def calibration_page(calibration: Calibration, gate: CalibrationGate | None, sources: Sequence[str]) -> Page:
+    lead, *rest = parts(calibration_document(calibration, gate))
+    if not lead.title:  # warnings come before the first title
+        warnings, (lead, *rest) = lead.blocks, rest
+        lead = replace(lead, blocks=[*lead.blocks, *warnings])
+    verdict = [rest.pop()] if gate else []
+    return Page("calibrate", ", ".join(sources), lead, None, [*verdict, *_charted(rest, calibration)])
+
+
+def _charted(given: Sequence[Part], calibration: Calibration) -> list[Part]:
+    """The charts come after the first table of figures."""
+    charts = calibration_charts(calibration)
+    return [*given[:1], *[Part("Charts", charts=charts)] * bool(charts), *given[1:]]

@@ -1,0 +1,59 @@
+"""Cut a document into titled parts, and choose those that a page shows unfolded."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+
+from critique.report.charts import Chart
+from critique.report.document import Block, Document, Table, Title
+
+
+@dataclass(frozen=True)
+class Part:
+    title: str
+    note: str = ""
+    blocks: Sequence[Block] = ()
+    charts: Sequence[Chart] = ()
+
+    @property
+    def name(self) -> str:
+        """That of its first table, or else its title."""
+        return next((block.name for block in self.blocks if isinstance(block, Table)), self.title)
+
+
+@dataclass(frozen=True)
+class Topic:
+    """A place on the page. The first of the parts it `names` that a document has goes there."""
+
+    names: Sequence[str]
+    charts: Sequence[str] = ()
+
+
+def parts(document: Document, apart: Sequence[str] = ()) -> list[Part]:
+    """A part starts at each title, and at each table named in `apart`. Blocks before those have no title."""
+    found: list[tuple[Title, list[Block]]] = []
+    for block in document:
+        if isinstance(block, Title):
+            found.append((block, []))
+        elif isinstance(block, Table) and block.name in apart:
+            found.append((Title(block.caption), [replace(block, caption="")]))
+        elif found:
+            found[-1][1].append(block)
+        else:
+            found.append((Title(""), [block]))
+    return [Part(title.text, title.note, blocks) for title, blocks in found]
+
+
+def arranged(
+    given: Iterable[Part], topics: Iterable[Topic], charts: Iterable[Chart]
+) -> tuple[list[Part], list[Part]]:
+    """The topics' parts, each headed by its chart, and then all the others. No chart or part is lost."""
+    rest, spare, chosen = list(given), list(charts), []
+    for topic in topics:
+        part = next((part for name in topic.names for part in rest if name in (part.name, part.title)), None)
+        drawn = [chart for chart in spare if chart.name in topic.charts]
+        rest, spare = [each for each in rest if each is not part], [c for c in spare if c not in drawn]
+        if drawn:
+            chosen.append(replace(part or Part(""), title=drawn[0].title, charts=drawn))
+        elif part:
+            chosen.append(part)
+    return [*chosen, *(Part(chart.title, charts=[chart]) for chart in spare)], rest

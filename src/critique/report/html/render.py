@@ -1,0 +1,71 @@
+"""A page as one file. The templates escape all text, and its policy lets it load nothing."""
+
+from base64 import b64encode
+from functools import cache
+from hashlib import sha256
+from importlib.resources import files
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from critique.report.document import Notes, Sentence, Table
+from critique.report.figures import words
+from critique.report.html.packing import pack
+from critique.report.html.pages import Page
+from critique.report.text import counted
+from critique.report.visible import visible
+from critique.version import __version__
+
+MOST_BYTES = 9_900_000
+_EXPLORER_FRAME = 5_000
+"""More than the explorer's markup takes, apart from its items."""
+_MOST_ROWS = 500
+
+
+def render_html(page: Page) -> str:
+    environment = _environment()
+    content = environment.get_template("blocks.html").make_module().content  # type: ignore[attr-defined]
+    # Charts are slow to draw, so each part is rendered once, though the page is rendered twice.
+    context = {
+        "page": page,
+        "lead": content(page.lead),
+        "about": page.about and content(page.about),
+        "shown": [(part.title, content(part)) for part in page.parts],
+        "folded": [(part.title, content(part)) for part in page.folded],
+    }
+    template = environment.get_template("page.html")
+    bare = template.render(context, explorer=None)
+    if not page.explorer:
+        return bare
+    room = MOST_BYTES - len(bare.encode()) - _EXPLORER_FRAME
+    return template.render(context, explorer=pack(page.explorer, room))
+
+
+@cache
+def _environment() -> Environment:
+    environment = Environment(
+        loader=PackageLoader(__package__, "templates"),
+        autoescape=True,
+        finalize=lambda value: visible(value) if type(value) is str else value,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+    script = _assets("page.js", "story.js", "explorer.js")
+    environment.tests["instance"] = isinstance
+    environment.globals |= {
+        "script": script,
+        "script_hash": b64encode(sha256(script.encode()).digest()).decode(),
+        "style": _assets("page.css", "explorer.css"),
+        "version": __version__,
+        "most_rows": _MOST_ROWS,
+        **{each.__name__: each for each in (Notes, Sentence, Table, counted, words)},
+    }
+    return environment
+
+
+def _assets(*names: str) -> Markup:
+    """Read as text, which makes line ends what a browser makes them before it checks the hash."""
+    folder = files(__package__) / "assets"
+    return Markup("\n".join((folder / name).read_text(encoding="utf-8") for name in names))
