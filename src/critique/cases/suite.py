@@ -18,7 +18,7 @@ _PACKAGE = Path(__file__).resolve().parents[1]
 _BUNDLED = _PACKAGE / "bundled" if (_PACKAGE / "bundled").is_dir() else _PACKAGE.parents[1]
 _SAMPLE = "sample"
 # A case's name is also its folder in the output root.
-RESERVED_NAMES = {"all", "_runs", "summary.json"}
+RESERVED_NAMES = {"all", "_runs", "summary.json", "report.html"}
 
 
 class _QueryEntry(BaseModel):

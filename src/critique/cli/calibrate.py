@@ -9,6 +9,7 @@ from critique.cli.gate import STATUSES
 from critique.cli.options import (
     GATE_PANEL,
     OUTPUT_PANEL,
+    Html,
     Ids,
     Json,
     Judges,
@@ -77,26 +78,32 @@ def calibrate(
     ] = 10,
     format_name: Format = None,
     out: Out = None,
+    html: Html = None,
     json: Json = False,
 ) -> Status:
     """Measure how far a judge agrees with people's grades."""
     from critique.calibration.calibrate import calibrate_files
     from critique.calibration.gate import Limits, check_limits
     from critique.calibration.request import Request
-    from critique.report.destination import check_destination
+    from critique.report.destination import check_destination, write_report
     from critique.textfile import user_path
 
     files, grades, out = list(map(user_path, files)), grades and user_path(grades), out and user_path(out)
     if json and format_name and choose_format(format_name, None) != "json":
         raise InputError(f"--json and --format {format_name} cannot both be given")
     chosen = choose_format("json" if json else format_name, out)
-    if out:
-        check_destination(out, [*files, *filter(None, [grades])])
+    html, inputs = html and user_path(html), [*files, *filter(None, [grades])]
+    if out and html and out.resolve() == html.resolve():
+        raise InputError(f"--out and --html cannot both be {out}")
+    for path in filter(None, (out, html)):
+        check_destination(path, inputs)
     limits = Limits(min_agreement, _by_grade(min_recall or []), min_spearman, max_unanswered)
     request = Request(human or (), judge or (), id_ or (), by, within, chance, order, passing or (), worst)
     calibration = calibrate_files(files, grades, request)
     gate = check_limits(calibration, limits)
-    _show(calibration, gate, chosen, out)
+    _show(calibration, gate, inputs, chosen, out)
+    if html:
+        write_report(html, _page(calibration, gate, inputs))
     return STATUSES[gate.outcome] if gate else Status.DONE
 
 
@@ -105,7 +112,15 @@ def _by_grade(limits: list[str]) -> dict[str, float]:
     return {grade.strip(): share(limit) for grade, _, limit in parts}
 
 
-def _show(calibration: "Calibration", gate: "Gate | None", chosen: str, out: Path | None) -> None:
+def _page(calibration: "Calibration", gate: "Gate | None", inputs: list[Path]) -> str:
+    from critique.report.html import calibration_page, render_html
+
+    return render_html(calibration_page(calibration, gate, [path.name for path in inputs]))
+
+
+def _show(
+    calibration: "Calibration", gate: "Gate | None", inputs: list[Path], chosen: str, out: Path | None
+) -> None:
     import json
 
     from critique.report.calibration import calibration_data, calibration_document
@@ -121,6 +136,8 @@ def _show(calibration: "Calibration", gate: "Gate | None", chosen: str, out: Pat
         return
     if chosen == "json":
         text = json.dumps(calibration_data(calibration, gate), indent=2) + "\n"
+    elif chosen == "html":
+        text = _page(calibration, gate, inputs)
     else:
         text = render_document(document, chosen)
     notices = list(calibration.warnings)

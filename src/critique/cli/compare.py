@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from critique.cli.gate import STATUSES, GateFiles
-from critique.cli.options import Json, Junit, Markdown, MaxUnanswered, Testcases
+from critique.cli.options import Html, Json, Junit, Markdown, MaxUnanswered, Testcases
 from critique.cli.output import Status, print_json
 from critique.errors import InputError
 from critique.run.settings import Settings
@@ -35,6 +35,7 @@ def compare(
     max_unanswered: MaxUnanswered = Settings.max_unanswered,
     junit: Junit = None,
     markdown: Markdown = None,
+    html: Html = None,
     json: Json = False,
 ) -> Status:
     """Fail if a critic catches fewer bugs, or rejects more correct queries, beyond noise."""
@@ -45,12 +46,12 @@ def compare(
     from critique.run.baseline import narrowed
     from critique.run.load import load_runs
 
-    with GateFiles(junit, markdown, [base, new]) as files:
+    with GateFiles(junit, markdown, [base, new], html) as files:
         only = [part.strip() for name in critic or () for part in name.split(",")]
         renamed = _renamed(rename or [])
         before, after = (narrowed(load_runs([path]), path, testcase or ()) for path in (base, new))
         gate = compare_runs(before, after, max_unanswered, only, renamed)
-        files.write(gate)
+        files.write(gate, (before, after))
     if json:
         print_json(gate.model_dump(mode="json"), indent=2)
     elif gate.checks:

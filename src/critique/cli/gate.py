@@ -1,6 +1,7 @@
 """What a gate leaves for CI: an exit status, and files that say why, however the command ends."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, Self
 
@@ -10,6 +11,7 @@ from critique.textfile import user_path
 
 if TYPE_CHECKING:
     from critique.analysis.gate import Check, Gate
+    from critique.records import Run
 
 STATUSES = {
     "passed": Status.DONE,
@@ -20,18 +22,21 @@ STATUSES = {
 
 
 class GateFiles:
-    def __init__(self, junit: Path | None, markdown: Path | None, inputs: Sequence[Path]) -> None:
+    def __init__(
+        self, junit: Path | None, markdown: Path | None, inputs: Sequence[Path], html: Path | None = None
+    ) -> None:
         self._inputs = [user_path(path) for path in inputs]
-        self._junit, self._markdown = (path and user_path(path) for path in (junit, markdown))
+        given = {"--junit": junit, "--markdown": markdown, "--html": html}
+        self._paths = {option: user_path(path) for option, path in given.items() if path}
 
     def __enter__(self) -> Self:
         """Writing now finds a bad path before any call, and leaves no earlier pass if the job is killed."""
         from critique.report.destination import check_destination
 
-        paths = [path for path in (self._junit, self._markdown) if path]
-        if len({path.resolve() for path in paths}) < len(paths):
-            raise InputError(f"--junit and --markdown cannot both be {paths[0]}")
-        for path in paths:
+        options: dict[Path, str] = {}
+        for option, path in self._paths.items():
+            if (first := options.setdefault(path.resolve(), option)) != option:
+                raise InputError(f"{first} and {option} cannot both be {self._paths[first]}")
             check_destination(path, self._inputs)
         try:
             self._stopped("incomplete", "the command did not finish", for_now=True)
@@ -43,25 +48,37 @@ class GateFiles:
         if isinstance(error, CritiqueError):
             self._stopped("unusable" if isinstance(error, InputError) else "incomplete", str(error))
 
-    def write(self, gate: "Gate[Check]", for_now: bool = False) -> None:
+    def write(
+        self, gate: "Gate[Check]", runs: "tuple[Run, Run] | None" = None, for_now: bool = False
+    ) -> None:
         """What is written `for_now` is kept from a pipe or a terminal, where it could not be taken back."""
         from critique.report.gate import gate_markdown
         from critique.report.junit import render_junit
 
-        for path, render in ((self._junit, render_junit), (self._markdown, gate_markdown)):
-            if path:
-                try:
-                    if for_now and path.exists() and not path.is_file():
-                        continue
-                    path.parent.mkdir(parents=True, exist_ok=True)
-                    path.write_bytes(render(gate).encode())
-                except OSError as error:
-                    raise OutputError(f"cannot write {path}: {error.strerror}") from error
+        renderers: dict[str, Callable[[Gate[Check]], str]] = {
+            "--junit": render_junit,
+            "--markdown": gate_markdown,
+            "--html": partial(_page, runs=runs),
+        }
+        for option, path in self._paths.items():
+            try:
+                if for_now and path.exists() and not path.is_file():
+                    continue
+                path.parent.mkdir(parents=True, exist_ok=True)
+                path.write_bytes(renderers[option](gate).encode())
+            except OSError as error:
+                raise OutputError(f"cannot write {path}: {error.strerror}") from error
 
     def _stopped(
         self, outcome: Literal["incomplete", "unusable"], reason: str, for_now: bool = False
     ) -> None:
-        if self._junit or self._markdown:
+        if self._paths:
             from critique.analysis.gate import Gate, Obstacle
 
-            self.write(Gate(obstacles=(Obstacle(outcome=outcome, reason=reason),)), for_now)
+            self.write(Gate(obstacles=(Obstacle(outcome=outcome, reason=reason),)), for_now=for_now)
+
+
+def _page(gate: "Gate[Check]", runs: "tuple[Run, Run] | None") -> str:
+    from critique.report.html import gate_page, render_html
+
+    return render_html(gate_page(gate, runs))

@@ -146,6 +146,10 @@ Junit = Annotated[
     Path | None,
     typer.Option(metavar="FILE", help="Write the gate's result as JUnit XML.", rich_help_panel=GATE_PANEL),
 ]
+Html = Annotated[
+    Path | None,
+    typer.Option(metavar="FILE", help="Also write the result as one web page.", rich_help_panel=OUTPUT_PANEL),
+]
 Markdown = Annotated[
     Path | None,
     typer.Option(

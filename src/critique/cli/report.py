@@ -13,6 +13,8 @@ EXAMPLES = """Examples:
 
 critique report output
 
+critique report output --out report.html
+
 critique report output --out tables.tex
 
 critique report monday tuesday --format csv
@@ -35,25 +37,27 @@ def report(
     out: Out = None,
 ) -> Status:
     """Rebuild the tables of one run or several, with no model call."""
+    from critique.analysis.summarise import summarise
     from critique.report.destination import check_destination, write_report
     from critique.report.formats import render
     from critique.report.terminal import render_summary
     from critique.report.text import console, plain
-    from critique.run.load import load_summary
+    from critique.run.load import load_runs, load_summary
     from critique.textfile import user_path
 
     out = out and user_path(out)
     chosen = choose_format(format_name, out)
     if out:
         check_destination(out, runs)
-    summary = load_summary(runs)
+    run = load_runs(runs) if chosen == "html" else None  # the other formats need no text or witness
+    summary = summarise(run) if run else load_summary(runs)
     if out:
-        write_report(out, render(summary, chosen))
+        write_report(out, render(summary, chosen, run))
         console(stderr=True).print(plain(f"Wrote {out}"), soft_wrap=True)
     elif chosen == "terminal":
         console().print(render_summary(summary))
     else:
-        print_text(render(summary, chosen))
+        print_text(render(summary, chosen, run))
     if not summary.complete and (out or chosen != "terminal"):
         console(stderr=True).print("The run is incomplete, and the report says so.")
     return Status.DONE

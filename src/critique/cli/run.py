@@ -32,6 +32,7 @@ from critique.cli.options import (
     share_option,
 )
 from critique.cli.output import Status, print_text
+from critique.cli.page import REPORT, check_page, write_page
 from critique.cli.styles import Aspects, Control, Dimensions, Rubric, Scale, Style, Threshold
 from critique.errors import InputError
 from critique.run.settings import Settings, refuse_item_options
@@ -141,6 +142,9 @@ def run(
             "--output-root", "-o", metavar="DIR", help="Where to write.", rich_help_panel=OUTPUT_PANEL
         ),
     ] = Path(Settings.output_root),
+    html: Annotated[
+        bool, typer.Option("--html", help=f"Also write {REPORT} there.", rich_help_panel=OUTPUT_PANEL)
+    ] = False,
     json: Json = False,
     debug: Annotated[
         bool,
@@ -207,7 +211,7 @@ def run(
             print_estimate(partial(forecast, settings), json)
             return
         with GateFiles(junit, markdown, [from_run] if from_run else []) as files:
-            status = _measure(settings, files, json, debug)
+            status = _measure(settings, files, html, json, debug)
         raise typer.Exit(status)
 
 
@@ -233,7 +237,7 @@ def _refuse_options_before(context: typer.Context) -> None:
         raise InputError(f"options go after the command: critique {context.invoked_subcommand} OPTIONS")
 
 
-def _measure(settings: Settings, files: GateFiles, json: bool, debug: bool) -> Status:
+def _measure(settings: Settings, files: GateFiles, html: bool, json: bool, debug: bool) -> Status:
     from critique.cli.progress import Reporter
     from critique.report.formats import render
     from critique.report.gate import gate_document
@@ -241,6 +245,8 @@ def _measure(settings: Settings, files: GateFiles, json: bool, debug: bool) -> S
     from critique.report.text import console
     from critique.run.measure import execute
 
+    if html:
+        check_page(settings.output_root)
     with Reporter(Path(settings.output_root), debug) as reporter:
         summary = execute(settings, reporter.notice, reporter.start, reporter.entry)
     if summary.gate:
@@ -253,6 +259,8 @@ def _measure(settings: Settings, files: GateFiles, json: bool, debug: bool) -> S
             console().print("", render_terminal(gate_document(summary.gate)))
     reporter.notice(f"\nRecords and summary.json are in {settings.output_root}")
     own = [problem for problem in summary.problems if problem.role == "critic" or not settings.from_run]
+    if html:
+        reporter.notice(f"Wrote {write_page(settings.output_root, summary)}")
     if not summary.complete:
         reporter.incomplete(own, over_budget=not summary.runs[0].finished)
     if rejected := [problem for problem in own if problem.failure == "rejected"]:

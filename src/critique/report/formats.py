@@ -7,6 +7,7 @@ from critique.errors import InputError
 
 if TYPE_CHECKING:
     from critique.analysis.summary import Summary
+    from critique.records import Run
     from critique.report.document import Document
 
 FORMATS = {
@@ -15,6 +16,7 @@ FORMATS = {
     "markdown": (".md", ".markdown"),
     "latex": (".tex", ".latex"),
     "csv": (".csv",),
+    "html": (".html", ".htm"),
 }
 """Each with the suffixes that stand for it."""
 
@@ -34,11 +36,16 @@ def choose_format(name: str | None, out: Path | None) -> str:
     raise InputError(f"{cause}; --format takes {', '.join(FORMATS)}")
 
 
-def render(summary: "Summary", name: str) -> str:
+def render(summary: "Summary", name: str, run: "Run | None" = None) -> str:
+    """With the `run`, a page has its items too."""
     from critique.report.sections import summary_document
 
     if name == "json":  # in ASCII, as a run prints it
         return summary.model_dump_json(indent=2, ensure_ascii=True) + "\n"
+    if name == "html":
+        from critique.report.html import render_html, run_page
+
+        return render_html(run_page(summary, run))
     return render_document(summary_document(summary), name)
 
 

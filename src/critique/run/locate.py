@@ -105,6 +105,12 @@ def journals_in(root: Path) -> dict[Path, Header]:
     return _headers(root / JOURNALS, "")
 
 
+def journal_of(root: Path, run_id: str) -> Path:
+    """It has the run's id for its name, unless it was renamed before the run was resumed."""
+    named = root / JOURNALS / f"{run_id}.jsonl"
+    return named if named.exists() else next(p for p, h in journals_in(root).items() if h.run_id == run_id)
+
+
 def _headers(folder: Path, *depths: str) -> dict[Path, Header]:
     patterns = (f"{depth}[!.]*{suffix}" for depth in depths for suffix in (".jsonl", ".jsonl.gz"))
     return {

@@ -157,7 +157,9 @@ def _assessed(found: Assessment) -> Iterator[Point]:
     if found.grade:
         yield Point(f"Grade: {found.grade}")
     if found.score is not None:
-        yield Point(f"Score: {found.score:zg}", ", ".join(f"{k} {v:g}" for k, v in (found.scores or {}).items()))
+        yield Point(
+            f"Score: {found.score:zg}", ", ".join(f"{k} {v:g}" for k, v in (found.scores or {}).items())
+        )
     for error in found.errors or ():
         title = f"{error.severity.capitalize()} error: {error.aspect}, penalty {error.penalty:g}"
         yield Point(title, error.explanation, error.location)

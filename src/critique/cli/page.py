@@ -1,0 +1,34 @@
+"""The page that `--html` leaves in a run's output folder."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from critique.errors import InputError, OutputError
+from critique.textfile import user_path
+
+if TYPE_CHECKING:
+    from critique.analysis.summary import Summary
+
+REPORT = "report.html"
+
+
+def check_page(output_root: str | Path) -> None:
+    """Before any call is paid for."""
+    from critique.report.destination import check_destination
+
+    check_destination(user_path(output_root) / REPORT, [])
+
+
+def write_page(output_root: str | Path, summary: "Summary") -> Path:
+    from critique.report.destination import write_report
+    from critique.report.formats import render
+    from critique.run.journal import read_journal
+    from critique.run.locate import journal_of
+
+    root = user_path(output_root)
+    page = render(summary, "html", read_journal(journal_of(root, summary.run_id)))
+    try:
+        write_report(root / REPORT, page)
+    except InputError as error:  # the run itself is done, and its input was good
+        raise OutputError(str(error)) from error
+    return root / REPORT
