@@ -63,7 +63,7 @@ class _Pool:
 
 
 def pack(explorer: Explorer, room: int) -> Packed:
-    """In about `room` bytes. Rows come first; then details and proofs, those of urgent items before the rest."""
+    """In `room` bytes. Rows come first; then details and proofs, urgent items' before the others'."""
     listings = explorer.listings[:MOST_ITEMS]
     pool = _Pool(room - _ITEM_BYTES * len(listings))
     rows = ((listing, pool.add(_row, listing)) for listing in listings)

@@ -55,7 +55,7 @@ def run_page(summary: Summary, run: Run | None) -> Page:
     if gate := summary.gate:
         shown = [*(replace(part, charts=gate_charts(gate)) for part in parts(gate_document(gate))), *shown]
     source = counted(len(summary.runs), "run") if len(summary.runs) > 1 else f"run {summary.run_id}"
-    return Page("report", source, answer, about, shown, run and run_explorer(run), folded)
+    return Page("report", source, answer, about, shown, run_explorer(run) if run else None, folded)
 
 
 def gate_page(gate: Gate[Check], runs: tuple[Run, Run] | None = None) -> Page:
