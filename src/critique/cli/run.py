@@ -258,9 +258,9 @@ def _measure(settings: Settings, files: GateFiles, html: bool, json: bool, debug
         if summary.gate:
             console().print("", render_terminal(gate_document(summary.gate)))
     reporter.notice(f"\nRecords and summary.json are in {settings.output_root}")
-    own = [problem for problem in summary.problems if problem.role == "critic" or not settings.from_run]
     if html:
         reporter.notice(f"Wrote {write_page(settings.output_root, summary)}")
+    own = [problem for problem in summary.problems if problem.role == "critic" or not settings.from_run]
     if not summary.complete:
         reporter.incomplete(own, over_budget=not summary.runs[0].finished)
     if rejected := [problem for problem in own if problem.failure == "rejected"]:
