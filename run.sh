@@ -68,6 +68,7 @@ case "${1:-}" in
     ;;
   *)
     install requirements.txt >&2
+    export CRITIQUE_COMMAND=$0  # for the commands that a report suggests
     exec "$venv/bin/python" -P -m critique "$@"
     ;;
 esac

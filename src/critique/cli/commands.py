@@ -12,6 +12,7 @@ from critique.cli.help import Command, Group
 
 COMMANDS = (
     "run",
+    "show",
     "report",
     "compare",
     "judge",

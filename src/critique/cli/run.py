@@ -211,16 +211,18 @@ def run(
             print_estimate(partial(forecast, settings), json)
             return
         with GateFiles(junit, markdown, [from_run] if from_run else []) as files:
-            status = _measure(settings, files, html, json, debug)
+            status = _measure(settings, _given(context), files, html, json, debug)
         raise typer.Exit(status)
 
 
-def _given(context: typer.Context) -> list[str]:
-    """The options on the command line, each by its long name."""
+def _given(context: typer.Context) -> dict[str, object]:
+    """The options on the command line, each under its long name."""
     sources = ((option, context.get_parameter_source(option.name or "")) for option in context.command.params)
-    return [
-        max(option.opts, key=len) for option, source in sources if source and source.name == "COMMANDLINE"
-    ]
+    return {
+        max(option.opts, key=len): context.params[option.name or ""]
+        for option, source in sources
+        if source and source.name == "COMMANDLINE"
+    }
 
 
 def _shard(text: str) -> tuple[int, int]:
@@ -237,11 +239,14 @@ def _refuse_options_before(context: typer.Context) -> None:
         raise InputError(f"options go after the command: critique {context.invoked_subcommand} OPTIONS")
 
 
-def _measure(settings: Settings, files: GateFiles, html: bool, json: bool, debug: bool) -> Status:
+def _measure(
+    settings: Settings, given: dict[str, object], files: GateFiles, html: bool, json: bool, debug: bool
+) -> Status:
     from critique.cli.progress import Reporter
+    from critique.cli.suggest import after_run, print_suggestions
     from critique.report.formats import render
     from critique.report.gate import gate_document
-    from critique.report.terminal import render_summary, render_terminal
+    from critique.report.terminal import render_brief, render_terminal
     from critique.report.text import console
     from critique.run.measure import execute
 
@@ -251,18 +256,20 @@ def _measure(settings: Settings, files: GateFiles, html: bool, json: bool, debug
         summary = execute(settings, reporter.notice, reporter.start, reporter.entry)
     if summary.gate:
         files.write(summary.gate)
-    if json:
-        print_text(render(summary, "json"))
-    else:
-        console().print(render_summary(summary))
-        if summary.gate:
-            console().print("", render_terminal(gate_document(summary.gate)))
-    reporter.notice(f"\nRecords and summary.json are in {settings.output_root}")
+    reporter.notice(f"Records and summary.json are in {settings.output_root}")
     if html:
         reporter.notice(f"Wrote {write_page(settings.output_root, summary)}")
     own = [problem for problem in summary.problems if problem.role == "critic" or not settings.from_run]
     if not summary.complete:
         reporter.incomplete(own, over_budget=not summary.runs[0].finished)
+    reporter.notice("")
+    if json:
+        print_text(render(summary, "json"))
+    else:
+        console().print(render_brief(summary))
+        if summary.gate:
+            console().print("", render_terminal(gate_document(summary.gate)))
+        print_suggestions(after_run(summary, settings, given))
     if rejected := [problem for problem in own if problem.failure == "rejected"]:
         raise InputError(f"{rejected[0].name}: {rejected[0].error}")
     if summary.gate:

@@ -7,11 +7,12 @@ from rich.console import Group, RenderableType
 from rich.text import Text
 
 from critique.corrupt.mutate import Mutation
+from critique.records import Corruption
 from critique.report.text import plain
 from critique.report.witness import render_witness
 from critique.run.jsonlines import Request
 
-_LINE_STYLES = {"-": "red", "+": "green", "@": "cyan"}
+LINE_STYLES = {"-": "red", "+": "green", "@": "cyan"}
 
 
 def mutant_line(request: Request, mutation: Mutation) -> dict[str, object]:
@@ -25,12 +26,16 @@ def mutant_line(request: Request, mutation: Mutation) -> dict[str, object]:
     return line | ({"skipped": mutation.skipped} if mutation.skipped else {})
 
 
+def bug_name(bug: Corruption) -> str:
+    return f"{bug.kind} / {bug.operator} ({bug.effect})"
+
+
 def render_mutant(request: Request, mutation: Mutation) -> RenderableType:
     corruption = mutation.corruption
     if not (corruption and mutation.mutant):
         return plain(f"{request.id}: no mutant: {mutation.skipped}", "yellow")
     return Group(
-        plain(f"{request.id}: {corruption.kind} / {corruption.operator} ({corruption.effect})", "bold"),
+        plain(f"{request.id}: {bug_name(corruption)}", "bold"),
         plain(f"The mutant {corruption.description}.\n"),
         *_diff(request.queries["sql"], mutation.mutant),
         *render_witness(corruption.witness, "The original", "The mutant"),
@@ -41,4 +46,4 @@ def _diff(original: str, mutant: str) -> Iterator[Text]:
     lines = difflib.unified_diff(
         original.splitlines(), mutant.splitlines(), "original", "mutant", lineterm=""
     )
-    return (plain(line, _LINE_STYLES.get(line[0], "")) for line in lines)
+    return (plain(line, LINE_STYLES.get(line[0], "")) for line in lines)

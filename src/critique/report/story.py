@@ -26,7 +26,7 @@ _LABELS = {
     "gold": "correct: an imported gold query",
     "rewrite": "correct: a rewrite of the reference",
 }
-_STANDINGS = {
+STANDINGS = {
     "matches": "matches the reference",
     "differs": "differs from the reference",
     "fails": "fails on some data",
@@ -67,7 +67,7 @@ class Story:
     @property
     def known(self) -> str:
         """What is known of the query, in words."""
-        item, standing = self.item, _STANDINGS[self.item.original_standing]
+        item, standing = self.item, STANDINGS[self.item.original_standing]
         if item.label_source == "dataset":
             errors = f" ({', '.join(item.errors)})" * bool(item.errors)
             return f"labelled {'wrong' if item.label == 'buggy' else 'right'}{errors}, with no witness"

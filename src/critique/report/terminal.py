@@ -1,6 +1,5 @@
 """A document for the terminal."""
 
-import io
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from textwrap import fill
@@ -12,11 +11,10 @@ from critique.analysis.summary import Summary
 from critique.report.document import Block, Cell, Document, Notes, Sentence, Table, Title, Tone, Versus
 from critique.report.figures import words
 from critique.report.fitting import side_by_side, span, widths
-from critique.report.sections import summary_document
-from critique.report.text import counted, plain, table
+from critique.report.sections import brief_document, summary_document
+from critique.report.text import counted, file_text, plain, table
 
 _MOST_NOTES = 6
-_FILE_WIDTH = 80
 _LEAST_TEXT, _MOST_TEXT = 6, 34
 """The room that a column of text can be folded into, and that it can ask for."""
 _STYLES: dict[Tone, str] = {
@@ -33,20 +31,20 @@ def render_summary(summary: Summary) -> RenderableType:
     return render_terminal(summary_document(summary))
 
 
+def render_brief(summary: Summary) -> RenderableType:
+    """Its tables are short, so a rule under each header would take a tenth of its lines."""
+    return Group(*_parts(brief_document(summary), ruled=False))
+
+
 def render_terminal(document: Document) -> RenderableType:
-    return Group(*_parts(document))
+    return Group(*_parts(document, ruled=True))
 
 
 def terminal_text(document: Document) -> str:
-    """For a file: no colour, and the same whatever terminal it was made in."""
-    text = io.StringIO()
-    Console(file=text, width=_FILE_WIDTH, color_system=None, legacy_windows=False).print(
-        render_terminal(document)
-    )
-    return "".join(f"{line.rstrip()}\n" for line in text.getvalue().splitlines())
+    return file_text(render_terminal(document))
 
 
-def _parts(document: Document) -> Iterator[RenderableType]:
+def _parts(document: Document, ruled: bool) -> Iterator[RenderableType]:
     previous: Block | None = None
     for block in document:
         if previous and not isinstance(previous, Title) and isinstance(block, Table):
@@ -62,7 +60,7 @@ def _parts(document: Document) -> Iterator[RenderableType]:
                 yield from map(plain, lines[:_MOST_NOTES])
                 yield from _rest(len(lines) - _MOST_NOTES, f"other {noun}")
             case Table(rows=rows, most_rows=most):
-                yield _Fitted(replace(block, rows=rows[:most]))
+                yield _Fitted(replace(block, rows=rows[:most]), ruled)
                 yield from _rest(len(rows[most:]) if most else 0, "more row")
         previous = block
 
@@ -77,20 +75,30 @@ class _Fitted:
     """A table that is split once the terminal's width is known, so that no figure is folded."""
 
     whole: Table
+    ruled: bool
 
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
-        for n, part in enumerate(side_by_side(self.whole, options.max_width, _width)):
+        parts = list(side_by_side(self.whole, options.max_width, _width))
+        if len(parts) > 1:
+            parts = list(side_by_side(_short_headers(self.whole), options.max_width, _width))
+        for n, part in enumerate(parts):
             if n:
                 yield Text()
-            yield _grid(part, options.max_width)
+            yield _grid(part, options.max_width, self.ruled)
 
 
-def _grid(part: Table, room: int) -> RenderableType:
+def _short_headers(whole: Table) -> Table:
+    """A name such as `claude:claude-sonnet-4-6` goes on two lines."""
+    measures = whole.columns[len(whole.keys) :]
+    return replace(whole, measures=[replace(c, header=c.header.replace(":", ":\n", 1)) for c in measures])
+
+
+def _grid(part: Table, room: int, ruled: bool) -> RenderableType:
     """Where room is short, headers are folded first, and then text."""
     headers, needs = [column.header for column in part.columns], widths(part, _width)
     if span([max(need, len(header)) for header, need in zip(headers, needs, strict=True)]) > room:
         headers = [fill(header, need or 1) for header, need in zip(headers, needs, strict=True)]
-    grid = table(headers, (map(_cell, row) for row in part.rows))
+    grid = table(headers, (map(_cell, row) for row in part.rows), ruled)
     figures = [n for n in range(len(needs)) if not any(isinstance(row[n], str | Versus) for row in part.rows)]
     if span([need if n in figures else _LEAST_TEXT for n, need in enumerate(needs)]) <= room:
         for n in figures:

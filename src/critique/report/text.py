@@ -1,20 +1,28 @@
 """Text and tables for the terminal. Text from users and models is never markup or an escape sequence."""
 
+import io
 import os
 from collections.abc import Iterable
 
-from rich import box
-from rich.console import Console
+from rich.box import SIMPLE_HEAD, Box
+from rich.console import Console, ConsoleOptions, RenderableType
 from rich.table import Table
 from rich.text import Text
 
+from critique.report.trimming import Trimming
 from critique.report.visible import visible
 
 BROKEN_PIPE = 141
 """The exit status of any program whose reader has gone."""
+_FILE_WIDTH = 80
 
 
 class _Console(Console):
+    @property
+    def encoding(self) -> str:
+        """Rich draws rules and bars in ASCII unless this is UTF. Who reads a pipe, and how, is not known."""
+        return super().encoding if self.file.isatty() else "ascii"
+
     def on_broken_pipe(self) -> None:
         """Losing the reader of a progress bar is no reason to abandon paid calls."""
         self.quiet = True
@@ -24,7 +32,30 @@ class _Console(Console):
 
 
 def console(stderr: bool = False) -> Console:
-    return _Console(stderr=stderr, markup=False, highlight=False, emoji=False)
+    return _trimming(_Console(stderr=stderr, markup=False, highlight=False, emoji=False))
+
+
+def file_text(renderable: RenderableType) -> str:
+    """No colour, and the same whatever terminal it was made in."""
+    text = io.StringIO()
+    _trimming(_Console(file=text, width=_FILE_WIDTH, color_system=None, legacy_windows=False)).print(
+        renderable
+    )
+    return text.getvalue()
+
+
+def _trimming(screen: Console) -> Console:
+    screen.push_render_hook(Trimming())
+    return screen
+
+
+class _Rule(Box):
+    """A line under the header. Rich's own stand-in for ASCII has borders, which make a table wider."""
+
+    def substitute(self, options: ConsoleOptions, safe: bool = True) -> Box:
+        return (
+            Box(str(self).replace(self.head_row_horizontal, "-"), ascii=True) if options.ascii_only else self
+        )
 
 
 def plain(text: str, style: str = "") -> Text:
@@ -40,8 +71,9 @@ def one_line(text: str) -> str:
     return " ".join(visible(text).split())
 
 
-def table(headers: Iterable[str], rows: Iterable[Iterable[object]]) -> Table:
-    grid = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+def table(headers: Iterable[str], rows: Iterable[Iterable[object]], ruled: bool = True) -> Table:
+    box = _Rule(str(SIMPLE_HEAD)) if ruled else None
+    grid = Table(box=box, show_edge=False, pad_edge=False, collapse_padding=ruled)
     for header in headers:
         grid.add_column(plain(header), overflow="fold")
     for row in rows:

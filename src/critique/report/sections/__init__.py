@@ -5,6 +5,7 @@ from critique.report.document import Block
 from critique.report.sections import (
     advice,
     answer,
+    brief,
     cases,
     consistency,
     diversity,
@@ -15,6 +16,7 @@ from critique.report.sections import (
     verdicts,
 )
 
+_ADVICE = advice.localisation, advice.separation, advice.rubric_shift, advice.repairs, advice.revisions
 _SECTIONS = (
     overview.heading,
     answer.answer,
@@ -28,21 +30,42 @@ _SECTIONS = (
     verdicts.natural_bugs,
     verdicts.false_positives,
     verdicts.own_queries,
-    advice.localisation,
-    advice.separation,
-    advice.rubric_shift,
-    advice.repairs,
-    advice.revisions,
+    *_ADVICE,
     cases.by_case,
     consistency.final_table,
     standings.ranking,
     standings.comparisons,
     standings.usage,
-    diversity.diversity,
+    diversity.finding,
+    diversity.evidence,
     overview.left_out,
     provenance.provenance,
+)
+_BRIEF = (
+    overview.heading,
+    brief.styles,
+    answer.answer,
+    brief.ranking,
+    brief.quality,
+    verdicts.false_positives,
+    verdicts.twins,
+    verdicts.natural_bugs,
+    verdicts.own_queries,
+    *_ADVICE,
+    brief.disagreement,
+    consistency.coder_inconsistency,
+    consistency.critic_inconsistency,
+    brief.final_table,
+    diversity.finding,
+    brief.cost,
+    overview.left_out,
 )
 
 
 def summary_document(summary: Summary) -> list[Block]:
     return [block for section in _SECTIONS for block in section(summary)]
+
+
+def brief_document(summary: Summary) -> list[Block]:
+    """What a run prints: about two screens, and a section more for each feature that was asked for."""
+    return [block for section in _BRIEF for block in section(summary)]

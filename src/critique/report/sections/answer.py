@@ -36,6 +36,12 @@ def answer(summary: Summary) -> Section:
         yield Sentence(f"This run cannot say which critic to use: {_no_ranking(summary)}.", "strong")
 
 
+def settled(summary: Summary) -> bool:
+    """Whether the best critic is known to beat both chance and the next, on bugs that are not too easy."""
+    best = next(critic for critic in summary.critics if critic.critic == summary.ranking[0].critic)
+    return summary.ranking[0].ahead_of_next is not False and _beats_chance(best) and not summary.at_ceiling
+
+
 def _no_ranking(summary: Summary) -> str:
     if summary.items_by_source["witness"] or summary.items_by_source.get("unproven"):
         return "no critic gave a verdict on a bug"

@@ -9,20 +9,28 @@ STABILITY = (
     Column("results agree", "results_agree"),
     Column("match the reference", "matches_reference"),
 )
+MATRIX = Title("Disagreement matrix", "share of verdicts that are SATISFACTORY")
+CODERS, DIFFER = Column("coder \\ critic", "coder"), Column("differ on one item", "disagree")
+FINAL = Title("Final summary", "agreement with other critics, similarity, items with no flip")
+FINAL_MEASURES = (
+    "agreement",
+    Column("code stability", "similarity"),
+    Column("critic reliability", "reliability"),
+)
 
 
 def disagreement(summary: Summary) -> Section:
-    yield Title("Disagreement matrix", "share of verdicts that are SATISFACTORY")
+    yield MATRIX
     accept = {
         critic.critic: {pair.coder: pair.accept for pair in summary.pairs if pair.critic == critic.critic}
         for critic in summary.critics
     }
-    yield by_critic("accept", Column("coder \\ critic", "coder"), "accept", accept)
+    yield by_critic("accept", CODERS, "accept", accept)
     if compared := [row for row in summary.disagreement if row.disagree.total]:
         yield Table(
             "disagreement",
             ["coder", "critics"],
-            [Column("differ on one item", "disagree")],
+            [DIFFER],
             [[row.coder, Versus(*row.critics), row.disagree] for row in compared],
             "How often two critics differ on one item",
         )
@@ -49,10 +57,10 @@ def critic_inconsistency(summary: Summary) -> Section:
 
 def final_table(summary: Summary) -> Section:
     stability = {coder.coder: coder.similarity for coder in summary.coders}
-    yield Title("Final summary", "agreement with other critics, similarity, items with no flip")
+    yield FINAL
     yield Table(
         "final_summary",
         ["coder", "critic"],
-        ["agreement", Column("code stability", "similarity"), Column("critic reliability", "reliability")],
+        FINAL_MEASURES,
         [[p.coder, p.critic, p.agreement, stability.get(p.coder), p.reliability] for p in met(summary.pairs)],
     )

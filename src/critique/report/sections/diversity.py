@@ -1,6 +1,6 @@
 """The section on the paper's question: does model diversity add value beyond role separation?"""
 
-from critique.analysis.findings import Panel, SameModel, SecondOpinion
+from critique.analysis.findings import Diversity, Panel, SameModel, SecondOpinion
 from critique.analysis.summary import Summary
 from critique.report.document import Cell, Column, Section, Sentence, Table, Title
 from critique.report.sections.parts import MOST_ROWS, estimate, filled
@@ -9,17 +9,17 @@ _RULES = {"any": "any vetoes", "majority": "majority"}
 _CONCLUSIONS = {"found": "found", "ruled_out": "ruled out", "cannot_tell": "cannot tell"}
 
 
-def diversity(summary: Summary) -> Section:
-    found = summary.diversity
-    if not any(critic.catch.total for critic in summary.critics):
+def finding(summary: Summary) -> Section:
+    if _has_bugs(summary):
+        yield Title("Model diversity", f"on {_bugs(summary.diversity)}")
+        yield Sentence(summary.diversity.answer)
+
+
+def evidence(summary: Summary) -> Section:
+    """It follows the finding, under the same title."""
+    if not _has_bugs(summary):
         return
-    bugs = (
-        "bugs in queries that match the reference"
-        if found.originals_checked
-        else "edits that changed the SQL"
-    )
-    yield Title("Model diversity", f"on {bugs}")
-    yield Sentence(found.answer)
+    found, bugs = summary.diversity, _bugs(summary.diversity)
     if found.same_model.effect:
         yield from _same_model(found.same_model, bugs)
     if panels := [panel for panel in found.panels if panel.catch.total or panel.false_positive.total]:
@@ -28,6 +28,15 @@ def diversity(summary: Summary) -> Section:
     if found.second_opinions:
         yield Title("Second opinion", "rejected in two calls, to one critic or to it and another")
         yield _second_opinions(found.second_opinions)
+
+
+def _has_bugs(summary: Summary) -> bool:
+    return any(critic.catch.total for critic in summary.critics)
+
+
+def _bugs(found: Diversity) -> str:
+    checked = found.originals_checked
+    return "bugs in queries that match the reference" if checked else "edits that changed the SQL"
 
 
 def _same_model(found: SameModel, bugs: str) -> Section:

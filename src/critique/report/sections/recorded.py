@@ -5,7 +5,7 @@ from collections import defaultdict
 from critique.analysis.recorded import Recorded
 from critique.analysis.summary import Summary
 from critique.report.document import Column, Section, Sentence, Table, Title
-from critique.report.sections.parts import MOST_ROWS, filled
+from critique.report.sections.parts import AT_CEILING, MOST_ROWS, filled
 from critique.report.text import counted
 
 _RATES = (Column("as labelled", "as_labelled"), Column("where the SQL changed", "catch"))
@@ -42,7 +42,7 @@ def corruptions(summary: Summary) -> Section:
     if recorded.unverifiable:
         yield Sentence(f"For {recorded.unverifiable:,} the files cannot tell; they count only as labelled.")
     if summary.at_ceiling:
-        yield Sentence("Every critic is at the ceiling: these bugs are too easy to rank them.", "warning")
+        yield Sentence(AT_CEILING, "warning")
     if len(summary.testcases) > 1:
         yield Title("Detection rate by case", "share rejected")
         rows = [[r.testcase, r.coder, r.critic, r.as_labelled, r.catch] for r in recorded.cases]

@@ -3,18 +3,24 @@
 from itertools import pairwise
 
 from critique.analysis.findings import Difference
-from critique.analysis.summary import Summary, Usage
+from critique.analysis.summary import CriticSummary, Summary, Usage
 from critique.report.document import Cell, Column, Number, Section, Sentence, Table, Title, Versus
 from critique.report.sections.parts import MOST_ROWS, estimate, filled
 
 _BY = {"balanced_accuracy": "balanced accuracy", "catch": "catch rate"}
 
 
+def by_rank(summary: Summary) -> list[CriticSummary]:
+    """Those that have no rank come last."""
+    ranks = {row.critic: row.rank for row in summary.ranking}
+    return sorted(summary.critics, key=lambda critic: ranks.get(critic.critic, len(ranks) + 1))
+
+
 def ranking(summary: Summary) -> Section:
     if not summary.ranking:
         return
     ranks = {row.critic: row.rank for row in summary.ranking}
-    critics = sorted(summary.critics, key=lambda critic: ranks.get(critic.critic, len(ranks) + 1))
+    critics = by_rank(summary)
     yield Title("Ranking", f"by {_BY[summary.ranking[0].by]}")
     yield filled(
         Table(

@@ -7,6 +7,7 @@ from critique.records import GROUND_TRUTH, LABELLED
 from critique.report.document import Cell, Column, Notes, Section, Sentence, Table, Title
 from critique.report.sections.parts import AT_CEILING, by_critic, labelled, met
 
+QUALITY = "Critic quality on corrupted code"
 _MOST_MISSED = 3
 _EFFECTS = {"wrong_result": "bug runs, wrong rows", "error": "bug fails to run"}
 _IMPACTS = {name: f"{low * 100:.0f}-{high:.0%} of rows change" for name, (low, high) in BANDS.items()}
@@ -33,9 +34,9 @@ _SOURCES = {
 def proven_bugs(summary: Summary) -> Section:
     if not summary.items_by_source["witness"]:
         if summary.corruption_type and summary.coders and not summary.recorded:
-            yield Title("Critic quality on corrupted code", "no item has a proven bug")
+            yield Title(QUALITY, "no item has a proven bug")
         return
-    yield Title("Critic quality on corrupted code", "accepted up to 20% is GOOD, 50% WEAK")
+    yield Title(QUALITY, "accepted up to 20% is GOOD, 50% WEAK")
     written = [pair for pair in met(summary.pairs) if pair.coder not in (GROUND_TRUTH, LABELLED)]
     rows: list[list[Cell]] = []
     for critic in summary.critics:
@@ -51,18 +52,23 @@ def proven_bugs(summary: Summary) -> Section:
         {critic.critic: _circumstances(critic) for critic in summary.critics},
         "Proven bugs caught, by their effect and by the original query",
     )
-    yield by_critic(
-        "catch_by_kind",
-        Column("caught by kind", "group"),
-        "catch",
-        {critic.critic: critic.catch_by_kind for critic in summary.critics},
-        "Proven bugs caught, by kind",
-    )
+    yield by_kind(summary)
     for critic in summary.critics:
         if len(critic.catch_by_operator) > 1 and (missed := _most_missed(critic)):
             yield Sentence(f"{critic.critic} missed most: {missed}", "quiet")
     if summary.at_ceiling:
         yield Sentence(AT_CEILING, "warning")
+
+
+def by_kind(summary: Summary) -> Table:
+    rates = {critic.critic: critic.catch_by_kind for critic in summary.critics}
+    key = Column("caught by kind", "group")
+    return by_critic("catch_by_kind", key, "catch", rates, "Proven bugs caught, by kind")
+
+
+def by_effect(summary: Summary) -> Table:
+    rates = {critic.critic: labelled(critic.catch_by_effect, _EFFECTS) for critic in summary.critics}
+    return by_critic("catch_by_effect", Column("caught where", "group"), "catch", rates)
 
 
 def _circumstances(critic: CriticSummary) -> dict[str, Rate]:

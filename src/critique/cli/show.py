@@ -1,0 +1,85 @@
+"""`critique show`."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from critique.cli.options import Json
+from critique.cli.output import Status, print_json, print_text
+
+if TYPE_CHECKING:
+    from critique.report.story import Story
+
+EXAMPLES = """Examples:
+
+critique show output
+
+critique show output --critic lint --kind join --outcome missed
+
+critique show output 3f9a1c07
+"""
+_RUN_HELP = "A journal, an output folder or one case's folder in it; or one review's folder or record."
+_ITEM_HELP = "An item's id, or the start of it. Without one, the items are listed."
+_OUTCOME_HELP = (
+    "missed, false-alarm, caught, rightly-accepted, unlabelled, no-answer or any. "
+    "A list has the first two by default."
+)
+
+
+def _filter(*names: str, metavar: str, help: str) -> object:
+    return typer.Option(*names, metavar=metavar, help=f"{help} Repeatable.", rich_help_panel="Filters")
+
+
+def show(
+    run: Annotated[Path, typer.Argument(metavar="RUN", help=_RUN_HELP)],
+    item: Annotated[str | None, typer.Argument(metavar="[ITEM]", help=_ITEM_HELP)] = None,
+    testcase: Annotated[
+        list[str] | None, _filter("--testcase", "--case", "-t", metavar="CASE", help="A name or a glob.")
+    ] = None,
+    critic: Annotated[list[str] | None, _filter(metavar="P", help="Only this critic's reviews.")] = None,
+    kind: Annotated[
+        list[str] | None, _filter("--kind", metavar="KIND", help="A kind of bug, or an operator.")
+    ] = None,
+    outcome: Annotated[list[str] | None, _filter(metavar="O", help=_OUTCOME_HELP)] = None,
+    json: Json = False,
+) -> Status:
+    """Tell one item's story, or list the misses and false alarms."""
+    from critique.report.selection import Filters, one_story, selected
+    from critique.report.story import MISTAKES, stories
+    from critique.report.story_list import list_entry, story_json
+    from critique.report.telling import render_story
+    from critique.report.text import console
+    from critique.run.load import load_runs
+    from critique.run.one_review import names_a_review, read_review
+
+    single = names_a_review(run)
+    told = stories(read_review(run) if single else load_runs([run]))
+    filters = Filters(testcase or (), critic or (), kind or (), outcome or ())
+    if single or item is not None:
+        story = one_story(told, item or "", filters)
+        if json:
+            print_json(story_json(story), indent=2)
+        else:
+            console().print(render_story(story), crop=False)
+    else:
+        found = selected(told, replace(filters, outcomes=outcome or MISTAKES))
+        if json:
+            print_json(list(map(list_entry, found)), indent=2)
+        else:
+            _print_list(run, found, told, "such review" if outcome else "miss or false alarm")
+    return Status.DONE
+
+
+def _print_list(run: Path, found: "list[Story]", told: "list[Story]", sought: str) -> None:
+    from critique.cli.suggest import Suggestion, command, print_suggestions
+    from critique.report.story_list import id_length, story_list
+
+    if found:
+        print_text(story_list(found, told))
+        suggestion = Suggestion("Read one", command("show", run, found[0].item.id[: id_length(told)]))
+    else:
+        print_text(f"There is no {sought}.\n")
+        suggestion = Suggestion("List every review", command("show", run, "--outcome", "any"))
+    print_suggestions([suggestion])

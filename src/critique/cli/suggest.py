@@ -1,0 +1,121 @@
+"""What to do next, as commands that can be copied."""
+
+import os
+import shlex
+import shutil
+import subprocess
+import sys
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+from rich.text import Text
+
+from critique.analysis.summary import Summary
+from critique.errors import InputError
+from critique.report.sections.answer import settled
+from critique.report.text import console, plain
+from critique.run.locate import JOURNALS, locate
+from critique.run.settings import Settings
+from critique.textfile import user_path
+
+Options = Mapping[str, object]
+"""A command line: each option's value under its long name. None or False leaves it out."""
+
+_SHORT = {"--testcase": "-t", "--iterations": "-n", "--output-root": "-o"}
+
+
+class Suggestion(NamedTuple):
+    purpose: str
+    command: str
+
+
+def command(*words: object) -> str:
+    """As it would be typed in the shell that started this program."""
+    join = subprocess.list2cmdline if os.name == "nt" else shlex.join
+    return join([*_program(), *map(str, words)])
+
+
+def print_suggestions(suggestions: Iterable[Suggestion]) -> None:
+    """A command is never folded, however long."""
+    listed, screen = list(suggestions), console()
+    width = max(len(purpose) for purpose, _ in listed)
+    screen.print("", Text("What next", "bold cyan"), sep="\n")
+    for purpose, line in listed:
+        screen.print(Text.assemble(f"{purpose:<{width}}  ", plain(line, "bold")), soft_wrap=True)
+
+
+def after_run(summary: Summary, settings: Settings, given: Options) -> Iterator[Suggestion]:
+    run = _this_run(summary, Path(settings.output_root))
+    if not summary.complete:
+        yield _finishing(summary, settings, given)
+    if any(
+        c.miss.hits or c.natural_catch.complement().hits or c.false_positive.hits for c in summary.critics
+    ):
+        yield Suggestion("Read the mistakes", command("show", run))
+    elif summary.reviews:
+        yield Suggestion("Read the reviews", command("show", run, "--outcome", "any"))
+    yield Suggestion("See every table", command("report", run))
+    if "--html" not in given:
+        yield Suggestion("Share it as a page", command("report", run, "--out", "report.html"))
+    if summary.complete and not (settings.shard or settings.from_run):
+        yield from _larger(summary, settings, {**given, "--resume": False})
+
+
+def _finishing(summary: Summary, settings: Settings, given: Options) -> Suggestion:
+    resumed = {**given, "--resume": True}
+    if settings.max_cost is not None and not all(run.finished for run in summary.runs):
+        cap = max(2 * settings.max_cost, 1.0)
+        return Suggestion("Finish, at a higher cap", _run(resumed | {"--max-cost": cap}))
+    return Suggestion("Retry what failed", _run(resumed))
+
+
+def _larger(summary: Summary, settings: Settings, given: Options) -> Iterator[Suggestion]:
+    """At most one run. One that costs money is offered as its estimate."""
+    paid = any(who.model for who in (*summary.critics, *summary.coders))
+    changes: dict[str, object]
+    if summary.coders and settings.corrupt is None:
+        purpose, changes = "Seed bugs", {"--corrupt": "random"}
+    elif not summary.ranking or not summary.coders or settled(summary):
+        return
+    elif summary.at_ceiling and not {"any", "each"} & set((settings.corrupt or "").split(",")):
+        purpose, changes = "Try other bugs", {"--testcase": "all", "--corrupt": "any"}
+    elif "all" not in settings.testcases and len(summary.testcases) == 1:
+        purpose, changes = "Add cases", {"--testcase": "all"}
+    else:  # --critic-n would otherwise grow with -n, and repeats narrow no interval
+        purpose, changes = (
+            "Add queries",
+            {"--iterations": 2 * settings.iterations, "--critic-n": summary.critic_n},
+        )
+    yield Suggestion(purpose + " (price it)" * paid, _run({**given, **changes, "--dry-run": paid}))
+
+
+def _run(options: Options) -> str:
+    words: list[object] = []
+    for name, value in options.items():
+        for each in value if isinstance(value, list | tuple) else [value]:
+            if each is not None and each is not False:
+                words += [_SHORT.get(name, name), *[each] * (each is not True)]
+    return command(*words)
+
+
+def _this_run(summary: Summary, root: Path) -> Path:
+    """The output folder, unless that would bring in other runs' cases."""
+    journal = root / JOURNALS / f"{summary.run_id}.jsonl"
+    try:
+        alone = {source.path.name for source in locate(user_path(root))} == {journal.name}
+    except InputError:
+        alone = False
+    path = root if alone else journal
+    return path.absolute() if str(path).startswith("-") else path
+
+
+def _program() -> list[str]:
+    started = Path(sys.argv[0])
+    if script := os.environ.get("CRITIQUE_COMMAND"):  # run.sh sets it
+        return [script]
+    if started.parts[-2:] == ("critique", "__main__.py"):
+        return [sys.executable, "-m", "critique"]
+    if started.stem == "critique" and "UV_RUN_RECURSION_DEPTH" in os.environ:
+        return ["uv", "run", "critique"]
+    return [sys.argv[0] if started.stem == "critique" and not shutil.which("critique") else "critique"]

@@ -1,0 +1,103 @@
+"""The short forms of the longer sections, for what a run prints. `critique report` has them in full."""
+
+from math import fsum
+
+from critique.analysis.grouping import grouped
+from critique.analysis.summary import Summary
+from critique.report.document import Cell, Column, Number, Section, Sentence, Table, Title
+from critique.report.figures import reading
+from critique.report.sections import consistency, standings, verdicts
+from critique.report.sections.parts import critic_columns, filled
+from critique.report.style import style_in_words
+from critique.report.text import counted
+
+_FEW_KINDS = ("random", "all")
+"""With these, the user has not asked about any kind of bug in particular."""
+
+
+def styles(summary: Summary) -> Section:
+    critics = {critic.name: critic for run in summary.runs for critic in run.critics}
+    styled = grouped(
+        (style_in_words(critic.style, critic.settings), name)
+        for name, critic in critics.items()
+        if critic.model and critic.style and critic.style != "verdict"
+    )
+    yield from (Sentence(f"{', '.join(names)}: {words}.") for words, names in styled.items())
+
+
+def quality(summary: Summary) -> Section:
+    if not any(critic.catch.total for critic in summary.critics):
+        if summary.corruption_type and summary.coders:
+            yield Title(verdicts.QUALITY, "no item has both a proven bug and a verdict")
+        return
+    yield Title(verdicts.QUALITY, "catching 80% is GOOD, 50% WEAK, less POOR")
+    # A bug in a query that was wrong already may be rejected for the wrong reason.
+    mixed = any(set(critic.catch_by_original) > {"matches"} for critic in summary.critics)
+    rows: list[list[Cell]] = [
+        [c.critic, c.catch, c.quality, c.catch_by_original.get("matches") if mixed else None]
+        for c in standings.by_rank(summary)
+    ]
+    measures = Column("caught", "catch"), "grade", Column("where original matched", "catch_matching")
+    yield filled(Table("catch", ["critic"], measures, rows), keep=2)
+    if any(len(critic.catch_by_effect) > 1 for critic in summary.critics):
+        yield verdicts.by_effect(summary)
+    if summary.corruption_type not in _FEW_KINDS and any(len(c.catch_by_kind) > 1 for c in summary.critics):
+        yield verdicts.by_kind(summary)
+
+
+def ranking(summary: Summary) -> Section:
+    """The answer has said all there is of the first two."""
+    if len(summary.ranking) > 2:
+        yield from standings.ranking(summary)
+
+
+def disagreement(summary: Summary) -> Section:
+    """With two critics, how often they differ is one more column."""
+    if len(summary.critics) != 2:
+        yield from consistency.disagreement(summary)
+        return
+    accept = grouped((pair.coder, pair.accept) for pair in summary.pairs)
+    columns = critic_columns((critic.critic for critic in summary.critics), "accept")
+    yield consistency.MATRIX
+    yield Table(
+        "accept",
+        [consistency.CODERS],
+        [*columns, consistency.DIFFER],
+        [[row.coder, *accept[row.coder], row.disagree] for row in summary.disagreement],
+    )
+
+
+def final_table(summary: Summary) -> Section:
+    """A row for each name, in whichever roles it has."""
+    critics = {critic.critic: critic for critic in summary.critics}
+    stability = {coder.coder: coder.similarity for coder in summary.coders if coder.similarity.pairs}
+    rows: list[list[Cell]] = []
+    for name in critics | stability:
+        critic = critics.get(name)
+        rows.append([name, critic and critic.agreement, stability.get(name), critic and critic.reliability])
+    yield consistency.FINAL
+    yield Table("final_summary", ["name"], consistency.FINAL_MEASURES, rows)
+
+
+def cost(summary: Summary) -> Section:
+    coded = not all(run.items_from for run in summary.runs)
+    paid = {
+        "Critics": {c.critic: c.usage for c in summary.critics if c.usage.calls and not c.baseline},
+        "Coders": {c.coder: c.usage for c in summary.coders if c.usage.calls and c.model and coded},
+    }
+    if not (usages := [usage for role in paid.values() for usage in role.values()]):
+        return
+    costs = [usage.cost for usage in usages]
+    total = None if None in costs else fsum(filter(None, costs))
+    yield Title("Cost", f"{_dollars(total)}, for {counted(sum(usage.calls for usage in usages), 'call')}")
+    yield Sentence(
+        " ".join(
+            f"{role}: {', '.join(f'{name} {_dollars(usage.cost)}' for name, usage in names.items())}."
+            for role, names in paid.items()
+            if names
+        )
+    )
+
+
+def _dollars(amount: float | None) -> str:
+    return reading(Number(amount, "dollars"))
