@@ -31,6 +31,7 @@ def isolated(monkeypatch, tmp_path):
     for name in list(os.environ):
         if name.startswith(("ANTHROPIC_", "OPENAI_")) or name.upper().endswith("_PROXY") or "COLOR" in name:
             monkeypatch.delenv(name)
+    monkeypatch.delenv("CRITIQUE_COMMAND", raising=False)
     monkeypatch.setenv("COLUMNS", "80")
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(retries, "FIRST_WAIT", 0.001)

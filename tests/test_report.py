@@ -55,13 +55,13 @@ def recorded_tree(cases=("one", "two")):
                 (folder / "critique.md").write_bytes(b"UNSATISFACTORY" if text == "bug" else b"SATISFACTORY")
 
 
-def test_a_report_is_what_the_run_printed(critique, server, weekly):
+def test_a_report_has_the_runs_figures(critique, server, weekly):
     server.script = lambda call: perfect(
         call, call.body["model"] == "homemade" or call.query == weekly.reference
     )
     run = critique("-t gt_weekly_success --corrupt date --coder rewrite --critic gpt --critic gpt:homemade")
     server.calls.clear()
-    assert critique("report output").out == run.out
+    assert critique("report output").out.split("\n\n")[:2] == run.out.split("\n\n")[:2]
     assert json.loads(critique("report output --format json").out) == run.summary
     assert run.summary["diversity"]["answer"] in " ".join(run.out.split())
 

@@ -145,7 +145,8 @@ def test_many_mutants_share_one_twin(critique, server, weekly):
         (True, False, None),
     }
     for part in ("Twins", "caught by kind", "of rows change", "Coders' own queries"):
-        assert part in outcome.out
+        assert part in critique("report output").out
+    assert "Twins" in outcome.out
 
 
 def test_rewrites_do_not_depend_on_how_many_and_are_never_padded(critique):

@@ -216,12 +216,12 @@ def run(
 
 
 def _given(context: typer.Context) -> dict[str, object]:
-    """The options on the command line, each under its long name."""
-    sources = ((option, context.get_parameter_source(option.name or "")) for option in context.command.params)
+    """The options on the command line, in its order, each under its long name."""
+    names = {option.name: max(option.opts, key=len) for option in context.command.params}
     return {
-        max(option.opts, key=len): context.params[option.name or ""]
-        for option, source in sources
-        if source and source.name == "COMMANDLINE"
+        names[name]: value
+        for name, value in context.params.items()
+        if (source := context.get_parameter_source(name)) and source.name == "COMMANDLINE"
     }
 
 

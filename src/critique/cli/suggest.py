@@ -12,7 +12,9 @@ from typing import NamedTuple
 from rich.text import Text
 
 from critique.analysis.summary import Summary
+from critique.cases import Suite
 from critique.errors import InputError
+from critique.report.formats import FORMATS
 from critique.report.sections.answer import settled
 from critique.report.text import console, plain
 from critique.run.locate import JOURNALS, locate
@@ -56,10 +58,12 @@ def after_run(summary: Summary, settings: Settings, given: Options) -> Iterator[
     elif summary.reviews:
         yield Suggestion("Read the reviews", command("show", run, "--outcome", "any"))
     yield Suggestion("See every table", command("report", run))
-    if "--html" not in given:
+    if "--html" not in given and "html" in FORMATS:
         yield Suggestion("Share it as a page", command("report", run, "--out", "report.html"))
     if summary.complete and not (settings.shard or settings.from_run):
         yield from _larger(summary, settings, {**given, "--resume": False})
+    if not settings.critics and all(critic.baseline for critic in summary.critics):
+        yield Suggestion("Measure models", "Set ANTHROPIC_API_KEY or OPENAI_API_KEY, and run it again.")
 
 
 def _finishing(summary: Summary, settings: Settings, given: Options) -> Suggestion:
@@ -80,7 +84,7 @@ def _larger(summary: Summary, settings: Settings, given: Options) -> Iterator[Su
         return
     elif summary.at_ceiling and not {"any", "each"} & set((settings.corrupt or "").split(",")):
         purpose, changes = "Try other bugs", {"--testcase": "all", "--corrupt": "any"}
-    elif "all" not in settings.testcases and len(summary.testcases) == 1:
+    elif len(Suite(settings.cases).names(["all"])) > len(summary.testcases):
         purpose, changes = "Add cases", {"--testcase": "all"}
     else:  # --critic-n would otherwise grow with -n, and repeats narrow no interval
         purpose, changes = (

@@ -21,7 +21,7 @@ class Filters:
 
 
 def selected(stories: Sequence[Story], filters: Filters) -> list[Story]:
-    """Each with only the reviews that pass. A name that the run does not have is refused, as a likely slip."""
+    """Each with only the reviews that pass. A name that the run lacks is refused, as a likely slip."""
     cases = _named("case", filters.cases, (story.item.testcase for story in stories))
     critics = _named(
         "critic", filters.critics, (o.review.critic for story in stories for o in story.opinions)

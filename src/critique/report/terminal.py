@@ -97,7 +97,10 @@ def _grid(part: Table, room: int, ruled: bool) -> RenderableType:
     """Where room is short, headers are folded first, and then text."""
     headers, needs = [column.header for column in part.columns], widths(part, _width)
     if span([max(need, len(header)) for header, need in zip(headers, needs, strict=True)]) > room:
-        headers = [fill(header, need or 1) for header, need in zip(headers, needs, strict=True)]
+        headers = [
+            "\n".join(fill(line, need or 1) for line in header.splitlines())
+            for header, need in zip(headers, needs, strict=True)
+        ]
     grid = table(headers, (map(_cell, row) for row in part.rows), ruled)
     figures = [n for n in range(len(needs)) if not any(isinstance(row[n], str | Versus) for row in part.rows)]
     if span([need if n in figures else _LEAST_TEXT for n, need in enumerate(needs)]) <= room:

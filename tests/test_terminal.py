@@ -1,0 +1,153 @@
+"""What a run prints, and `critique show`."""
+
+import io
+import json
+import shlex
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+from rich.text import Text
+from stored_runs import write
+
+from critique.cli import invoke
+from critique.cli.commands import COMMANDS
+from critique.report.text import console, table
+
+from loopback import Raw
+from scripts import Script
+from styled import in_style
+
+pytestmark = pytest.mark.usefixtures("warm_sandbox")
+
+TITLES = (
+    "Which critic to use",
+    "Critic quality on corrupted code",
+    "Ground-truth false positives",
+    "Disagreement matrix",
+    "Coder inconsistency",
+    "Critic inconsistency",
+    "Final summary",
+    "Model diversity",
+    "Cost",
+    "What next",
+)
+
+
+def suggested(outcome):
+    """Each command's arguments, under its purpose."""
+    lines = (line.partition("  critique ") for line in outcome.out.split("What next\n")[1].splitlines())
+    return {purpose.strip(): shlex.split(arguments) for purpose, found, arguments in lines if found}
+
+
+def test_the_headline_run_fits_two_screens_and_what_it_suggests_works(critique, server, weekly):
+    def critic(call, correct):  # gpt accepts everything
+        return (
+            "SATISFACTORY\nReason: [fine] \x1b[2J" if correct or call.provider == "gpt" else "UNSATISFACTORY"
+        )
+
+    server.script = Script(weekly.reference, critic)
+    run = critique("-t gt_weekly_success -n 3 --corrupt random")
+    lines = run.out.splitlines()
+    assert len(lines) <= 60
+    assert all(len(line) <= 80 and line.isascii() and line == line.rstrip() for line in lines)
+    assert [part.split("\n")[0].split(":")[0] for part in run.out.split("\n\n")[1:]] == list(TITLES)
+    assert "claude  100% 18/18 [54-100]  GOOD (tentative)" in lines
+    server.calls.clear()
+    assert {invoke(arguments) for arguments in suggested(run).values()} == {0}
+    assert server.calls == []
+
+    listed = critique("show output")
+    assert "18 reviews of 6 items: 18 missed." in listed.out
+    assert critique("show output --critic claude").out.startswith("There is no miss or false alarm.")
+    start = suggested(listed)["Read one"][-1]
+    story, told = (
+        critique(f"show output {start}").out,
+        json.loads(critique(f"show output {start} --json").out),
+    )
+    parts = "INSERT INTO", "The mutant returns", "^", "claude: caught", "gpt: missed (SATISFACTORY, 3 times)"
+    assert all(part in story for part in parts)
+    assert " ".join(weekly.task.split()) in " ".join(story.split())
+    assert "\x1b" not in story
+    assert [review["outcome"] for review in told["reviews"]] == ["caught"] * 3 + ["missed"] * 3
+
+    folder = next(Path("output").glob("*/claude_coder_gpt_critic/*"))
+    in_run = critique(f"show {folder}").out
+    assert "gpt: missed (SATISFACTORY)" in in_run
+    assert "claude: caught" not in in_run
+    shutil.copytree(folder, "copy")
+    assert critique("show copy").out.split("\nBug: ")[1] == in_run.split("\nBug: ")[1]
+    shutil.copy(folder / "run_record.json", ".")
+    assert critique("show run_record.json").out.split("\nWitness")[1] == in_run.split("\nWitness")[1]
+
+
+def test_an_unfinished_run_suggests_the_command_that_finishes_it(critique, server):
+    answers = iter([Raw({"error": {"message": "down"}}, 500)])
+    server.script = lambda call: next(answers, "SATISFACTORY")
+    critique("-t sql_edge_cases --critic lint --coder rewrite -o my'runs")
+    run = critique("-t gt_weekly_success --critic gpt --coder rewrite --attempts 1 --max-cost $5 -o my'runs")
+    steps = suggested(run)
+    assert (run.status, "No answer" in run.out) == (3, True)
+    assert steps["See every table"][1].endswith(".jsonl")  # the folder would bring in the other case
+    assert invoke(steps["Retry what failed"]) == 0
+    assert len(server.calls) == 3
+
+
+def test_a_story_has_a_styles_findings_and_the_revisions(critique, server, suite):
+    reference = suite.case("sql_basic_query").reference.strip()
+    server.script = lambda call: (
+        in_style(call, call.query == reference, "COUNT(*)", reference)
+        if call.shape
+        else f"```sql\n{reference}\n```"
+    )
+    expected = {
+        "errors": ("major filter error, -4, at: COUNT(*)", "It is wrong.", "Reviewed again: SATISFACTORY"),
+        "rubric": ("right rows (objective): 1.", "Suggestion (improved)", "Its refined query: improved"),
+        "scores": ("Score: 2 (1-5)", "Revision 1 by gpt: wrote a new query, which matches the reference"),
+    }
+    for style, parts in expected.items():
+        critique(f"-t sql_basic_query --corrupt any --coder gpt --critic gpt --style {style} --revise 1")
+        (entry,) = json.loads(critique("show output --outcome caught --json").out)
+        story = critique(f"show output {entry['id']}").out
+        assert [part for part in parts if part not in story] == []
+
+
+@pytest.mark.parametrize(
+    ("arguments", "status", "shown"),
+    [
+        ("", 0, "8 reviews of 4 items: 8 missed."),
+        ("--case d --critic b --kind join", 0, "2 reviews of 2 items: 2 missed."),
+        ("--outcome unlabelled,No_Answer", 0, "8 reviews of 4 items: 8 unlabelled."),
+        ("c0t", 0, "the twin of a mutant that matches the reference"),
+        ("c0", 2, "'c0' starts the ids of several items: c0bug1, c0twin"),
+        ("zz", 2, "no item's id starts with 'zz'"),
+        ("c0t --kind join", 2, "the filters leave nothing of item c0twin"),
+        ("--critic c", 2, "no critic here is called 'c'; there is a, b"),
+        ("--outcome wrong", 2, "there is missed, false alarm"),
+    ],
+)
+def test_show_filters_and_refuses(critique, arguments, status, shown):
+    write(1, cases="cd", critics="ab", accepts="bug1")
+    outcome = critique(f"show out {arguments}")
+    assert (outcome.status, shown in outcome.out + outcome.err) == (status, True)
+
+
+@pytest.mark.parametrize(("encoding", "rule"), [("utf-8", "─"), ("cp1252", "-"), ("ascii", "-")])
+def test_a_console_gets_rules_that_it_can_draw_and_no_padding(monkeypatch, encoding, rule):
+    class Terminal(io.TextIOWrapper):
+        def isatty(self):
+            return True
+
+    monkeypatch.setattr(sys, "stdout", Terminal(io.BytesIO(), encoding))
+    console().print(table(["name", "rate"], [["a", "1"]]))
+    shown = Text.from_ansi(sys.stdout.buffer.getvalue().decode(encoding)).plain
+    assert shown.splitlines() == ["name  rate", rule * 10, "a     1"]
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_help_gives_examples_and_groups_a_long_list_of_options(critique, command):
+    text = critique(f"{command} --help").out
+    assert text.isascii()
+    assert "\n  critique " in text.split("\nExamples:")[1]
+    assert text.split("\nOptions:")[1].split("\n\n")[0].count("\n  -") <= 6
