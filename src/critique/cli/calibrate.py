@@ -7,6 +7,7 @@ import typer
 
 from critique.cli.gate import STATUSES
 from critique.cli.options import (
+    COLUMNS_PANEL,
     GATE_PANEL,
     OUTPUT_PANEL,
     Html,
@@ -47,20 +48,41 @@ _RECALL_HELP = "The least recall of every grade that people gave, or as GRADE=SH
 
 def calibrate(
     files: Annotated[list[Path], typer.Argument(metavar="FILE...", help=_FILES_HELP)],
-    human: Annotated[list[str] | None, typer.Option(metavar="COLUMN", help=_HUMAN_HELP)] = None,
+    human: Annotated[
+        list[str] | None, typer.Option(metavar="COLUMN", help=_HUMAN_HELP, rich_help_panel=COLUMNS_PANEL)
+    ] = None,
     judge: Judges = None,
     grades: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="People's grades, joined by id: a filled sheet, say.")
+        Path | None,
+        typer.Option(
+            metavar="FILE",
+            help="People's grades, joined by id: a filled sheet, say.",
+            rich_help_panel=COLUMNS_PANEL,
+        ),
     ] = None,
     id_: Ids = None,
     order: Order = None,
-    passing: Annotated[list[str] | None, typer.Option("--pass", metavar="GRADE", help=_PASS_HELP)] = None,
-    by: Annotated[str | None, typer.Option(metavar="COLUMN", help="Also show each slice of it.")] = None,
+    passing: Annotated[
+        list[str] | None,
+        typer.Option("--pass", metavar="GRADE", help=_PASS_HELP, rich_help_panel=COLUMNS_PANEL),
+    ] = None,
+    by: Annotated[
+        str | None,
+        typer.Option(metavar="COLUMN", help="Also show each slice of it.", rich_help_panel=OUTPUT_PANEL),
+    ] = None,
     within: Annotated[
-        str | None, typer.Option(metavar="COLUMN", help="Also correlate within each of its groups.")
+        str | None,
+        typer.Option(
+            metavar="COLUMN", help="Also correlate within each of its groups.", rich_help_panel=OUTPUT_PANEL
+        ),
     ] = None,
     chance: Annotated[
-        str | None, typer.Option(metavar="COLUMN", help="Each row's chance, in a sample drawn elsewhere.")
+        str | None,
+        typer.Option(
+            metavar="COLUMN",
+            help="Each row's chance, in a sample drawn elsewhere.",
+            rich_help_panel=COLUMNS_PANEL,
+        ),
     ] = None,
     min_agreement: Annotated[float | None, share_option("The least agreement, as 0.9 or 90%.")] = None,
     min_recall: Annotated[

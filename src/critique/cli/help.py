@@ -8,6 +8,11 @@ from typer.core import TyperArgument, TyperCommand, TyperGroup
 
 
 class Command(TyperCommand):
+    def collect_usage_pieces(self, ctx: Any) -> list[str]:
+        """Typer would write `{RUN...}...`."""
+        arguments = (each for each in self.get_params(ctx) if isinstance(each, TyperArgument))
+        return ["[OPTIONS]", *(a.metavar if a.required else f"[{a.metavar}]" for a in arguments if a.metavar)]
+
     def format_options(self, ctx: Any, formatter: Any) -> None:
         _options(self, ctx, formatter)
 
@@ -32,7 +37,7 @@ def _options(command: TyperCommand | TyperGroup, context: Any, formatter: Any) -
             groups["Arguments"].append((parameter.metavar or "", parameter.help or ""))
         elif line := parameter.get_help_record(context):
             groups[getattr(parameter, "rich_help_panel", None) or "Options"].append(line)
-    for title, lines in groups.items():
+    for title, lines in sorted(groups.items(), key=lambda group: group[0] == "Options"):
         with formatter.section(title):
             formatter.write_dl(lines, col_max=24)
 

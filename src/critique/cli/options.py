@@ -11,6 +11,7 @@ MODELS_PANEL = "Coders and critics"
 OUTPUT_PANEL = "Output"
 GATE_PANEL = "CI gate"
 LONG_RUNS_PANEL = "Long runs"
+COLUMNS_PANEL = "Columns and grades"
 CORRUPT_HELP = (
     "The bug to inject: a kind, an operator or a comma list of them (see `corrupt --list`); any; each; "
     "random (join, group or date) or all (those three)."
@@ -76,15 +77,25 @@ Judges = Annotated[
         "--judge",
         metavar="COLUMN",
         help="A judge's column, or a run's critic. Repeatable. By default, the style's own field.",
+        rich_help_panel=COLUMNS_PANEL,
     ),
 ]
 Ids = Annotated[
     list[str] | None,
-    typer.Option("--id", metavar="COLUMN", help="What identifies a row; by default, id. Repeatable."),
+    typer.Option(
+        "--id",
+        metavar="COLUMN",
+        help="What identifies a row; by default, id. Repeatable.",
+        rich_help_panel=COLUMNS_PANEL,
+    ),
 ]
 Order = Annotated[
     str | None,
-    typer.Option(metavar="GRADES", help="Every grade, best first: 'A,B,C', or with a tie 'A > B = C'."),
+    typer.Option(
+        metavar="GRADES",
+        help="Every grade, best first: 'A,B,C', or with a tie 'A > B = C'.",
+        rich_help_panel=COLUMNS_PANEL,
+    ),
 ]
 Batch = Annotated[
     bool,

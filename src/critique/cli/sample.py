@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from critique.cli.options import Ids, Json, Judges, Order, share
+from critique.cli.options import COLUMNS_PANEL, OUTPUT_PANEL, Ids, Json, Judges, Order, share
 from critique.cli.output import Status, print_json
 from critique.errors import InputError
 
@@ -19,6 +19,7 @@ critique sample claude.jsonl gpt.jsonl --precision 5% --out sheet.csv
 
 critique sample output -n 50 --out sheet.csv
 """
+_DRAW_PANEL = "The draw"
 _FILES_HELP = "The output of `judge`, a run or a table. Several are joined by id, to find disputed rows."
 _OUT_HELP = "The sheet: .csv, .tsv or .xlsx. It must not exist. Without it, only the plan is shown."
 _PRECISION_HELP = (
@@ -28,24 +29,48 @@ _PRECISION_HELP = (
 
 def sample(
     files: Annotated[list[Path], typer.Argument(metavar="FILE...", help=_FILES_HELP)],
-    out: Annotated[Path | None, typer.Option(metavar="FILE", help=_OUT_HELP)] = None,
+    out: Annotated[
+        Path | None, typer.Option(metavar="FILE", help=_OUT_HELP, rich_help_panel=OUTPUT_PANEL)
+    ] = None,
     rows: Annotated[
         int | None,
-        typer.Option("--rows", "-n", metavar="N", min=2, help="How many to draw. By default, 100."),
+        typer.Option(
+            "--rows",
+            "-n",
+            metavar="N",
+            min=2,
+            help="How many to draw. By default, 100.",
+            rich_help_panel=_DRAW_PANEL,
+        ),
     ] = None,
     precision: Annotated[
-        float | None, typer.Option(parser=share, metavar="SHARE", help=_PRECISION_HELP)
+        float | None,
+        typer.Option(parser=share, metavar="SHARE", help=_PRECISION_HELP, rich_help_panel=_DRAW_PANEL),
     ] = None,
     expect: Annotated[
-        float, typer.Option(parser=share, metavar="SHARE", help="The agreement on which to plan.")
+        float,
+        typer.Option(
+            parser=share, metavar="SHARE", help="The agreement on which to plan.", rich_help_panel=_DRAW_PANEL
+        ),
     ] = 0.8,
     favour: Annotated[
-        float, typer.Option(metavar="X", help="How many times as likely a flagged or disputed row is drawn.")
+        float,
+        typer.Option(
+            metavar="X",
+            help="How many times as likely a flagged or disputed row is drawn.",
+            rich_help_panel=_DRAW_PANEL,
+        ),
     ] = 3,
-    seed: Annotated[int, typer.Option(metavar="N", help="Decides which rows are drawn.")] = 42,
+    seed: Annotated[
+        int, typer.Option(metavar="N", help="Decides which rows are drawn.", rich_help_panel=_DRAW_PANEL)
+    ] = 42,
     show: Annotated[
         list[str] | None,
-        typer.Option(metavar="COLUMN", help="Another column for people to read. Repeatable."),
+        typer.Option(
+            metavar="COLUMN",
+            help="Another column for people to read. Repeatable.",
+            rich_help_panel=COLUMNS_PANEL,
+        ),
     ] = None,
     judge: Judges = None,
     id_: Ids = None,

@@ -34,7 +34,7 @@ def _filter(*names: str, metavar: str, help: str) -> object:
 
 def show(
     run: Annotated[Path, typer.Argument(metavar="RUN", help=_RUN_HELP)],
-    item: Annotated[str | None, typer.Argument(metavar="[ITEM]", help=_ITEM_HELP)] = None,
+    item: Annotated[str | None, typer.Argument(metavar="ITEM", help=_ITEM_HELP)] = None,
     testcase: Annotated[
         list[str] | None, _filter("--testcase", "--case", "-t", metavar="CASE", help="A name or a glob.")
     ] = None,
