@@ -14,7 +14,6 @@ from rich.text import Text
 from critique.analysis.summary import Summary
 from critique.cases import Suite
 from critique.errors import InputError
-from critique.report.formats import FORMATS
 from critique.report.sections.answer import settled
 from critique.report.text import console, plain
 from critique.run.locate import JOURNALS, locate
@@ -49,8 +48,8 @@ def print_suggestions(suggestions: Iterable[Suggestion]) -> None:
 
 def after_run(summary: Summary, settings: Settings, given: Options) -> Iterator[Suggestion]:
     run = _this_run(summary, Path(settings.output_root))
-    if not summary.complete:
-        yield _finishing(summary, settings, given)
+    finishing = list(_finishing(summary, settings, {**given, "--resume": True}))
+    yield from finishing
     if any(
         c.miss.hits or c.natural_catch.complement().hits or c.false_positive.hits for c in summary.critics
     ):
@@ -58,20 +57,22 @@ def after_run(summary: Summary, settings: Settings, given: Options) -> Iterator[
     elif summary.reviews:
         yield Suggestion("Read the reviews", command("show", run, "--outcome", "any"))
     yield Suggestion("See every table", command("report", run))
-    if "--html" not in given and "html" in FORMATS:
+    if "--html" not in given:
         yield Suggestion("Share it as a page", command("report", run, "--out", "report.html"))
-    if summary.complete and not (settings.shard or settings.from_run):
+    if not (finishing or settings.shard or settings.from_run):
         yield from _larger(summary, settings, {**given, "--resume": False})
     if not settings.critics and all(critic.baseline for critic in summary.critics):
         yield Suggestion("Measure models", "Set ANTHROPIC_API_KEY or OPENAI_API_KEY, and run it again.")
 
 
-def _finishing(summary: Summary, settings: Settings, given: Options) -> Suggestion:
-    resumed = {**given, "--resume": True}
-    if settings.max_cost is not None and not all(run.finished for run in summary.runs):
+def _finishing(summary: Summary, settings: Settings, resumed: Options) -> Iterator[Suggestion]:
+    """A reply that could not be read is kept by --resume, and so is a failure that --from copied."""
+    failed = {problem.role for problem in summary.problems if problem.failure != "unparsed"}
+    if settings.max_cost is not None and not summary.runs[0].finished:
         cap = max(2 * settings.max_cost, 1.0)
-        return Suggestion("Finish, at a higher cap", _run(resumed | {"--max-cost": cap}))
-    return Suggestion("Retry what failed", _run(resumed))
+        yield Suggestion("Finish, at a higher cap", _run({**resumed, "--max-cost": cap}))
+    elif "critic" in failed or (failed and not settings.from_run):
+        yield Suggestion("Retry what failed", _run(resumed))
 
 
 def _larger(summary: Summary, settings: Settings, given: Options) -> Iterator[Suggestion]:
