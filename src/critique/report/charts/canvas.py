@@ -72,7 +72,7 @@ class Canvas:
 
     def lines(self, text: str, width: float, bold: bool = False) -> list[str]:
         """Any text from a user passes through here before it is drawn."""
-        return wrapped(spelt_out(text) if self._embeds_font else text, width, bold)
+        return wrapped(spelt_out(text, bold) if self._embeds_font else text, width, bold)
 
     def text(self, x: float, y: float, text: str, **style: Any) -> None:
         """One line, whose middle is at `y`."""

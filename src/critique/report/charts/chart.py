@@ -6,12 +6,10 @@ import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any
 
 from critique.report.charts.canvas import STYLE, Canvas
 from critique.report.charts.inline import for_a_page
-
-ChartFormat = Literal["svg", "pdf"]
 
 
 @dataclass(frozen=True)
@@ -29,11 +27,11 @@ class Chart:
         """Markup that is safe to put in a page as it is."""
         return for_a_page(self.file("svg"), f"chart-{self.name}", self.title, self.description)
 
-    def file(self, format_name: ChartFormat) -> bytes:
-        """The same bytes every time."""
+    def file(self, format_name: str) -> bytes:
+        """In `svg` or `pdf`, and the same bytes every time."""
         undated = {"Date" if format_name == "svg" else "CreationDate": None}
         out = io.BytesIO()
-        with _matplotlib():
+        with styled_matplotlib():
             canvas = Canvas(embeds_font=format_name == "pdf")
             self.draw(canvas)
             for note in self.notes:
@@ -44,7 +42,7 @@ class Chart:
 
 
 @contextmanager
-def _matplotlib() -> Iterator[None]:
+def styled_matplotlib() -> Iterator[None]:
     """With our style in place of the user's own settings, which are then put back.
 
     It is kept quiet. It would report a home that it cannot keep its font list in, and characters that its

@@ -1,6 +1,7 @@
 """The charts of a gate."""
 
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import TypeVar
 
@@ -20,10 +21,12 @@ _REACHES = (4, 10, 20, 40, 60, 100)
 
 def gate_charts(gate: Gate[Check]) -> list[Chart]:
     """Those that have something to show."""
-    return [
+    charts = [
         *_changes([check for check in gate.checks if isinstance(check, PairedCheck)]),
         *_thresholds([check for check in gate.checks if isinstance(check, ThresholdCheck)]),
     ]
+    notes = [f"Not passed: {obstacle.reason}." for obstacle in gate.obstacles]
+    return [replace(chart, notes=(*chart.notes, *notes)) for chart in charts]
 
 
 def _changes(checks: Sequence[PairedCheck]) -> Iterator[Chart]:

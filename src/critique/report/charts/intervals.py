@@ -73,7 +73,8 @@ def draw_intervals(canvas: Canvas, groups: Mapping[str, Sequence[Row]], axis: Ax
 
 def _label(canvas: Canvas, row: Row) -> float:
     """Where the row's bar goes."""
-    said = reading(row.figure) + f"  {row.remark}" * bool(row.remark)
+    said = "no figure" if row.value is None else reading(row.figure)  # a dash would pass for a minus sign
+    said += f", {row.remark}" * bool(row.remark)
     lines = canvas.lines(row.label, RIGHT - LEFT - width_of(said, row.bad) - 8)
     canvas.paragraph(LEFT, canvas.bottom, lines)
     canvas.bottom += len(lines) * LINE + _BAR

@@ -23,9 +23,9 @@ def writable(text: str) -> str:
     return re.sub("[\ufffe\uffff]", "\ufffd", one_line(text))
 
 
-def spelt_out(text: str) -> str:
+def spelt_out(text: str, bold: bool) -> str:
     """With the code point for each character that the font lacks, as in a LaTeX report."""
-    return "".join(c if _font(False).get_char_index(ord(c)) else f"<U+{ord(c):04X}>" for c in writable(text))
+    return "".join(c if _font(bold).get_char_index(ord(c)) else f"<U+{ord(c):04X}>" for c in writable(text))
 
 
 def width_of(text: str, bold: bool = False) -> float:

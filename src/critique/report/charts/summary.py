@@ -46,11 +46,12 @@ def _trade_off(summary: Summary) -> Iterator[Chart]:
         for c in critics
     ]
     if any(point.x.total and point.y.total for point in points):
-        marks = _BARS + " Squares are baselines." * any(point.baseline for point in points)
+        marks = f"{_BARS} A critic that guesses falls on the dashed line."
+        marks += " Squares are baselines." * any(point.baseline for point in points)
         yield Chart(
             "catch_and_false_positives",
             f"{caught} against false-positive rate",
-            f"Up and to the left is better. A critic that guesses falls on the dashed line. {marks}",
+            f"Up and to the left is better. {marks}",
             partial(draw_scatter, points=points, x_title="False-positive rate", y_title=caught),
             [marks],
         )
