@@ -2,6 +2,7 @@
 
 import io
 import logging
+import os
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -52,7 +53,8 @@ def styled_matplotlib() -> Iterator[None]:
     try:
         for logger in loggers:
             logger.setLevel(logging.ERROR)
-        import matplotlib.style
+        with _without_backend():
+            import matplotlib.style
 
         styles: list[Any] = ["default", STYLE]
         with matplotlib.style.context(styles), warnings.catch_warnings():
@@ -61,3 +63,14 @@ def styled_matplotlib() -> Iterator[None]:
     finally:
         for logger, level in loggers.items():
             logger.setLevel(level)
+
+
+@contextmanager
+def _without_backend() -> Iterator[None]:
+    """A notebook passes its backend on to its commands, and the import fails where that is not installed."""
+    backend = os.environ.pop("MPLBACKEND", None)
+    try:
+        yield
+    finally:
+        if backend is not None:
+            os.environ["MPLBACKEND"] = backend
