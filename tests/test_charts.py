@@ -153,8 +153,9 @@ def test_twelve_critics_and_fourteen_kinds_fit_with_no_text_over_another(crowded
             figure = canvas.finished()
             boxes = [(text.get_text(), text.get_window_extent()) for text in figure.texts]
         assert all(box.x0 >= 0 and box.x1 <= WIDTH and box.y0 >= 0 for _, box in boxes)
-        inner = [(text, box.padded(-0.8)) for text, box in boxes]
-        assert [(a, b) for (a, one), (b, other) in combinations(inner, 2) if one.overlaps(other)] == []
+        inner = [(text, *box.padded(-0.8).extents.tolist()) for text, box in boxes]
+        for (a, left, low, right, high), (b, x0, y0, x1, y1) in combinations(inner, 2):
+            assert right < x0 or x1 < left or high < y0 or y1 < low, f"{a} is over {b}"
 
 
 @pytest.mark.filterwarnings("error")

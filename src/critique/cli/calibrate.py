@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from critique.cli.charts import ChartFormat, Charts, chart_folder
 from critique.cli.gate import STATUSES
 from critique.cli.options import (
     COLUMNS_PANEL,
@@ -101,6 +102,8 @@ def calibrate(
     format_name: Format = None,
     out: Out = None,
     html: Html = None,
+    charts: Charts = None,
+    chart_format: ChartFormat = None,
     json: Json = False,
 ) -> Status:
     """Measure how far a judge agrees with people's grades."""
@@ -119,6 +122,7 @@ def calibrate(
         raise InputError(f"--out and --html cannot both be {out}")
     for path in filter(None, (out, html)):
         check_destination(path, inputs)
+    folder = chart_folder(charts, chart_format, inputs)
     limits = Limits(min_agreement, _by_grade(min_recall or []), min_spearman, max_unanswered)
     request = Request(human or (), judge or (), id_ or (), by, within, chance, order, passing or (), worst)
     calibration = calibrate_files(files, grades, request)
@@ -126,6 +130,10 @@ def calibrate(
     _show(calibration, gate, inputs, chosen, out)
     if html:
         write_report(html, _page(calibration, gate, inputs))
+    if folder:
+        from critique.report.charts import calibration_charts
+
+        folder.save(calibration_charts(calibration))
     return STATUSES[gate.outcome] if gate else Status.DONE
 
 

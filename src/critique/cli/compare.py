@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from critique.cli.charts import ChartFormat, Charts, chart_folder
 from critique.cli.gate import STATUSES, GateFiles
 from critique.cli.options import Html, Json, Junit, Markdown, MaxUnanswered, Testcases
 from critique.cli.output import Status, print_json
@@ -36,6 +37,8 @@ def compare(
     junit: Junit = None,
     markdown: Markdown = None,
     html: Html = None,
+    charts: Charts = None,
+    chart_format: ChartFormat = None,
     json: Json = False,
 ) -> Status:
     """Fail if a critic catches fewer bugs, or rejects more correct queries, beyond noise."""
@@ -47,10 +50,15 @@ def compare(
     from critique.run.load import load_runs
 
     with GateFiles(junit, markdown, [base, new], html) as files:
+        folder = chart_folder(charts, chart_format, [base, new])
         only = [part.strip() for name in critic or () for part in name.split(",")]
         renamed = _renamed(rename or [])
         before, after = (narrowed(load_runs([path]), path, testcase or ()) for path in (base, new))
         gate = compare_runs(before, after, max_unanswered, only, renamed)
+        if folder:
+            from critique.report.charts import gate_charts
+
+            folder.save(gate_charts(gate))
         files.write(gate, (before, after))
     if json:
         print_json(gate.model_dump(mode="json"), indent=2)

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from critique.cli.charts import ChartFormat, Charts, chart_folder
 from critique.cli.options import OUTPUT_PANEL
 from critique.cli.output import Status, print_text
 from critique.report.formats import FORMATS, choose_format
@@ -15,7 +16,7 @@ critique report output
 
 critique report output --out report.html
 
-critique report output --out tables.tex
+critique report output --out tables.tex --charts figures --chart-format pdf
 
 critique report monday tuesday --format csv
 """
@@ -35,6 +36,8 @@ def report(
     runs: Annotated[list[Path], typer.Argument(metavar="RUN...", help=_RUNS_HELP)],
     format_name: Format = None,
     out: Out = None,
+    charts: Charts = None,
+    chart_format: ChartFormat = None,
 ) -> Status:
     """Rebuild the tables of one run or several, with no model call."""
     from critique.analysis.summarise import summarise
@@ -49,8 +52,13 @@ def report(
     chosen = choose_format(format_name, out)
     if out:
         check_destination(out, runs)
+    folder = chart_folder(charts, chart_format, runs)
     run = load_runs(runs) if chosen == "html" else None  # the other formats need no text or witness
     summary = summarise(run) if run else load_summary(runs)
+    if folder:
+        from critique.report.charts import summary_charts
+
+        folder.save(summary_charts(summary))
     if out:
         write_report(out, render(summary, chosen, run))
         console(stderr=True).print(plain(f"Wrote {out}"), soft_wrap=True)
