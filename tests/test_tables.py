@@ -254,12 +254,15 @@ def test_control_characters_are_shown_and_a_long_text_is_cut(tmp_path, suffix):
 
 def test_a_workbook_is_laid_out_for_grading(tmp_path):
     rows = [[text, None] for text in HOSTILE]
-    write_sheet(path := tmp_path / "sheet.xlsx", ["text", "human"], rows, {"human": ["Good, mostly", "=Bad"]})
+    write_sheet(
+        path := tmp_path / "sheet.xlsx", ["text", "human"], rows, {"human": ["Good, mostly", "=Bad", "3"]}
+    )
     with zipfile.ZipFile(path) as archive:
         parts = {name: archive.read(name).decode() for name in archive.namelist()}
     sheet = parts["xl/worksheets/sheet1.xml"]
     assert 'state="frozen"' in sheet
-    assert 'sqref="B2:B12"><formula1>Choices!$B$1:$B$2' in sheet
+    assert 'sqref="B2:B12"><formula1>Choices!$B$1:$B$3' in sheet
+    assert '<c r="B3"><v>3</v>' in parts["xl/worksheets/sheet2.xml"]
     assert 'wrapText="1"' in parts["xl/styles.xml"]
     assert not any("<f>" in xml or "<hyperlink" in xml for xml in parts.values())
 

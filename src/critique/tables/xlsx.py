@@ -1,13 +1,16 @@
 """Lay out a workbook that is pleasant to grade in."""
 
 import io
+import re
 from collections.abc import Mapping, Sequence
 from datetime import datetime
 
 from xlsxwriter import Workbook
 from xlsxwriter.utility import xl_range_abs
+from xlsxwriter.worksheet import Worksheet
 
 _NARROWEST, _WIDEST = 10, 60
+_NUMBER = re.compile(r"-?(0|[1-9]\d*)(\.\d*[1-9])?", re.ASCII)
 
 
 def render_workbook(grid: Sequence[Sequence[str | float]], choices: Mapping[int, Sequence[str]]) -> bytes:
@@ -30,12 +33,19 @@ def render_workbook(grid: Sequence[Sequence[str | float]], choices: Mapping[int,
         sheet.freeze_panes(1, 0)
         sheet.autofilter(0, 0, len(grid) - 1, len(grid[0]) - 1)
         if choices:
-            # A list that is written into the rule can hold no comma, and only 255 characters.
-            lists = book.add_worksheet("Choices")
-            lists.hide()
-            for x, values in choices.items():
-                for y, value in enumerate(values):
-                    lists.write_string(y, x, value)
-                source = f"=Choices!{xl_range_abs(0, x, len(values) - 1, x)}"
-                sheet.data_validation(1, x, max(len(grid) - 1, 1), x, {"validate": "list", "source": source})
+            _offer(book, sheet, choices, max(len(grid) - 1, 1))
     return file.getvalue()
+
+
+def _offer(book: Workbook, sheet: Worksheet, choices: Mapping[int, Sequence[str]], rows: int) -> None:
+    # A list that is written into the rule can hold no comma, and only 255 characters.
+    lists = book.add_worksheet("Choices")
+    lists.hide()
+    for x, values in choices.items():
+        for y, value in enumerate(values):
+            if _NUMBER.fullmatch(value):  # what is typed is a number, and has to match one
+                lists.write_number(y, x, float(value))
+            else:
+                lists.write_string(y, x, value)
+        source = f"=Choices!{xl_range_abs(0, x, len(values) - 1, x)}"
+        sheet.data_validation(1, x, rows, x, {"validate": "list", "source": source})
