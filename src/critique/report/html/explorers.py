@@ -41,7 +41,7 @@ def run_explorer(run: Run) -> Explorer | None:
     listings = [
         _listing(story) for story in sorted(stories(run), key=lambda story: -_share_mistaken(story.opinions))
     ]
-    note = "Each query as the critics saw it, with what they said. Those that misled the most come first."
+    note = "Open one for its query and the critics' words. Those that misled the most come first."
     opening = "Misses and false alarms", MISTAKES
     return Explorer("Items", note, listings, OUTCOMES, "a miss or a false alarm", opening)
 
@@ -53,10 +53,11 @@ def _share_mistaken(opinions: Sequence[Opinion]) -> float:
 def _listing(story: Story) -> Listing:
     voices = _by_critic(story)
     marks = [
-        Mark(critic, outcome, TONES[outcome], f"{count}/{len(opinions)}" * (len(opinions) > 1))
+        Mark(critic, outcome, TONES[outcome], f" ({count} of {len(opinions)})" * (count < len(opinions)))
         for critic, opinions in voices.items()
         for outcome, count in Counter(opinion.outcome for opinion in opinions).items()
     ]
+    marks.sort(key=lambda mark: OUTCOMES.index(mark.outcome))
     return Listing(story, marks, voices, any(mark.outcome in MISTAKES for mark in marks))
 
 
@@ -79,7 +80,7 @@ def changes_explorer(gate: Gate[Check], base: Run, new: Run) -> Explorer | None:
     before, after = ({story.item.id: story for story in stories(run)} for run in (base, new))
     listings = [_change(before[id_], after[id_], found) for id_, found in flips.items()]
     listings.sort(key=lambda listing: not listing.urgent)
-    note = "Each with the critic's words in the baseline and in the new run. Those that got worse come first."
+    note = "Open one for the critic's words in both runs. Those that got worse come first."
     return Explorer("Items whose verdicts changed", note, listings, (_WORSE, _BETTER), "a worse verdict")
 
 

@@ -10,7 +10,7 @@ from critique.calibration.results import Calibration
 from critique.records import Run
 from critique.report.calibration import calibration_document
 from critique.report.charts import calibration_charts, gate_charts, summary_charts
-from critique.report.document import Table
+from critique.report.document import Sentence, Table
 from critique.report.gate import gate_document
 from critique.report.html.explorers import Explorer, changes_explorer, run_explorer
 from critique.report.html.parts import Part, Topic, arranged, parts
@@ -71,15 +71,17 @@ def gate_page(gate: Gate[Check], runs: tuple[Run, Run] | None = None) -> Page:
 
 
 def calibration_page(calibration: Calibration, gate: CalibrationGate | None, sources: Sequence[str]) -> Page:
-    lead, *rest = parts(calibration_document(calibration, gate))
-    if not lead.title:  # warnings come before the first title
-        warnings, (lead, *rest) = lead.blocks, rest
-        lead = replace(lead, blocks=[*lead.blocks, *warnings])
+    first, *rest = parts(calibration_document(calibration, gate))
+    if not first.title:  # warnings come before the first title
+        warnings, (first, *rest) = first.blocks, rest
+        first = replace(first, blocks=[*warnings, *first.blocks])
+    # The finding leads, and what it rests on follows.
+    start = next((n for n, b in enumerate(first.blocks) if isinstance(b, Sentence) and b.tone == "strong"), 0)
+    lead, about = replace(first, blocks=first.blocks[start:]), Part("", blocks=first.blocks[:start])
     verdict = [rest.pop()] if gate else []
-    return Page("calibrate", ", ".join(sources), lead, None, [*verdict, *_charted(rest, calibration)])
-
-
-def _charted(given: Sequence[Part], calibration: Calibration) -> list[Part]:
-    """The charts come after the first table of figures."""
-    charts = calibration_charts(calibration)
-    return [*given[:1], *[Part("Charts", charts=charts)] * bool(charts), *given[1:]]
+    if charts := calibration_charts(calibration):
+        if len(calibration.dimensions) == 1:
+            rest[0] = replace(rest[0], charts=charts)
+        else:
+            rest.insert(0, Part("Charts", charts=charts))
+    return Page("calibrate", ", ".join(sources), lead, about, [*verdict, *rest])

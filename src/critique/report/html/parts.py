@@ -53,7 +53,8 @@ def arranged(
         drawn = [chart for chart in spare if chart.name in topic.charts]
         rest, spare = [each for each in rest if each is not part], [c for c in spare if c not in drawn]
         if drawn:
-            chosen.append(replace(part or Part(""), title=drawn[0].title, charts=drawn))
+            note = f"{part.title}: {part.note}" if part and part.note else ""
+            chosen.append(Part(drawn[0].title, note, part.blocks if part else (), drawn))
         elif part:
             chosen.append(part)
     return [*chosen, *(Part(chart.title, charts=[chart]) for chart in spare)], rest

@@ -1,6 +1,7 @@
 """A page as one file. The templates escape all text, and its policy lets it load nothing."""
 
 from base64 import b64encode
+from dataclasses import replace
 from functools import cache
 from hashlib import sha256
 from importlib.resources import files
@@ -8,6 +9,7 @@ from importlib.resources import files
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
+from critique.analysis.rates import Rate
 from critique.report.document import Notes, Sentence, Table
 from critique.report.figures import words
 from critique.report.html.packing import pack
@@ -60,7 +62,7 @@ def _environment() -> Environment:
         "style": _assets("page.css", "explorer.css"),
         "version": __version__,
         "most_rows": _MOST_ROWS,
-        **{each.__name__: each for each in (Notes, Sentence, Table, counted, words)},
+        **{each.__name__: each for each in (Notes, Rate, Sentence, Table, counted, replace, words)},
     }
     return environment
 

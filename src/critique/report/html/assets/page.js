@@ -1,7 +1,7 @@
 // Paper cannot be unfolded.
 let unfolded = [];
 addEventListener("beforeprint", () => {
-  unfolded = [...document.querySelectorAll(".folded:not([open]), .review details:not([open])")];
+  unfolded = [...document.querySelectorAll(".folded:not([open])")];
   for (const details of unfolded) details.open = true;
 });
 addEventListener("afterprint", () => {

@@ -18,14 +18,15 @@ function badge(tone, text) {
 }
 
 function rowView(row) {
-  const marks = (row.marks ?? []).flatMap(({ critic, outcome, tone, share }) => [
-    badge(tone, `${critic}: ${outcome}${share ? ` ${share}` : ""}`),
-    " ",
-  ]);
+  const all = row.marks ?? [];
+  const marks = [...new Map(all.map(({ outcome, tone }) => [outcome, tone]))].map(([outcome, tone]) => {
+    const critics = all.filter((mark) => mark.outcome === outcome).map((mark) => mark.critic + (mark.share ?? ""));
+    return make("span", badge(tone, outcome), ` ${critics.join(", ")} `);
+  });
   return make(
     "summary",
     make("span.what", row.title, make("small", [row.case, row.kind, row.origin].filter(Boolean).join(" · "))),
-    make("span.marks", marks.length ? marks : badge("quiet", "not reviewed")),
+    make("span.marks", marks.length ? marks : make("span.quiet", "not reviewed")),
   );
 }
 
@@ -43,12 +44,21 @@ function storyView(row, detail, proof) {
 }
 
 function queryView({ task, known, lines }) {
-  return [
-    ...(task ? [make("h3", "Task"), make("p.words", task)] : []),
+  const edited = lines?.some((line) => line.tag);
+  const query = [
     make("h3", "Query"),
     make("p", known),
-    lines ? make("pre.diff", lines.map(lineView)) : make("p.quiet", "Its text was not recorded."),
+    lines ? diffView(lines) : make("p.quiet", "Its text was not recorded."),
+    edited && make("p.quiet", "− is the original, and + is what the critics saw."),
   ];
+  return make("div.subject", task && make("div", make("h3", "Task"), make("p.words", task)), make("div", query));
+}
+
+function diffView(lines) {
+  const views = lines.map(lineView);
+  // A line that wraps goes on under its own indent.
+  for (const view of views) view.style.setProperty("--indent", `${view.textContent.match(/^ */)[0].length}ch`);
+  return make("pre.diff", views);
 }
 
 function lineView(line) {
@@ -93,16 +103,16 @@ function voiceView({ critic, reviews }) {
   return make("div.voice", make("h4", critic), reviews.map(reviewView));
 }
 
-function reviewView({ outcome, tone, verdict, words, points }) {
+function reviewView({ outcome, tone, verdict, times, words, points }) {
   return make(
     "div.review",
-    make("p", badge(tone, outcome), verdict && make("small", verdict)),
+    make("p", badge(tone, outcome), make("small", [verdict, times].filter(Boolean).join(", "))),
     words && make("p.words", words),
     points && make("dl", points.flatMap(pointView)),
   );
 }
 
-function pointView({ title, quote, text, query }) {
-  const folded = query && make("details", make("summary", "Its query"), make("pre", query.join("\n")));
-  return [make("dt", title), make("dd", quote && make("pre", quote), text && make("p.words", text), folded)];
+function pointView({ title, quote, text, changes }) {
+  const body = [quote && make("pre", quote), text && make("p.words", text), changes && diffView(changes)];
+  return [make("dt", title), make("dd", body)];
 }

@@ -1,0 +1,88 @@
+"""How large an HTML report is, and how soon it can be used. It needs Chromium on the PATH.
+
+Usage: html_report.py [REVIEWS]
+
+The runs are made up from real mutants and witnesses. Exits 1 if a target is missed.
+"""
+
+import re
+import statistics
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from random import Random
+
+from playwright.sync_api import Browser
+
+from critique.records import Item, Review
+
+from browser import chromium
+from harness import critique, heading, row
+from report_speed import Material, journal
+
+MOST_MEGABYTES, MOST_SECONDS = 10, 2
+REASON_LENGTH = 300
+LOADS = 3
+
+
+class Wordy(Material):
+    """Each review has a reason of its own. With `unlike`, no two items have a line or a witness in common."""
+
+    unlike = False
+
+    def items(self, count: int) -> Iterator[Item]:
+        for item in super().items(count):
+            bug, shift = item.corruption, item.sql.index("\n") + 1  # past the comment that Material adds
+            edits = [e.model_copy(update={"start": e.start + shift, "end": e.end + shift}) for e in bug.edits]
+            fields = {"corruption": bug.model_copy(update={"edits": tuple(edits)})}
+            if self.unlike:
+                texts = item.sql, item.original, bug.witness.setup
+                sql, original, setup = (text.replace("\n", f" -- {item.id[-4:]}\n") for text in texts)
+                witness = bug.witness.model_copy(update={"setup": setup})
+                bug = bug.model_copy(update={"edits": (), "witness": witness})
+                fields = {"sql": sql, "original": original, "corruption": bug}
+            yield item.model_copy(update=fields)
+
+    def review(self, item: Item, critic: str, repeat: int) -> Review:
+        review = super().review(item, critic, repeat)
+        words = Random(f"{item.id} {critic} {repeat}").choices(review.reason.split(), k=REASON_LENGTH)
+        return review.model_copy(update={"reason": " ".join(words)[:REASON_LENGTH]})
+
+
+def seconds_to_use(browser: Browser, file: Path) -> float:
+    """From asking for the file until it is filtered and a miss is open."""
+    page = browser.new_page()
+    started = time.perf_counter()
+    page.goto(file.as_uri())
+    page.select_option("#critic", index=1)
+    page.locator(".item > summary").first.click()
+    page.wait_for_selector(".story .voice")
+    seconds = time.perf_counter() - started
+    page.close()
+    return seconds
+
+
+def main(reviews: int = 10_000) -> int:
+    met = True
+    with tempfile.TemporaryDirectory() as folder:
+        material = Wordy(Path(folder))
+        run, file = Path(folder, "run.jsonl"), Path(folder, "report.html")
+        heading(f"{reviews:,} reviews", "Size", "Usable after", "Time to write", "Items cut", "Of them, missed")
+        with chromium() as browser:
+            for repeats, material.unlike in ((5, False), (1, False), (1, True)):
+                journal(material, run, reviews, critics=2, repeats=repeats)
+                written = critique("report", run, "--out", file).seconds
+                megabytes = file.stat().st_size / 1e6
+                seconds = statistics.median(seconds_to_use(browser, file) for _ in range(LOADS))
+                cuts = re.findall(r"leaves out \D*([\d,]+) item.*?: ([\d,]*)", file.read_bytes().decode())
+                lost = (sum(int(cut[n].replace(",", "") or 0) for cut in cuts) for n in (0, 1))
+                name = f"{reviews // (2 * repeats):,} items" + ", no line in common" * material.unlike
+                row(name, f"{megabytes:.1f} MB", f"{seconds:.1f} s", f"{written:.1f} s", *map("{:,}".format, lost))
+                met &= megabytes < MOST_MEGABYTES and seconds < MOST_SECONDS
+    return not met
+
+
+if __name__ == "__main__":
+    sys.exit(main(*map(int, sys.argv[1:])))

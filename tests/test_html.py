@@ -1,0 +1,153 @@
+"""What is in the file of an HTML report. test_html_browser.py opens it."""
+
+import html
+import json
+import re
+from dataclasses import replace
+from pathlib import Path
+from random import Random
+
+import pytest
+
+from critique.analysis.summarise import summarise
+from critique.report.charts import Chart
+from critique.report.document import Sentence, Table
+from critique.report.figures import reading
+from critique.report.html import packing, render_html, run_page
+from critique.report.html.explorers import run_explorer
+from critique.report.sections import summary_document
+from critique.run.load import load_runs
+
+from loopback import Raw
+from marked_up import BUGS, MARKUP, journal
+from simulated import simulate, two_by_two
+
+
+@pytest.fixture(autouse=True)
+def undrawn(monkeypatch):
+    """Drawing is slow, and the browser's tests do it."""
+    monkeypatch.setattr(Chart, "inline_svg", lambda chart: f'<svg id="{chart.name}"></svg>')
+
+
+@pytest.fixture
+def run(tmp_path):
+    return load_runs([journal(tmp_path / "run.jsonl")])
+
+
+def read(path):
+    return Path(path).read_bytes().decode()
+
+
+def found(tag, page):
+    texts = re.findall(rf"<{tag}\b[^>]*>(.*?)</{tag}>", page, re.DOTALL)
+    return [html.unescape(re.sub("<[^>]*>", "", text)) for text in texts]
+
+
+def data(page):
+    return json.loads(re.search(r'<script id="data"[^>]*>(.*?)</script>', page, re.DOTALL)[1])
+
+
+def test_it_leads_with_the_answer_and_holds_the_whole_document():
+    rates = two_by_two(0.5, 0.9, 0.8, 0.6) | {("ground_truth", "a"): 0.1, ("ground_truth", "b"): 0.2}
+    summary = summarise(simulate(Random(1), rates, queries=5, repeats=2))
+    page = render_html(run_page(summary, None))
+    assert found("h1", page) + found("h2", page) == [
+        "Which critic to use",
+        "Catch rate against false-positive rate",
+        "Catch rate by coder and critic",
+        "Catch rate by kind of bug",
+        "Model diversity",
+        "More tables",
+    ]
+    assert len(found("svg", page)) == 3
+    document = summary_document(summary)
+    assert {block.text for block in document if isinstance(block, Sentence)} <= set(found("p", page))
+    tables = dict(re.findall(r'<table data-name="(\w+)".*?(<tbody>.*?</tbody>)', page, re.DOTALL))
+    assert {name: found("t[hd]", body) for name, body in tables.items()} == {
+        block.name: [reading(cell) for row in block.rows for cell in row]
+        for block in document
+        if isinstance(block, Table)
+    }
+
+
+def test_text_can_be_searched_for_and_is_never_markup(run):
+    page = render_html(run_page(summarise(run), run))
+    assert all(text in page for text in ("bug7 has n < 7 in café.", "AS face WHERE n < 7"))
+    assert not re.search("<!--|<img|<b>case|<i>", page)
+    assert page.count("<script") == page.count("</script") == 2
+    assert data(page)["pool"].count(MARKUP) == 1
+    assert "default-src 'none'" in page
+
+
+def test_mistakes_are_cut_last_and_every_cut_is_told(run):
+    explorer = run_explorer(run)
+    whole = packing.pack(explorer, 10**6)
+    assert not whole.cuts
+    told = set()
+    for room in range(1000, len(whole.json.encode()) - 500, 250):
+        packed = packing.pack(explorer, room)
+        items = json.loads(packed.json)["items"]
+        assert len(packed.json.encode()) <= room
+        if any(None in item for item in items[:4]):
+            assert all(item[1] is None for item in items[4:])
+        lost = len(explorer.listings) - sum(None not in item for item in items)
+        assert lost == sum(int(re.search(r"\d+", cut)[0]) for cut in packed.cuts) > 0
+        told.update(packed.cuts)
+    assert "To stay small, this file leaves out the witness of 21 items: none with a miss or a false alarm." in told
+
+
+def test_a_very_long_text_is_clipped_and_control_characters_are_spelt_out(run):
+    review = run.reviews[0].model_copy(update={"reason": "\x1b\ud800" + "a" * (packing.LONGEST_TEXT + 3)})
+    pool = json.loads(packing.pack(run_explorer(replace(run, reviews=[review])), 10**6).json.encode())["pool"]
+    (text,) = (text for text in pool if "aaa" in text)
+    assert re.fullmatch(r"\\x1b\\ud800a+ \[and 5 more characters\]", text)
+
+
+@pytest.mark.usefixtures("warm_sandbox")
+def test_a_gated_run_whose_calls_all_fail_still_has_its_page(critique, server):
+    command = "-t gt_weekly_success --coder rewrite --critic gpt --attempts 1 --min-catch-rate 0.5 --html"
+    command += " --corrupt random"
+    Path("output/report.html").mkdir(parents=True)
+    assert (critique(command).status, server.calls) == (2, [])
+
+    Path("output/report.html").rmdir()
+    server.script = lambda call: Raw({"error": {"message": "<overloaded>"}}, 500)
+    assert critique(command).status == 3
+    page = read("output/report.html")
+    assert found("h2", page)[:2] == ["Gate not passed: incomplete", "No answer"]
+    assert "2 of critic gpt: HTTP 500: <overloaded>" in found("li", page)
+    assert len(data(page)["items"]) == 2
+    assert critique("report output --format html").out == page
+
+
+def test_a_pool_lists_the_items_of_every_run(critique):
+    journal(Path("a.jsonl"))
+    journal(Path("b.jsonl"), day=2)
+    page = critique("report a.jsonl b.jsonl --format html").out
+    assert all(f"On day {day}, bug3 has" in page for day in (1, 2))
+    assert len(data(page)["items"]) >= BUGS + 1
+
+
+def test_compare_replaces_its_page_however_it_ends(critique):
+    journal(Path("a.jsonl"))
+    journal(Path("b.jsonl"), day=2, misses=range(BUGS))
+    for new, status, headline in (
+        ("b.jsonl", 1, "Gate failed"),
+        ("a.jsonl", 0, "Gate passed"),
+        ("lost.jsonl", 2, "Gate not passed: unusable input"),
+    ):
+        assert critique(f"compare a.jsonl {new} --max-unanswered 0.1 --html gate.html").status == status
+        assert found("h1", read("gate.html")) == [headline]
+    assert "it is an input" in critique("compare a.jsonl b.jsonl --html b.jsonl").err
+    assert "--junit and --html cannot both" in critique("compare a.jsonl b.jsonl --html x --junit x").err
+
+
+def test_calibrate_leads_with_the_agreement(critique):
+    Path("grades.csv").write_bytes(b"human,judge\n" + b"pass,pass\nfail,fail\nfail,pass\npass,pass\n" * 5)
+    command = "calibrate grades.csv --judge judge --min-agreement 0.9"
+    assert critique(f"{command} --html page.html").status == 1
+    page = read("page.html")
+    assert '<p class="strong">The judge agrees with people on 75.0%' in page.partition("<nav")[0]
+    assert (found("h2", page)[0], len(found("svg", page))) == ("Gate failed", 1)
+    assert critique(f"{command} --format html").out == page
+    assert "it is an input" in critique(f"{command} --html grades.csv").err
