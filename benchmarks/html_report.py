@@ -69,7 +69,9 @@ def main(reviews: int = 10_000) -> int:
     with tempfile.TemporaryDirectory() as folder:
         material = Wordy(Path(folder))
         run, file = Path(folder, "run.jsonl"), Path(folder, "report.html")
-        heading(f"{reviews:,} reviews", "Size", "Usable after", "Time to write", "Items cut", "Of them, missed")
+        heading(
+            f"{reviews:,} reviews", "Size", "Usable after", "Time to write", "Items cut", "Of them, missed"
+        )
         with chromium() as browser:
             for repeats, material.unlike in ((5, False), (1, False), (1, True)):
                 journal(material, run, reviews, critics=2, repeats=repeats)
@@ -79,7 +81,13 @@ def main(reviews: int = 10_000) -> int:
                 cuts = re.findall(r"leaves out \D*([\d,]+) item.*?: ([\d,]*)", file.read_bytes().decode())
                 lost = (sum(int(cut[n].replace(",", "") or 0) for cut in cuts) for n in (0, 1))
                 name = f"{reviews // (2 * repeats):,} items" + ", no line in common" * material.unlike
-                row(name, f"{megabytes:.1f} MB", f"{seconds:.1f} s", f"{written:.1f} s", *map("{:,}".format, lost))
+                row(
+                    name,
+                    f"{megabytes:.1f} MB",
+                    f"{seconds:.1f} s",
+                    f"{written:.1f} s",
+                    *map("{:,}".format, lost),
+                )
                 met &= megabytes < MOST_MEGABYTES and seconds < MOST_SECONDS
     return not met
 

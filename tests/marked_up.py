@@ -32,7 +32,9 @@ _WITNESS = Witness(
 )
 _ASSESSMENT = Assessment(
     score=-4,
-    errors=[FoundError(location=MARKUP, aspect="filter", explanation="Too few.", severity="major", penalty=4)],
+    errors=[
+        FoundError(location=MARKUP, aspect="filter", explanation="Too few.", severity="major", penalty=4)
+    ],
     rubric=[
         RatedDimension(
             name="rows", constraint="objective", criteria=(), score=1, reason=MARKUP, suggestion="Use >=."
@@ -77,8 +79,9 @@ def journal(path, day=1, misses=(0, 1, 2), bugs=BUGS):
 def _mutant(n, case):
     original = f"{ORIGINAL}\n-- query {n}"
     at = original.index(">= 7")
+    witness = _WITNESS.model_copy(update={"setup": f"{_WITNESS.setup}\nINSERT INTO t VALUES ('{n}');"})
     bug = Corruption(
-        kind="join" if n % 2 else "filter", operator="o", effect="wrong_result", witness=_WITNESS,
+        kind="join" if n % 2 else "filter", operator="o", effect="wrong_result", witness=witness,
         description=f"has bug {n}: {MARKUP}", edits=[Edit(start=at, end=at + 2, before=">=", after="<")],
     )  # fmt: skip
     return Item(

@@ -93,7 +93,14 @@ def test_mistakes_are_cut_last_and_every_cut_is_told(run):
         lost = len(explorer.listings) - sum(None not in item for item in items)
         assert lost == sum(int(re.search(r"\d+", cut)[0]) for cut in packed.cuts) > 0
         told.update(packed.cuts)
-    assert "To stay small, this file leaves out the witness of 21 items: none with a miss or a false alarm." in told
+    for part in (
+        "the witness of",
+        "the reviews and",
+        "altogether",
+        "none with a miss",
+        "4 of them with a miss",
+    ):
+        assert any(part in cut for cut in told)
 
 
 def test_a_very_long_text_is_clipped_and_control_characters_are_spelt_out(run):

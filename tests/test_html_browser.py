@@ -92,7 +92,7 @@ def test_a_miss_tells_its_story_with_markup_as_text(visit, report):
     assert texts(".subject .words") == [MARKUP]
     assert texts(".subject .diff > span") == [f"-- {MARKUP}", "-- query 1"]
     assert (texts(".subject del mark"), texts(".subject ins mark")) == ([">="], ["<"])
-    assert f"INSERT INTO t VALUES ('{MARKUP}');" in texts("pre")
+    assert f"INSERT INTO t VALUES ('{MARKUP}');\nINSERT INTO t VALUES ('1');" in texts("pre")
     assert texts(".result h4") == ["The original returns 2 rows", "The mutant returns 1 row"]
     assert texts(".result .differs") == [f"≠{MARKUP}"]
     assert texts(".voice h4") == ["steady", CRITIC]
@@ -103,7 +103,7 @@ def test_a_miss_tells_its_story_with_markup_as_text(visit, report):
         "Major filter error, -4",
         "rows (objective): 1",
         "Its refined query: improved",
-        "Revision 1 by x",
+        "Revision 1 by x: wrote a new query, which matches the reference",
         "Reviewed again: SATISFACTORY",
     ]
     left, right = (voice.bounding_box() for voice in item.locator(".voice").all())

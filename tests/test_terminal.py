@@ -102,8 +102,8 @@ def test_a_story_has_a_styles_findings_and_the_revisions(critique, server, suite
         else f"```sql\n{reference}\n```"
     )
     expected = {
-        "errors": ("major filter error, -4, at: COUNT(*)", "It is wrong.", "Reviewed again: SATISFACTORY"),
-        "rubric": ("right rows (objective): 1.", "Suggestion (improved)", "Its refined query: improved"),
+        "errors": ("Major filter error, -4", "at: COUNT(*)", "It is wrong.", "Reviewed again: SATISFACTORY"),
+        "rubric": ("right rows (objective): 1", "Suggestion (improved)", "Its refined query: improved"),
         "scores": ("Score: 2 (1-5)", "Revision 1 by gpt: wrote a new query, which matches the reference"),
     }
     for style, parts in expected.items():

@@ -47,7 +47,8 @@ class Opinion:
     @property
     def words(self) -> str:
         """The critic's reason, or all its reply if no reason could be read. `review.error` is apart."""
-        return (self.review.reason or self.review.reply.text).strip()
+        review = self.review  # a reply that was read into an assessment is only that, as JSON
+        return (review.reason or ("" if review.assessment else review.reply.text)).strip()
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,6 @@
 """One item's story, for the terminal."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import zip_longest
 
 from rich.cells import cell_len
 from rich.console import Group, RenderableType
@@ -9,10 +8,10 @@ from rich.padding import Padding
 from rich.text import Text
 
 from critique.analysis.grouping import grouped
-from critique.records import Assessment, Recheck, Repair, Revision
 from critique.report.diff import Line, diff
 from critique.report.mutant import LINE_STYLES, bug_name
-from critique.report.story import STANDINGS, Opinion, Outcome, Story
+from critique.report.points import points
+from critique.report.story import Opinion, Outcome, Story
 from critique.report.text import plain
 from critique.report.visible import visible
 from critique.report.witness import render_witness
@@ -25,7 +24,6 @@ _STYLES: dict[Outcome, str] = {
     "unlabelled": "",
     "no answer": "yellow",
 }
-_REPAIRS = {"unusable": "no query", "unchecked": "could not be checked"}
 
 
 def render_story(story: Story) -> RenderableType:
@@ -95,58 +93,13 @@ def _verdict(opinions: Sequence[Opinion], gap: str) -> Text:
 
 
 def _said(sql: str, opinion: Opinion) -> Iterator[RenderableType]:
-    review = opinion.review
-    yield from _indented(review.error, style="yellow")
-    if review.assessment:
-        yield from _indented(review.reason, *_assessed(review.assessment, opinion.repair))
-        yield from _refined(sql, review.assessment.refined, opinion.repair)
-    else:
-        yield from _indented(opinion.words)
-    for revision, recheck in opinion.rounds:
-        yield from _round(sql, revision, recheck)
-        sql = revision.sql or sql
+    yield from _indented(opinion.review.error, style="yellow")
+    yield from _indented(opinion.words)
+    for point in points(sql, opinion):
+        yield from _indented(point.title, style="bold")
+        yield from _indented(point.quote and f"at: {point.quote}", point.text, depth=4)
+        yield from _diff(point.changes, "  ")
 
 
-def _indented(*texts: str | None, style: str = "") -> Iterator[RenderableType]:
-    return (Padding.indent(plain(text, style), 2) for text in texts if text)
-
-
-def _assessed(found: Assessment, repair: Repair | None) -> Iterator[str]:
-    if found.grade:
-        yield f"Grade: {found.grade}"
-    if found.score is not None:
-        yield f"Score: {found.score:.4g}" + f" ({found.scale})" * bool(found.scale)
-    for error in found.errors or ():
-        yield f"- {error.severity} {error.aspect} error, -{error.penalty:g}, at: {error.location}"
-        yield f"  {error.explanation}"
-    if not found.rubric:
-        yield from (f"- {name}: {score:g}" for name, score in (found.scores or {}).items())
-    for rated, outcome in zip_longest(found.rubric or (), repair.dimensions if repair else ()):
-        yield f"- {rated.name} ({rated.constraint}): {rated.score:g}. {rated.reason}"
-        if rated.suggestion:
-            yield f"  Suggestion{f' ({_REPAIRS.get(outcome, outcome)})' * bool(outcome)}: {rated.suggestion}"
-    if found.flags:
-        yield f"Faults in the critique: {', '.join(found.flags).replace('_', ' ')}"
-
-
-def _refined(sql: str, refined: str | None, repair: Repair | None) -> Iterator[RenderableType]:
-    if refined is not None or repair:
-        outcome = _REPAIRS.get(repair.outcome, repair.outcome) if repair else "not run"
-        yield from _indented(f"Its refined query: {outcome}", style="bold")
-        yield from _changes(sql, refined)
-
-
-def _round(sql: str, revision: Revision, recheck: Recheck | None) -> Iterator[RenderableType]:
-    standing = f", which {STANDINGS[recheck.standing]}" if recheck else ""
-    said = revision.error or f"wrote a new query{standing}"
-    yield from _indented(f"Revision {revision.round} by {revision.coder}: {said}", style="bold")
-    yield from _changes(sql, revision.sql)
-    if recheck:
-        verdict = recheck.verdict or f"no answer ({recheck.error})"
-        yield from _indented(f"Reviewed again: {verdict}", recheck.reason)
-        if recheck.assessment:
-            yield from _indented(*_assessed(recheck.assessment, None))
-
-
-def _changes(sql: str, new: str | None) -> Iterator[Text]:
-    return _diff((line for line in diff(sql, new or sql) if line.sign != " "), "  ")
+def _indented(*texts: str | None, style: str = "", depth: int = 2) -> Iterator[RenderableType]:
+    return (Padding.indent(plain(text, style), depth) for text in texts if text)

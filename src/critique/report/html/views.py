@@ -1,15 +1,15 @@
 """A story as story.js takes it: text in named tuples, which can be hashed and so shared between items."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
-from itertools import accumulate, zip_longest
+from collections.abc import Mapping, Sequence
+from itertools import accumulate
 from typing import NamedTuple
 
-from critique.records import Assessment, Witness
-from critique.records.repairs import RepairOutcome
-from critique.report.diff import Line, diff
+from critique.records import Witness
+from critique.report.diff import Line
 from critique.report.document import Tone
-from critique.report.story import REPAIRS, STANDINGS, Opinion, Outcome, Story
+from critique.report.points import points
+from critique.report.story import Opinion, Outcome, Story
 from critique.report.text import counted
 from critique.report.witness import results, witness_rows, witness_title
 
@@ -49,21 +49,20 @@ class EditedLine(NamedTuple):
     cuts: str
 
 
-class Point(NamedTuple):
-    """An error, a score, a repair or a revision."""
-
+class PointView(NamedTuple):
     title: str
-    text: str = ""
-    quote: str = ""
-    changes: tuple[str | EditedLine, ...] = ()
+    text: str
+    quote: str
+    changes: tuple[str | EditedLine, ...]
 
 
 class Said(NamedTuple):
     outcome: str
     tone: Tone
     verdict: str | None
+    error: str | None
     words: str
-    points: tuple[Point, ...]
+    points: tuple[PointView, ...]
     times: str = ""
 
 
@@ -141,49 +140,10 @@ def _voice(name: str, sql: str, opinions: Sequence[Opinion]) -> Voice:
 
 def _said(sql: str, opinion: Opinion) -> Said:
     review, outcome = opinion.review, opinion.outcome
-    # The reply of a style with fields is those fields, as JSON.
-    words = review.reason or "" if review.assessment else opinion.words
-    return Said(outcome, TONES[outcome], review.verdict, words, tuple(_points(sql, opinion)))
-
-
-def _points(sql: str, opinion: Opinion) -> Iterator[Point]:
-    review, repair = opinion.review, opinion.repair
-    if review.error:
-        yield Point("Why there is no verdict", review.error)
-    if found := review.assessment:
-        yield from _assessed(found, repair.dimensions if repair else ())
-        if found.refined is not None or repair:
-            outcome = REPAIRS[repair.outcome] if repair else "not run"
-            yield Point(f"Its refined query: {outcome}", changes=_changes(sql, found.refined))
-    for revision, recheck in opinion.rounds:
-        said = revision.error or (f"It {STANDINGS[recheck.standing]}." if recheck else "")
-        yield Point(f"Revision {revision.round} by {revision.coder}", said, "", _changes(sql, revision.sql))
-        sql = revision.sql or sql
-        if recheck:
-            words = recheck.reason or recheck.error or ""
-            yield Point(f"Reviewed again: {recheck.verdict or 'no answer'}", words)
-            yield from _assessed(recheck.assessment, ()) if recheck.assessment else ()
-
-
-def _assessed(found: Assessment, repairs: Sequence[RepairOutcome | None]) -> Iterator[Point]:
-    if found.grade:
-        yield Point(f"Grade: {found.grade}")
-    if found.score is not None:
-        scores = [] if found.rubric else [f"{name}: {n:g}" for name, n in (found.scores or {}).items()]
-        yield Point(f"Score: {found.score:z.4g}" + f" ({found.scale})" * bool(found.scale), "\n".join(scores))
-    for error in found.errors or ():
-        title = f"{error.severity.capitalize()} {error.aspect} error, -{error.penalty:g}"
-        yield Point(title, error.explanation, error.location)
-    for rated, outcome in zip_longest(found.rubric or (), repairs):
-        advice = f"\nSuggestion{f' ({REPAIRS[outcome]})' if outcome else ''}: {rated.suggestion}"
-        text = rated.reason + advice * bool(rated.suggestion)
-        yield Point(f"{rated.name} ({rated.constraint}): {rated.score:g}", text)
-    if found.flags:
-        yield Point("Faults in the critique", ", ".join(found.flags).replace("_", " "))
-
-
-def _changes(sql: str, new: str | None) -> tuple[str | EditedLine, ...]:
-    return tuple(_line(line) for line in diff(sql, new or sql) if line.sign != " ")
+    made = tuple(
+        PointView(p.title, p.text, p.quote, tuple(map(_line, p.changes))) for p in points(sql, opinion)
+    )
+    return Said(outcome, TONES[outcome], review.verdict, review.error, opinion.words, made)
 
 
 def _capital(text: str) -> str:

@@ -103,10 +103,11 @@ function voiceView({ critic, reviews }) {
   return make("div.voice", make("h4", critic), reviews.map(reviewView));
 }
 
-function reviewView({ outcome, tone, verdict, times, words, points }) {
+function reviewView({ outcome, tone, verdict, times, error, words, points }) {
   return make(
     "div.review",
     make("p", badge(tone, outcome), make("small", [verdict, times].filter(Boolean).join(", "))),
+    error && make("p.words.quiet", error),
     words && make("p.words", words),
     points && make("dl", points.flatMap(pointView)),
   );
