@@ -66,6 +66,7 @@ def test_a_batch_run_with_expired_entries_gives_the_counts_of_the_plain_run(crit
         b"".join(line for line in lines if not line.startswith((b'{"type":"review', b'{"type":"end')))
     )
     server.calls, sent = [], len(server.batches)
+    assert "16 of these calls are in batches already" in critique(f"{RUN} --resume --dry-run").out
     resumed = critique(f"{RUN} --resume")
     assert (resumed.status, counts(resumed.summary)) == (0, counts(plain))
     assert (server.calls, len(server.batches)) == ([], sent)

@@ -114,7 +114,14 @@ def test_an_attempt_that_gets_no_answer_is_charged_and_one_that_is_turned_away_i
     journal = Journal("claude", max_tokens=300)
     (lost,) = journal.sit(1, 0.02)
     assert (lost.failure, lost.attempts, lost.uncounted[1]) == ("error", 4, 600)
-    assert "$0.0000 is spent, and up to $0.01" in str(journal.sit(1, 0.02)[0])
+    assert answered(journal.sit(1, 0.02)) == []
+    assert journal.notices[-1].startswith("$0.0000 is spent, and up to $0.01")
+
+
+def test_a_cap_adds_no_attempts(server):
+    server.script = lambda call: Raw({}, 500) if len(server.calls) % 2 else RESET
+    Journal("claude", limits={"attempts": 4}).sit(1, 10)
+    assert len(server.calls) == 4
 
 
 def test_a_call_that_timed_out_without_a_cap_counts_under_a_later_one(server):
@@ -156,7 +163,7 @@ def test_a_capped_run_is_incomplete_and_a_higher_cap_finishes_it(critique, serve
     assert (capped.status, capped.summary["complete"]) == (3, False)
     assert 0 < capped.summary["reviews"] < 8
     assert cost(capped.summary) <= 0.029
-    assert f"${cost(capped.summary):.4f} is spent. To finish" in capped.err
+    assert f"${cost(capped.summary):.4f} is spent." in capped.err
     assert ("it stopped at --max-cost" in capped.err, "no answer" in capped.err) == (True, False)
     resumed = critique(f"{RUN} --max-cost 1 --resume")
     assert (resumed.status, len(server.calls)) == (0, calls)

@@ -110,6 +110,13 @@ def test_cached_tokens_are_part_of_the_input(server, name, usage):
     assert name == "gpt" or server.calls[0].body["system"][0]["cache_control"] == {"type": "ephemeral"}
 
 
+@pytest.mark.parametrize(("total", "tokens_out"), [(107, 7), (607, 507), (0, 7), (None, 7)])
+def test_reasoning_that_only_the_total_counts_is_output(server, total, tokens_out):
+    usage = {"prompt_tokens": 100, "completion_tokens": 7, "total_tokens": total}
+    server.script = lambda call: Raw(reply(call, "ok").body | {"usage": usage})
+    assert ask("gpt")[0].tokens_out == tokens_out
+
+
 @both
 @pytest.mark.filterwarnings("ignore:.*(BasicAuth|proxy_auth):DeprecationWarning")
 def test_proxy_variables_are_obeyed(server, monkeypatch, name):
@@ -181,6 +188,7 @@ def test_keys_from_files_however_they_are_saved(monkeypatch, encoding):
         {"OPENAI_API_KEY_FILE": "sk-hush"},
         {"OPENAI_API_KEY": "sk-hush\nmore"},
         {"OPENAI_API_KEY": "k", "OPENAI_BASE_URL": "hush:8080"},
+        {"OPENAI_API_KEY": "k", "OPENAI_BASE_URL": "http://me:hush@127.0.0.1/v1"},
     ],
 )
 def test_a_bad_credential_is_named_and_not_repeated(monkeypatch, variables):

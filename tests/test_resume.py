@@ -4,10 +4,12 @@ import asyncio
 import errno
 import io
 import shutil
+from contextlib import redirect_stderr
 from pathlib import Path
 
 import pytest
 
+from critique.cli import invoke
 from critique.errors import InputError, OutputError
 from critique.providers.protocol import Prompt
 from critique.records import End, Reply
@@ -141,6 +143,13 @@ def test_a_run_that_is_still_going_is_left_alone():
         Appender.reopen(Path("run.jsonl"))
     running.close()
     Appender.reopen(Path("run.jsonl")).close()
+
+
+@pytest.mark.usefixtures("warm_sandbox")
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
+def test_a_log_on_a_full_disk_does_not_end_a_run():
+    with Path("/dev/full").open("w", encoding="utf-8") as log, redirect_stderr(log):
+        assert invoke(["-t", CASE]) == 0
 
 
 def test_nothing_is_written_after_a_full_disk():

@@ -56,6 +56,8 @@ class Environment:
         url = found[1] if found else service.default_url
         if not is_url(url):
             raise InputError(f"{service.url_variable} must be a URL that starts with http:// or https://")
+        if service.api.name == "openai" and "@" in urlsplit(url).netloc:  # both would go in one header
+            raise InputError(f"{service.url_variable} cannot hold a user or a password beside the key")
         return url
 
     def _first(self, *names: str) -> tuple[str, str] | None:

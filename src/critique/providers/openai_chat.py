@@ -38,7 +38,7 @@ def read(response: object, limit: int) -> Reply | None:
         text=text(message.get("content")),
         model=text(completion.get("model")) or None,
         tokens_in=count(usage.get("prompt_tokens")),
-        tokens_out=count(usage.get("completion_tokens")),
+        tokens_out=_tokens_out(usage),
         tokens_cached=count(details.get("cached_tokens")) or 0,
         tokens_cache_written=count(details.get("cache_write_tokens")) or 0,
     )
@@ -53,6 +53,14 @@ def read(response: object, limit: int) -> Reply | None:
             return reply.failed("error", f"the reply ended with {stop}")
         case _:
             return reply
+
+
+def _tokens_out(usage: dict[str, Any]) -> int | None:
+    """Some servers bill for reasoning as output, but count it only in the total."""
+    prompt, completion, total = (
+        count(usage.get(f"{part}_tokens")) for part in ("prompt", "completion", "total")
+    )
+    return max(completion, total - prompt) if prompt and total and completion is not None else completion
 
 
 def connect(key: str, base_url: str) -> "AsyncOpenAI":

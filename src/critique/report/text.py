@@ -30,6 +30,15 @@ class _Console(Console):
         if not self.stderr:
             raise SystemExit(BROKEN_PIPE)
 
+    def _check_buffer(self) -> None:
+        """Nor is a log that has filled its disk."""
+        try:
+            super()._check_buffer()
+        except OSError:
+            if not self.stderr:
+                raise
+            self.on_broken_pipe()
+
 
 def console(stderr: bool = False) -> Console:
     return _trimming(_Console(stderr=stderr, markup=False, highlight=False, emoji=False))

@@ -53,6 +53,7 @@ class Budget:
         self._longest: Counter[Caller] = Counter()
         self._overrun: defaultdict[Caller, float] = defaultdict(float)
         self._rounds_announced = False
+        self.refused = False
         # Reviews go first, so that a small cap buys figures rather than queries that nobody has reviewed.
         self._queues: dict[str, deque[_Waiter]] = {"critic": deque(), "coder": deque(), "batch": deque()}
         for caller, reply in account.paid:
@@ -99,6 +100,12 @@ class Budget:
         asyncio.get_running_loop().call_soon(self._admit)
         if not hold.batched:  # what a coder's call frees can still join the batch that is being gathered
             asyncio.get_running_loop().call_soon(self._grant_while_fitting, self._queues["batch"])
+
+    def tally(self) -> str:
+        """Where the cap went, once no call is in flight."""
+        unsure = self._unsure + self._held  # what is still held is for batches that are out of reach
+        maybe = f", and up to ${unsure:.4f} may be billed for calls with no token counts" * (unsure >= 1e-4)
+        return f"${max(0, self._spent - self._unsure):.4f} is spent{maybe}."
 
     def _charge(self, caller: Caller, reply: Reply) -> None:
         known, unsure = self._account.charge(caller, reply)
@@ -156,16 +163,10 @@ class Budget:
         if self._fits(hold):
             waiter.granted.set_result(self._take(hold))
         else:
-            waiter.granted.set_exception(BudgetError(self._why_not()))
-
-    def _why_not(self) -> str:
-        unsure = self._unsure + self._held  # what is still held is for batches that are out of reach
-        maybe = f", and up to ${unsure:.4f} may be billed for calls with no token counts" * (unsure >= 1e-4)
-        return (
-            f"one more call could take the cost past the cap of ${self._cap:g}. "
-            f"${max(0, self._spent - self._unsure):.4f} is spent{maybe}. "
-            "To finish, repeat the command with --resume and a higher --max-cost."
-        )
+            self.refused = True
+            cause = f"one more call could take the cost past the cap of ${self._cap:g}"
+            advice = "To finish, repeat the command with --resume and a higher --max-cost."
+            waiter.granted.set_exception(BudgetError(f"{cause}. {advice}"))
 
     def _affordable(self, waiter: _Waiter, dollars: float) -> int:
         """The highest output limit whose worst case is within `dollars`."""

@@ -59,8 +59,8 @@ class Calls:
                 await self._record(unrecorded.pop())
             said = (text for turn in prompt.turns for text in turn)
             call = digest(role, name, *key, next(numbers), prompt.user, *said)[:32]
-            if reply := self._answered.get(call):
-                return reply
+            if call in self._answered:
+                return self._answered[call]
             while (reply := await self._send(Call(role, name, call, model, prompt))).error == CRAMPED:
                 await self._record(step(call=call, reply=reply))
             unrecorded.append(step(call=call, reply=reply))

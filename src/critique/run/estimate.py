@@ -87,6 +87,8 @@ class Forecast:
             )
             retries = " Each first reply of a style is invalid, and is asked for again." * self._retries
             yield f"At most: a token for each byte, and every reply runs to its output limit.{retries}"
+        if sent := len(self._account.open_calls()):
+            yield f"{sent:,} of these calls are in batches already, and are billed even if you stop here."
         for (role, name), uses in self._uses.items():
             if any(expected.cost is None for expected, _ in uses):
                 plugin = (role, name) in self._account.plugins

@@ -31,6 +31,8 @@ async def sending(
     budget = None if max_cost is None else Budget(max_cost, account, notify)
     async with aclosing(Batches(record, notify)) as batches:
         yield _Sender(account, budget, batches, batch, notify).send
+    if budget and budget.refused:
+        notify(budget.tally())
 
 
 class _Sender:
@@ -57,7 +59,7 @@ class _Sender:
         for tries in range(min(attempts, SUBMISSIONS) if batched else attempts):
             if result and result.lasting and call.prompt.shape:  # not every model has structured output
                 call = call._replace(prompt=replace(call.prompt, shape=None))
-            elif result and not result.again:
+            elif result and (not result.again or result.reply.attempts >= attempts):
                 break
             elif tries and not batched:
                 await asyncio.sleep(wait(tries, None))
