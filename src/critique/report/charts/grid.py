@@ -5,12 +5,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from critique.report.charts.canvas import ACCENT, FAINT, INK, LEFT, LINE, QUIET, RIGHT, Box, Canvas
-from critique.report.charts.lettering import SIZE, width_of
+from critique.report.charts.lettering import SIZE, widest_word, width_of
 from critique.report.figures import NO_DATA
 
 _WIDEST_LABEL = 62.0
-_NARROWEST, _ROOMY, _WIDEST = 13.0, 32.0, 64.0
-"""Widths of a cell. Below the second, it has its brief text, and its header stands on end."""
+_NARROWEST, _ROOMY, _WIDEST = 2 * SIZE, 32.0, 64.0
+"""Widths of a cell. Below the second, it has only its brief text."""
 _DARKEST = 0.5
 _GAP = 1.0
 _SMALL = 0.86
@@ -63,20 +63,22 @@ def draw_grid(canvas: Canvas, grid: Grid) -> None:
 
 
 def _headers(canvas: Canvas, names: Sequence[str], left: float, width: float) -> None:
+    """They stand on end where a word would have to be broken, or a name would take many lines."""
     middles = [left + (place + 0.5) * width for place in range(len(names))]
-    level = [canvas.lines(name, width - 2) for name in names]
-    if width >= _ROOMY or all(len(lines) == 1 for lines in level):
+    level = [canvas.lines(name, width - 1) for name in names]
+    if width == _WIDEST or (max(map(widest_word, names)) <= width - 1 and max(map(len, level)) <= 4):
         canvas.bottom += max(map(len, level)) * LINE + 2
         for x, lines in zip(middles, level, strict=True):
             canvas.paragraph(x, canvas.bottom - 2 - len(lines) * LINE, lines, ha="center")
         return
     length = 80.0
-    while max(map(len, upright := [canvas.lines(name, length) for name in names])) > width // SIZE:
+    while max(map(len, upright := [canvas.lines(name, length) for name in names])) > max(width // LINE, 2):
         length *= 1.2
     canvas.bottom += max(width_of(line) for lines in upright for line in lines) + 3
     for x, lines in zip(middles, upright, strict=True):
         for n, line in enumerate(lines):
-            canvas.text(x + (n - len(lines) / 2 + 0.85) * SIZE, canvas.bottom - 3, line, rotation=90)
+            baseline = x + (n - (len(lines) - 1) / 2) * min(LINE, width / 2) + 0.3 * SIZE
+            canvas.text(baseline, canvas.bottom - 3, line, rotation=90)
 
 
 def _row(canvas: Canvas, label: list[str], tiles: Sequence[Tile | None], left: float, width: float) -> None:

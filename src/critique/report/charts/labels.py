@@ -28,11 +28,12 @@ def place_labels(canvas: Canvas, labels: Sequence[tuple[Place, str]], within: Bo
     for place, texts in groups.items():
         lines = canvas.lines(", ".join(texts), _WIDEST)
         options = _around(place, max(map(width_of, lines)) + 2, len(lines) * LINE)
-        box = min(options, key=lambda box: round(_trouble(box, taken, within), 3))
+        others = [other for other in groups if other != place]
+        box = min(options, key=lambda box: (_covered(box, taken, within), _is_near(box, others)))
         taken.append(box)
         canvas.rectangle(box, facecolor=PAPER, alpha=0.7, linewidth=0, zorder=1)
         canvas.paragraph(box.left + box.width / 2, box.top, lines, ha="center")
-        if math.dist(place, end := _nearest(box, place)) > _DISTANCES[0] * 1.5 or _is_ambiguous(box, groups):
+        if math.dist(place, end := _nearest(box, place)) > _DISTANCES[0] * 1.5 or _is_near(box, others):
             canvas.line([place.x, end.x], [place.y, end.y], color=INK, alpha=QUIET, linewidth=0.4)
 
 
@@ -44,14 +45,15 @@ def _around(place: Place, width: float, height: float) -> Iterator[Box]:
             yield Box(x - width / 2, y - height / 2, width, height)
 
 
-def _trouble(box: Box, taken: Sequence[Box], within: Box) -> float:
+def _covered(box: Box, taken: Sequence[Box], within: Box) -> int:
     """The area that is outside the plot, or over something else."""
     outside = box.width * box.height - _overlap(box, within)
-    return outside + sum(_overlap(box, other) for other in taken)
+    return round(outside + sum(_overlap(box, other) for other in taken))
 
 
-def _is_ambiguous(box: Box, places: dict[Place, list[str]]) -> bool:
-    return sum(math.dist(place, _nearest(box, place)) < 3 * _DISTANCES[0] for place in places) > 1
+def _is_near(box: Box, places: Sequence[Place]) -> bool:
+    """So near to one that it could be taken for that one's label."""
+    return any(math.dist(place, _nearest(box, place)) < 2 * _DISTANCES[0] for place in places)
 
 
 def _nearest(box: Box, place: Place) -> Place:

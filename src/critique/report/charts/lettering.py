@@ -15,7 +15,7 @@ FONT = "DejaVu Sans"
 """It is wide, so what fits in it fits in the font that a browser puts in its place."""
 SIZE = 7.0
 _LONGEST = 160
-_PIECES = re.compile(r"[^ :/_-]*[ :/_-]|[^ :/_-]+")
+_PIECES = re.compile(r"[^ :/_+-]*[ :/_+-]|[^ :/_+-]+")
 
 
 def writable(text: str) -> str:
@@ -30,6 +30,10 @@ def spelt_out(text: str, bold: bool) -> str:
 
 def width_of(text: str, bold: bool = False) -> float:
     return SIZE * sum(_advance(character, bold) for character in text)
+
+
+def widest_word(text: str) -> float:
+    return max((width_of(piece.rstrip()) for piece in _PIECES.findall(text)), default=0)
 
 
 def wrapped(text: str, width: float, bold: bool = False) -> list[str]:
