@@ -66,7 +66,7 @@ def test_a_sheet_is_blind_seeded_and_favours_flagged_rows(run):
     chances = run("sample j.jsonl -n 70 --out s.csv")["chances"]
     assert {(int(id_) % 5 == 0, chance) for id_, chance in chances.items()} == {(True, 0.75), (False, 0.25)}
     rows = read()
-    assert list(rows[0]) == ["id", "instruction", "output", "human", "choose from", "comment", "sample_key"]
+    assert ",".join(rows[0]) == "id,instruction,output,human,choose from,comment,sample_key,drawn_from"
     assert {row["choose from"] for row in rows} == {"SATISFACTORY / UNSATISFACTORY"}
     assert len({row["sample_key"][:6] for row in rows}) == 70
     assert 10 < sum(number(row) % 5 == 0 for row in rows[:35]) < 20
@@ -88,6 +88,33 @@ def test_a_sheet_goes_back_in_after_any_handling(run, name):
     assert found["pass_rate"]["human"] == pytest.approx(0.8)
     low, high = found["intervals"]["agreement"]
     assert low < 0.9 < high
+
+
+@pytest.mark.parametrize(
+    "words", ["s.csv", "s.csv --human human --judge judge", "s.csv j.jsonl", "j.jsonl s.csv", "sent/s.csv"]
+)
+def test_a_filled_sheet_goes_straight_back_in(run, words):
+    judged()
+    command = run("sample j.jsonl --out s.csv")["command"]
+    Path("sent").mkdir()
+    save(graded(read()))
+    save(read(), "sent/s.csv", "utf-16", ";")
+    assert run(f"calibrate {words}") == run(command)
+
+
+def test_a_sheet_remembers_its_options_and_guards_its_source(critique, run, monkeypatch):
+    judged(mark=lambda n: "AB"[n % 5 == 0], key=lambda n: f"k{n}")
+    run("sample j.jsonl --judge mark --id key --order A,B --out sub/s.csv")
+    save([row | {"human": "a"} for row in read("sub/s.csv")], "sub/s.csv")
+    assert run("calibrate sub/s.csv")["lean"]["lower"] == pytest.approx(0.2)
+    assert "it is an input" in critique("calibrate sub/s.csv --json --out j.jsonl").err
+    judged("sub/j.jsonl")
+    assert "may be from" in critique("calibrate sub/s.csv").err
+    Path("sub/j.jsonl").unlink()
+    monkeypatch.chdir("sub")
+    assert run("calibrate s.csv")["n"] == 100
+    Path("../j.jsonl").unlink()
+    assert "drawn from j.jsonl, which is not there" in critique("calibrate s.csv").err
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 """Hold each judge against people: on each dimension and their composite, whole and slice by slice."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -8,23 +9,24 @@ import numpy as np
 from critique.calibration.disputes import disputes
 from critique.calibration.estimates import Design, Floats, Mask
 from critique.calibration.figures import Rows, figures, gap
+from critique.calibration.inputs import read_inputs
 from critique.calibration.marking import marked
 from critique.calibration.order import read_order
 from critique.calibration.request import Request
 from critique.calibration.results import Calibration, Dimension, Finding
 from critique.calibration.sampling import Even, Strata
 from critique.calibration.scale import Marks, Scale
-from critique.calibration.sources import Source, read_sources
+from critique.calibration.sources import Source
 from critique.calibration.study import Study, study
 from critique.collector import collector_paused
 from critique.errors import InputError
-from critique.tables import Table, read_table
+from critique.tables import Table
 
 
 def calibrate_files(files: Sequence[Path], grades: Path | None, request: Request) -> Calibration:
     with collector_paused():
-        sources = read_sources(files, request.columns)
-        return calibrate(sources, read_table(grades, expected=request.columns) if grades else None, request)
+        read = read_inputs(files, grades, request)
+        return replace(calibrate(read.sources, read.grades, read.request), followed=read.followed)
 
 
 def calibrate(sources: Sequence[Source], grades: Table | None, request: Request) -> Calibration:

@@ -9,6 +9,8 @@ from critique.critics.styles.registry import STYLES
 from critique.errors import InputError
 from critique.tables import Table, fold
 
+ANSWERS = ("judge", "grade", "scores", "verdict", "score")
+"""Where a judge's answer is looked for, if no column is named."""
 _SCALES = {"1-5": (1, 5), "0-5": (0, 5), "percent": (0, 100)}
 
 
@@ -81,8 +83,7 @@ def _own_field(table: Table, human: Dimensions) -> str:
     if found := own_answer(table, [field for field in fields if table.find(field) not in own]):
         return found
     raise InputError(
-        f"{table.source} holds no judge's answer under {', '.join(fields)}: name its column with --judge. "
-        "For a filled sheet, give the file that it was drawn from, and the sheet as --grades"
+        f"{table.source} holds no judge's answer under {', '.join(fields)}: name its column with --judge"
     )
 
 

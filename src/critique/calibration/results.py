@@ -1,6 +1,8 @@
 """What a calibration found. A figure that does not apply is None; one that is undefined has no value."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Literal, NamedTuple
 
 from critique.analysis.rates import Rate
@@ -158,3 +160,5 @@ class Calibration:
     is_sampled: bool
     """Each graded row's chance of being drawn is known."""
     warnings: list[str]
+    followed: Sequence[Path] = ()
+    """The files that were read because a sheet named them."""

@@ -10,9 +10,10 @@ from critique.calibration.columns import HUMAN, OVERALL, Dimensions, filled, fir
 from critique.calibration.draw import EXPECTED_AGREEMENT, Frame, draw, precision, rows_needed
 from critique.calibration.favour import FLAGS, disputed, flagged
 from critique.calibration.joining import ID, unique_ids
-from critique.calibration.judges import Judge, own_answer, select
+from critique.calibration.judges import ANSWERS, Judge, own_answer, select
 from critique.calibration.keys import KEY, Key, fingerprint, write_key
 from critique.calibration.order import key, read_order
+from critique.calibration.origin import ORIGIN, Origin
 from critique.calibration.sources import Source
 from critique.calibration.study import coded, id_columns, together
 from critique.calibration.vocabulary import MOST_GRADES
@@ -24,8 +25,7 @@ from critique.tables import Table, as_text, fold
 ROWS = 100
 PRECISION = 0.05
 _SHOWN = ("instruction", "input", "sources", "reference", "output")
-_ANSWERS = ("judge", "grade", "scores", "verdict", "score")
-_TELLING = (*_ANSWERS, *FLAGS, "reason", "error", "errors", "rubric", "refined", "label", "kind")
+_TELLING = (*ANSWERS, *FLAGS, "reason", "error", "errors", "rubric", "refined", "label", "kind")
 _LADDERS = (("SATISFACTORY", "UNSATISFACTORY"), tuple(GRADES.grades), ("pass", "fail"), ("yes", "no"))
 _CHOICES, _COMMENT = "choose from", "comment"
 
@@ -42,6 +42,8 @@ class Wishes:
     id: Sequence[str] = ()
     order: str | None = None
     show: Sequence[str] = ()
+    files: Sequence[str] = ()
+    """Those of the sources, for the sheet to name."""
 
 
 @dataclass(frozen=True)
@@ -88,15 +90,16 @@ def draw_sheet(sources: Sequence[Source], wishes: Wishes) -> Sheet:
     blanks = [f"{HUMAN}_{name}" if name != OVERALL else HUMAN for name in judges[0]]
     grades, prompt = _choices(judges, tables[0], wishes.order)
     strata, output = np.bincount(frame.favoured), base.find("output")
+    origin = Origin(files=wishes.files, judge=wishes.judge, id=wishes.id, order=wishes.order).cell()
 
     def row(n: int) -> list[JsonValue]:
         cells, favoured = base.rows[kept[n]].cells, bool(frame.favoured[n])
         text = fingerprint(as_text(cells.get(output))) if output else 0
         own = write_key(Key(favoured, int(strata[int(favoured)]), len(kept), text), frame.ids[n])
-        return [frame.ids[n], *map(cells.get, shown), *[None] * len(blanks), prompt, None, own]
+        return [frame.ids[n], *map(cells.get, shown), *[None] * len(blanks), prompt, None, own, origin]
 
     return Sheet(
-        columns=[ID, *shown, *blanks, _CHOICES, _COMMENT, KEY],
+        columns=[ID, *shown, *blanks, _CHOICES, _COMMENT, KEY, ORIGIN],
         rows=[row(n) for n in drawn],
         choices=dict.fromkeys(blanks, grades),
         fields=fields,
@@ -115,11 +118,11 @@ def draw_sheet(sources: Sequence[Source], wishes: Wishes) -> Sheet:
 
 
 def _common_field(sources: Sequence[Source]) -> str:
-    for field in _ANSWERS:
+    for field in ANSWERS:
         if all(own_answer(source.table, [field]) for source in sources):
             return field
     raise InputError(
-        f"{sources[-1].table.source} holds no judge's answer under {', '.join(_ANSWERS)}: "
+        f"{sources[-1].table.source} holds no judge's answer under {', '.join(ANSWERS)}: "
         "name its column with --judge"
     )
 
@@ -142,7 +145,7 @@ def _shown(table: Table, wanted: Sequence[str], judges: Sequence[Dimensions]) ->
     for name in extra:
         if fold(name) in telling:
             raise InputError(f"--show cannot take '{name}', which would tell people what to think")
-        if fold(name) in map(fold, (ID, _CHOICES, _COMMENT, KEY)) or fold(name).split()[0] == HUMAN:
+        if fold(name) in map(fold, (ID, _CHOICES, _COMMENT, KEY, ORIGIN)) or fold(name).split()[0] == HUMAN:
             raise InputError(f"--show cannot take '{name}': the sheet has a column of its own by such a name")
     usual = list(filter(None, (first_given(table, [field]) for field in _SHOWN)))
     if not extra and not usual:

@@ -33,11 +33,13 @@ EXAMPLES = """Examples:
 
 critique calibrate grades.csv --human human --judge judge --by system
 
-critique calibrate judged.jsonl --grades sheet.xlsx --min-agreement 85% --min-recall 70%
+critique calibrate sheet.xlsx --min-agreement 85% --min-recall 70%
+
+critique calibrate judged.jsonl --grades grades.csv
 
 critique calibrate scores.csv --human 'human_*' --judge 'gpt_*' --within question
 """
-_FILES_HELP = "A table, the output of `judge`, or a run. Several are joined by id, as several judges."
+_FILES_HELP = "A table, a filled sheet, the output of `judge`, or a run. Several are joined by id."
 _HUMAN_HELP = (
     "People's column; by default, human. For dimensions, a comma list or a pattern such as 'human_*'."
 )
@@ -57,7 +59,7 @@ def calibrate(
         Path | None,
         typer.Option(
             metavar="FILE",
-            help="People's grades, joined by id: a filled sheet, say.",
+            help="People's grades, to be joined by id.",
             rich_help_panel=COLUMNS_PANEL,
         ),
     ] = None,
@@ -111,21 +113,25 @@ def calibrate(
     from critique.calibration.gate import Limits, check_limits
     from critique.calibration.request import Request
     from critique.report.destination import check_destination, write_report
+    from critique.report.text import console, plain
     from critique.textfile import user_path
 
     files, grades, out = list(map(user_path, files)), grades and user_path(grades), out and user_path(out)
     if json and format_name and choose_format(format_name, None) != "json":
         raise InputError(f"--json and --format {format_name} cannot both be given")
     chosen = choose_format("json" if json else format_name, out)
-    html, inputs = html and user_path(html), [*files, *filter(None, [grades])]
+    html = html and user_path(html)
     if out and html and out.resolve() == html.resolve():
         raise InputError(f"--out and --html cannot both be {out}")
-    for path in filter(None, (out, html)):
-        check_destination(path, inputs)
-    folder = chart_folder(charts, chart_format, inputs)
     limits = Limits(min_agreement, _by_grade(min_recall or []), min_spearman, max_unanswered)
     request = Request(human or (), judge or (), id_ or (), by, within, chance, order, passing or (), worst)
     calibration = calibrate_files(files, grades, request)
+    inputs = [*calibration.followed, *files, *filter(None, [grades])]
+    for path in filter(None, (out, html)):
+        check_destination(path, inputs)
+    folder = chart_folder(charts, chart_format, inputs)
+    for path in calibration.followed:
+        console(stderr=True).print(plain(f"The judge's answers are read from {path}."), soft_wrap=True)
     gate = check_limits(calibration, limits)
     _show(calibration, gate, inputs, chosen, out)
     if html:

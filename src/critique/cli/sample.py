@@ -94,7 +94,8 @@ def sample(
         raise InputError("--favour must be from 1 to 100")
     if out:
         _check_new(out, files)
-    wishes = Wishes(rows, precision, expect, seed, favour, judge or (), id_ or (), order, show or ())
+    names = [path.as_posix() for path in files]
+    wishes = Wishes(rows, precision, expect, seed, favour, judge or (), id_ or (), order, show or (), names)
     with collector_paused():
         sheet = draw_sheet(read_sources(files, [*(id_ or ["id"]), *wishes.judge]), wishes)
     command = None

@@ -1,0 +1,60 @@
+"""Read the files that `calibrate` is given, and settle which of them holds people's grades."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from critique.calibration.columns import HUMAN, named, split
+from critique.calibration.judges import ANSWERS
+from critique.calibration.keys import KEY
+from critique.calibration.origin import located, read_origin
+from critique.calibration.request import Request
+from critique.calibration.sources import Source, read_sources
+from critique.tables import Table, fold, read_table
+
+
+@dataclass(frozen=True)
+class Inputs:
+    sources: Sequence[Source]
+    grades: Table | None
+    request: Request
+    """With the options that a sheet remembers."""
+    followed: Sequence[Path] = ()
+
+
+def read_inputs(files: Sequence[Path], grades: Path | None, request: Request) -> Inputs:
+    sources = read_sources(files, request.columns)
+    if grades:
+        return Inputs(sources, read_table(grades, expected=request.columns), request)
+    unjudged = [source.table for source in sources if not _has_judge(source, request)]
+    if len(unjudged) == 1 < len(sources) and _has_people(unjudged[0], request):
+        return Inputs([source for source in sources if source.table is not unjudged[0]], unjudged[0], request)
+    if len(unjudged) == 1 == len(sources) and unjudged[0].find(KEY):
+        return _from_sheet(files[0], unjudged[0], request)
+    return Inputs(sources, None, request)
+
+
+def _from_sheet(path: Path, sheet: Table, request: Request) -> Inputs:
+    origin = read_origin(sheet)
+    request = replace(
+        request,
+        judge=[name for name in request.judge if fold(name) != ANSWERS[0]] or origin.judge,
+        id=origin.id or request.id,
+        order=request.order or origin.order,
+    )
+    files = [located(name, path) for name in origin.files]
+    return Inputs(read_sources(files, request.columns), sheet, request, files)
+
+
+def _has_judge(source: Source, request: Request) -> bool:
+    names = split(request.judge, [source.table]) or ANSWERS
+    people = set(map(fold, request.human))
+    return bool(source.critic) or any(_has(source.table, name) for name in names if fold(name) not in people)
+
+
+def _has_people(table: Table, request: Request) -> bool:
+    return all(_has(table, name) for name in split(request.human, [table]) or [HUMAN])
+
+
+def _has(table: Table, name: str) -> bool:
+    return bool(named(table, name) or named(table, f"{name}_*"))
