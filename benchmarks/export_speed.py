@@ -87,20 +87,21 @@ def write_run(folder: Path, records: int) -> Path:
     return path
 
 
-def found(pairs: int, parts: int, others: int = 0) -> int:
-    """Of pairs with a Jaccard value of 0.76 in that many parts; perhaps among others, to which it is 0.67."""
-    shared = words(69) if others else []
+def found(pairs: int, parts: int) -> int:
+    """Of pairs that share 76 of 100 4-grams in that many parts, and all of them in the others."""
+    originals = [[words(103) for _ in range(parts)] + [[]] * (3 - parts) for _ in range(pairs)]
+    records = [
+        tuple(" ".join(text[:length]) for text in texts) for length in (103, 79) for texts in originals
+    ]
+    return sum(repeats(records)[pairs:])
 
-    def text() -> list[str]:
-        return shared + words(103 - len(shared) if not others else 17)
 
-    originals = [[text() for _ in range(parts)] for _ in range(pairs + others)]
-    same = ("",) * (3 - parts)
-    records = [(*map(" ".join, texts), *same) for texts in originals]
-    for texts in originals[others:]:
-        cut = [each[:-11] + words(11) if others else each[:79] for each in texts]
-        records.append((*map(" ".join, cut), *same))
-    return sum(list(repeats(records))[-pairs:])
+def found_in_crowd(pairs: int, crowd: int) -> int:
+    """Of pairs with a Jaccard value of 0.77, among texts that all have 0.66 with one another."""
+    shared = words(69)
+    texts = [shared + words(17) for _ in range(crowd + pairs)]
+    texts += [text[:-11] + words(11) for text in texts[crowd:]]
+    return sum(repeats([("", " ".join(text), "") for text in texts])[-pairs:])
 
 
 def main(records: int = 50_000) -> int:
@@ -118,7 +119,14 @@ def main(records: int = 50_000) -> int:
             for kind in ("sft", "dpo"):
                 split = ["--test-share", "0.1"] * (label in ("Lines, all different", "A run"))
                 done = critique(
-                    "export", source, "--format", kind, "--out", folder / "out.jsonl", "--json", *split
+                    "export",
+                    source,
+                    "--format",
+                    kind,
+                    "--out",
+                    folder / f"out{len(split)}.jsonl",
+                    "--json",
+                    *split,
                 )
                 counts = json.loads(done.out)
                 figures = f"{counts['read']:,} {counts['unit']}s", f"{counts['written']:,}"
@@ -131,7 +139,7 @@ def main(records: int = 50_000) -> int:
         row(label, share(hits := found(pairs, parts), pairs))
     met &= hits >= LEAST_RECALL * pairs
     crowd = records // 5
-    row(f"In one part, among {crowd:,} look-alikes", share(found(pairs, 1, crowd), pairs))
+    row(f"In one part, among {crowd:,} look-alikes", share(found_in_crowd(pairs, crowd), pairs))
     return not met
 
 

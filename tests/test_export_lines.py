@@ -154,7 +154,7 @@ def test_a_crowd_of_look_alikes_takes_linear_work_and_hides_no_duplicate(monkeyp
     monkeypatch.setattr(duplicates, "_CROWD_BUDGET", 0)
     monkeypatch.setattr(duplicates, "_jaccards", lambda a, b: compared.append(len(b)) or jaccards(a, b))
     crowd = [f"{prose(0, 80)} {prose(n, 20)}" for n in range(1, 601)]
-    found = list(repeats([("", text, "") for text in (*crowd, *(f"{text} more" for text in crowd))]))
+    found = repeats([("", text, "") for text in (*crowd, *(f"{text} more" for text in crowd))])
     assert (found, max(compared) < 60) == ([False] * 600 + [True] * 600, True)
 
 

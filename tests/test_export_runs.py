@@ -155,3 +155,13 @@ def test_what_bears_a_critique_out(item, case, accepts, assessment, repair, expe
         repair and Repair(**key, outcome=repair[0], dimensions=repair[1:]),
     )
     assert getattr(found, "evidence", None) == expected or found.name == expected
+
+
+def test_a_tree_of_critique_evals_is_refused(critique):
+    for case in "ab":
+        folder = Path(f"tree/{case}/claude_coder_gpt_critic/20250101_000000")
+        folder.mkdir(parents=True)
+        record = {"testcase": case, "coder_provider": "claude", "critic_provider": "gpt"}
+        (folder / "run_record.json").write_text(json.dumps(record), encoding="utf-8")
+    outcome = critique("export tree --format sft --out out.jsonl")
+    assert (outcome.status, "keeps no prompt and no witness" in outcome.err) == (2, True)

@@ -4,7 +4,7 @@ A record is compared part by part, and is a near-duplicate only if every part is
 a long source or query that many records share would outweigh all that tells them apart.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import cache
 from typing import NamedTuple
 
@@ -19,7 +19,7 @@ THRESHOLD = 0.75
 _BANDS, _ROWS = 24, 2
 """A band has that many rows from each part. Of pairs at the threshold in all of three parts, 99.1% share a
 band; of those at it in two, 99.99%."""
-_LEAST_CROWD, _CROWD_BUDGET = 16, 1_000_000
+_LEAST_CROWD, _CROWD_BUDGET = 8, 400_000
 """A bucket holds the budget divided by the number of records, which keeps the work linear when they are all
 alike. What fills a bucket is what they all share, so a pair that has more in common meets in another."""
 
@@ -30,10 +30,10 @@ class _Sketch(NamedTuple):
     signature: NDArray[np.uint32]
 
 
-def repeats(records: Sequence[tuple[str, ...]]) -> Iterator[bool]:
+def repeats(records: Sequence[tuple[str, ...]]) -> list[bool]:
     """For each record, whether it is a near-duplicate of an earlier one that is not."""
     if not records:
-        return
+        return []
     vocabulary, minhash = Vocabulary(), MinHash(_BANDS * _ROWS, hashfunc=int)
 
     @cache
@@ -48,20 +48,22 @@ def repeats(records: Sequence[tuple[str, ...]]) -> Iterator[bool]:
     index = MinHashLSH(num_perm=_BANDS * rows, params=(_BANDS, rows))
     crowd = max(_LEAST_CROWD, _CROWD_BUDGET // len(records))
     seen: set[tuple[str, ...]] = set()
-    kept: list[list[Hashes]] = []
-    for record in records:
+    kept: list[Sequence[Hashes]] = []
+
+    def is_repeat(record: tuple[str, ...]) -> bool:
         if record in seen:
-            yield True
-            continue
+            return True
         seen.add(record)
         parts, signatures = zip(*map(sketch, record), strict=True)
         bands = np.concatenate(signatures, axis=1).ravel()
         signature = LeanMinHash(seed=minhash.seed, hashvalues=bands, scheme=minhash.scheme)
-        repeated = _any_alike(parts, [kept[number] for number in index.query(signature)])
-        if not repeated:
-            _insert(index, len(kept), signature, crowd)
-            kept.append(list(parts))
-        yield repeated
+        if _any_alike(parts, [kept[number] for number in index.query(signature)]):
+            return True
+        _insert(index, len(kept), signature, crowd)
+        kept.append(parts)
+        return False
+
+    return [is_repeat(record) for record in records]
 
 
 def _insert(index: MinHashLSH, number: int, signature: LeanMinHash, crowd: int) -> None:
@@ -71,7 +73,7 @@ def _insert(index: MinHashLSH, number: int, signature: LeanMinHash, crowd: int) 
             buckets.remove_val(band, number)
 
 
-def _any_alike(parts: Sequence[Hashes], others: list[list[Hashes]]) -> bool:
+def _any_alike(parts: Sequence[Hashes], others: list[Sequence[Hashes]]) -> bool:
     """The shortest part goes first, since it rules candidates out most cheaply."""
     for n, own in sorted(enumerate(parts), key=lambda part: len(part[1])):
         if unlike := [other for other in others if other[n] is not own]:

@@ -81,7 +81,7 @@ def _source(paths: Sequence[Path], wishes: Wishes, notify: Notify) -> RunSource 
     if other := next((path for path in paths if path not in runs), None):
         raise InputError(f"{runs[0]} is a run and {other} is not; export them one after the other")
     run = load_runs(runs)
-    if run.recording:
+    if any(part.recording for part in run.runs):
         raise InputError(f"{runs[0]} was written by Critique Evals, which keeps no prompt and no witness")
     if not run.finished:
         notify("The run is incomplete; this is what it has so far.")

@@ -50,7 +50,7 @@ def select(
             sound.append(candidate)
     # A mutant is nearly its twin, so only critiques with the same verdict are compared.
     repeated = {
-        verdict: repeats([_parts(critique) for critique in sound if critique.verdict == verdict])
+        verdict: iter(repeats([_parts(each) for each in sound if each.verdict == verdict]))
         for verdict in {critique.verdict for critique in sound}
     }
     kept = [critique.example for critique in sound if not next(repeated[critique.verdict])]

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Collection, Iterable, Iterator
+from functools import lru_cache
 from typing import Annotated, Any, TypeVar
 
 from pydantic import AfterValidator, BeforeValidator, ConfigDict, ValidationError, model_validator
@@ -21,6 +22,7 @@ class InvalidReplyError(ValueError):
     """Its message goes back to the model, and then into the record."""
 
 
+@lru_cache(maxsize=1024)
 def plain(word: str) -> str:
     """
     >>> plain(" Self-Derived "), plain("self_derived")
