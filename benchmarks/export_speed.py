@@ -112,7 +112,7 @@ def main(records: int = 50_000) -> int:
         sources = {
             "Lines, all different": write_lines(folder / "distinct.jsonl", distinct_lines(records)),
             "Lines, near-identical": write_lines(folder / "near.jsonl", alike_lines(records, 1)),
-            "Lines, just too different": write_lines(folder / "under.jsonl", alike_lines(records, 3)),
+            "Lines, near the threshold": write_lines(folder / "under.jsonl", alike_lines(records, 3)),
             "A run": write_run(folder / "run", records),
         }
         for label, source in sources.items():
