@@ -110,7 +110,7 @@ def test_the_manuals_lines_in_both_layouts_and_from_a_sheet(export):
     export(lines, "--format dpo --plain")
     prompt, ids = "Summarise.\n\nRain closed the pass on Monday.", {"chosen_id": "a", "rejected_id": "b"}
     answers = {"chosen": "Rain closed the pass.", "rejected": "Snow closed it."}
-    assert load() == [{"prompt": prompt + "\n\n", **answers, **ids, "evidence": "scores"}]
+    assert load() == [{"prompt": prompt + "\n", **answers, **ids, "evidence": "scores"}]
     with Path("in.csv").open("w", encoding="utf-16", newline="") as file:
         sheet = csv.DictWriter(file, list(lines[1]), delimiter=";")
         sheet.writeheader()

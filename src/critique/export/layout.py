@@ -26,6 +26,6 @@ def _conversational(example: Example) -> dict[str, object]:
 
 
 def _standard(example: Example) -> dict[str, object]:
-    """TRL puts nothing between a prompt and its completion."""
-    prompt = "".join(f"{text}\n\n" for text in (example.prompt.system, example.prompt.user) if text)
+    """TRL puts nothing between prompt and completion. A blank line there would be tokenized two ways."""
+    prompt = "\n\n".join(filter(None, (example.prompt.system, example.prompt.user))).rstrip() + "\n"
     return {"prompt": prompt, **example.replies}
