@@ -95,7 +95,7 @@ class Proof(NamedTuple):
 def row(story: Story, marks: Sequence[Mark]) -> Row:
     item = story.item
     title = item.corruption.description if item.corruption else story.known
-    origin = f"{item.coder}, iteration {item.iteration}"
+    origin = f"coder {item.coder}, iteration {item.iteration}"
     return Row(item.id, _capital(title), item.testcase, story.kind, origin, tuple(marks))
 
 
