@@ -6,7 +6,6 @@ The runs are made up from real mutants and witnesses. Exits 1 if a target is mis
 """
 
 import re
-import statistics
 import sys
 import tempfile
 import time
@@ -18,8 +17,8 @@ from playwright.sync_api import Browser
 
 from critique.records import Item, Review
 
+import harness
 from browser import chromium
-from harness import critique, heading, row
 from report_speed import Material, journal
 
 MOST_MEGABYTES, MOST_SECONDS = 10, 2
@@ -48,20 +47,32 @@ class Wordy(Material):
     def review(self, item: Item, critic: str, repeat: int) -> Review:
         review = super().review(item, critic, repeat)
         words = Random(f"{item.id} {critic} {repeat}").choices(review.reason.split(), k=REASON_LENGTH)
-        return review.model_copy(update={"reason": " ".join(words)[:REASON_LENGTH]})
+        reason = " ".join(words)[:REASON_LENGTH]
+        reply = review.reply.model_copy(update={"text": f"{review.verdict}\nReason: {reason}"})
+        return review.model_copy(update={"reason": reason, "reply": reply})
 
 
-def seconds_to_use(browser: Browser, file: Path) -> float:
-    """From asking for the file until it is filtered and a miss is open."""
+def seconds_to_use(browser: Browser, file: Path) -> tuple[float, float]:
+    """From asking for the file until it is filtered and a miss is open: clock and CPU time."""
     page = browser.new_page()
+    session = page.context.new_cdp_session(page)
+    session.send("Performance.enable")
     started = time.perf_counter()
     page.goto(file.as_uri())
     page.select_option("#critic", index=1)
     page.locator(".item > summary").first.click()
     page.wait_for_selector(".story .voice")
     seconds = time.perf_counter() - started
+    metrics = {each["name"]: each["value"] for each in session.send("Performance.getMetrics")["metrics"]}
     page.close()
-    return seconds
+    return seconds, metrics["ProcessTime"]
+
+
+def cut(file: Path) -> str:
+    """As the page tells it."""
+    notices = re.findall(r"leaves out \D*([\d,]+) item.*?: ([\d,]*)", file.read_bytes().decode())
+    items, missed = (sum(int(notice[n].replace(",", "") or 0) for notice in notices) for n in (0, 1))
+    return f"{items:,}, of which {missed:,} missed" if items else "none"
 
 
 def main(reviews: int = 10_000) -> int:
@@ -69,25 +80,16 @@ def main(reviews: int = 10_000) -> int:
     with tempfile.TemporaryDirectory() as folder:
         material = Wordy(Path(folder))
         run, file = Path(folder, "run.jsonl"), Path(folder, "report.html")
-        heading(
-            f"{reviews:,} reviews", "Size", "Usable after", "Time to write", "Items cut", "Of them, missed"
-        )
+        harness.heading(f"{reviews:,} reviews of", "Size", "Usable after", "The tab's CPU", "Items cut")
         with chromium() as browser:
-            for repeats, material.unlike in ((5, False), (1, False), (1, True)):
+            for repeats, unlike in ((5, False), (1, False), (1, True)):
+                material.unlike = unlike
                 journal(material, run, reviews, critics=2, repeats=repeats)
-                written = critique("report", run, "--out", file).seconds
+                file.write_bytes(harness.critique("report", run, "--format", "html").out.encode())
                 megabytes = file.stat().st_size / 1e6
-                seconds = statistics.median(seconds_to_use(browser, file) for _ in range(LOADS))
-                cuts = re.findall(r"leaves out \D*([\d,]+) item.*?: ([\d,]*)", file.read_bytes().decode())
-                lost = (sum(int(cut[n].replace(",", "") or 0) for cut in cuts) for n in (0, 1))
-                name = f"{reviews // (2 * repeats):,} items" + ", no line in common" * material.unlike
-                row(
-                    name,
-                    f"{megabytes:.1f} MB",
-                    f"{seconds:.1f} s",
-                    f"{written:.1f} s",
-                    *map("{:,}".format, lost),
-                )
+                seconds, cpu = sorted(seconds_to_use(browser, file) for _ in range(LOADS))[LOADS // 2]
+                name = f"{reviews // (2 * repeats):,} items" + " with no line in common" * unlike
+                harness.row(name, f"{megabytes:.1f} MB", f"{seconds:.1f} s", f"{cpu:.1f} s", cut(file))
                 met &= megabytes < MOST_MEGABYTES and seconds < MOST_SECONDS
     return not met
 

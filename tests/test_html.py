@@ -10,6 +10,7 @@ from random import Random
 import pytest
 
 from critique.analysis.summarise import summarise
+from critique.records import Reply
 from critique.report.charts import Chart
 from critique.report.document import Sentence, Table
 from critique.report.figures import reading
@@ -77,6 +78,14 @@ def test_text_can_be_searched_for_and_is_never_markup(run):
     assert page.count("<script") == page.count("</script") == 2
     assert data(page)["pool"].count(MARKUP) == 1
     assert "default-src 'none'" in page
+
+
+def test_a_reply_is_given_whole_if_it_says_more_than_its_reason(run):
+    for analysis, given in (("", False), ("The window is a day short. " * 3, True)):
+        reply = Reply(text=f"{analysis}\n**Verdict:** UNSATISFACTORY\n**Reason:** Off by one.".strip())
+        review = run.reviews[0].model_copy(update={"reason": "Off by one.", "reply": reply})
+        pool = json.loads(packing.pack(run_explorer(replace(run, reviews=[review])), 10**6).json)["pool"]
+        assert ("Off by one." in pool, reply.text in pool) == (True, given)
 
 
 def test_mistakes_are_cut_last_and_every_cut_is_told(run):
@@ -158,3 +167,10 @@ def test_calibrate_leads_with_the_agreement(critique):
     assert (found("h2", page)[0], len(found("svg", page))) == ("Gate failed", 1)
     assert critique(f"{command} --format html").out == page
     assert "it is an input" in critique(f"{command} --html grades.csv").err
+
+
+def test_calibrate_leads_with_every_dimension(critique):
+    Path("grades.csv").write_bytes(b"h_a,h_b,j_a,j_b\n" + b"1,1,1,2\n2,2,2,1\n" * 5)
+    page = critique("calibrate grades.csv --human h_* --judge j_* --format html").out
+    lead = "\n".join(found("p", page.partition("<nav")[0]))
+    assert re.findall(r"(?m)^(\w): .* on ([\d.]+)% of answers", lead) == [("a", "100.0"), ("b", "0.0")]

@@ -10,10 +10,12 @@ from critique.report.diff import Line, diff
 from critique.report.story import STANDINGS, Opinion
 
 _REPAIRS = {"unusable": "no query", "unchecked": "could not be checked"}
+_VERDICT_LENGTH = 60
+"""The most that a verdict and its labels take. A reply with more beside its reason has more to say."""
 
 
 class Point(NamedTuple):
-    """A score, an error, a dimension of a rubric, a refined query or a revision."""
+    """A long reply, a score, an error, a dimension of a rubric, a refined query or a revision."""
 
     title: str
     text: str = ""
@@ -24,8 +26,11 @@ class Point(NamedTuple):
 
 def points(sql: str, opinion: Opinion) -> Iterator[Point]:
     """`sql` is the query that was reviewed."""
-    repair = opinion.repair
-    if found := opinion.review.assessment:
+    review, repair = opinion.review, opinion.repair
+    reply = review.reply.text.strip()
+    if not review.assessment and len(reply) > len(opinion.words) + _VERDICT_LENGTH:
+        yield Point("Its whole reply", reply)
+    if found := review.assessment:
         yield from _assessed(found, repair.dimensions if repair else ())
         if found.refined is not None or repair:
             outcome = _REPAIRS.get(repair.outcome, repair.outcome) if repair else "not run"
@@ -53,8 +58,8 @@ def _assessed(found: Assessment, repairs: Sequence[RepairOutcome | None]) -> Ite
         title = f"{error.severity.capitalize()} {error.aspect} error, -{error.penalty:g}"
         yield Point(title, error.explanation, error.location)
     for rated, outcome in zip_longest(found.rubric or (), repairs):
-        advice = f"\nSuggestion{f' ({_REPAIRS.get(outcome, outcome)})' * bool(outcome)}: {rated.suggestion}"
-        text = rated.reason + advice * bool(rated.suggestion)
+        effect = f" ({_REPAIRS.get(outcome, outcome)})" if outcome else ""
+        text = rated.reason + f"\nSuggestion{effect}: {rated.suggestion}" * bool(rated.suggestion)
         yield Point(f"{rated.name} ({rated.constraint}): {rated.score:g}", text)
     if found.flags:
         yield Point(f"Faults in the critique: {', '.join(found.flags).replace('_', ' ')}")

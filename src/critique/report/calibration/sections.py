@@ -12,6 +12,8 @@ from critique.report.calibration.sentences import rows_used, scale_used, verdict
 from critique.report.document import Cell, Column, Number, Section, Sentence, Table, Title
 from critique.report.text import counted
 
+FINDING = "Against people's grades"
+
 
 def calibration_document(calibration: Calibration, gate: Gate | None = None) -> Section:
     yield from (Sentence(warning, "warning") for warning in calibration.warnings)
@@ -30,7 +32,7 @@ def _dimension(dimension: Dimension, calibration: Calibration) -> Section:
     wholes = {judge: finding.whole for judge, finding in dimension.findings.items()}
     fields = [f"'{field}' of {judge}" for judge, field in calibration.fields.items() if field != judge]
     yield Title(
-        "Against people's grades",
+        FINDING,
         "the mean of the dimensions" if dimension.is_composite else ", ".join(fields),
     )
     yield from rows_used(dimension, calibration)

@@ -9,6 +9,7 @@ from critique.calibration.gate import Gate as CalibrationGate
 from critique.calibration.results import Calibration
 from critique.records import Run
 from critique.report.calibration import calibration_document
+from critique.report.calibration.sections import FINDING
 from critique.report.charts import calibration_charts, gate_charts, summary_charts
 from critique.report.document import Sentence, Table
 from critique.report.gate import gate_document
@@ -71,17 +72,25 @@ def gate_page(gate: Gate[Check], runs: tuple[Run, Run] | None = None) -> Page:
 
 
 def calibration_page(calibration: Calibration, gate: CalibrationGate | None, sources: Sequence[str]) -> Page:
-    first, *rest = parts(calibration_document(calibration, gate))
-    if not first.title:  # warnings come before the first title
-        warnings, (first, *rest) = first.blocks, rest
-        first = replace(first, blocks=[*warnings, *first.blocks])
-    # The finding leads, and what it rests on follows.
-    start = next((n for n, b in enumerate(first.blocks) if isinstance(b, Sentence) and b.tone == "strong"), 0)
-    lead, about = replace(first, blocks=first.blocks[start:]), Part("", blocks=first.blocks[:start])
-    verdict = [rest.pop()] if gate else []
-    if charts := calibration_charts(calibration):
-        if len(calibration.dimensions) == 1:
-            rest[0] = replace(rest[0], charts=charts)
-        else:
-            rest.insert(0, Part("Charts", charts=charts))
-    return Page("calibrate", ", ".join(sources), lead, about, [*verdict, *rest])
+    source, charts = ", ".join(sources), calibration_charts(calibration)
+    warnings = [Sentence(warning, "warning") for warning in calibration.warnings]
+    found = parts(calibration_document(replace(calibration, warnings=[]), gate))
+    verdict = [found.pop()] if gate else []
+    if len(calibration.dimensions) > 1:  # no one of them is the answer
+        findings = [part for part in found if part.title.startswith(FINDING)]
+        sentences = [
+            Sentence(f"{dimension.name}: {block.text}", "warning" if block.tone == "warning" else "plain")
+            for dimension, part in zip(calibration.dimensions, findings, strict=True)
+            for block in part.blocks
+            if isinstance(block, Sentence) and block.tone in ("strong", "warning")
+        ]
+        shown = [*verdict, *[Part("Charts", charts=charts)] * bool(charts)]
+        return Page("calibrate", source, Part(FINDING, "", [*sentences, *warnings]), None, shown, None, found)
+    finding, *rest = found
+    # The figure leads, and what it rests on follows.
+    start = next(
+        (n for n, b in enumerate(finding.blocks) if isinstance(b, Sentence) and b.tone == "strong"), 0
+    )
+    lead = replace(finding, blocks=[*finding.blocks[start:], *warnings])
+    shown = [*verdict, *(replace(part, charts=charts) for part in rest[:1]), *rest[1:]]
+    return Page("calibrate", source, lead, Part("", "", finding.blocks[:start]), shown)
