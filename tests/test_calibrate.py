@@ -80,6 +80,7 @@ def test_spelling_and_gaps_change_no_figure(figures):
         ("1,1 0,1 0,0", "", "1 0", "0", "lenient"),
         ("1,2 2.0,3 3,3", "", "3 2 1", None, "lenient"),
         ("1,2 2,3 3,3", "--pass 3", "3 2 1", "2 1", "lenient"),
+        ("1,2 2,3 3,3 None,1 None,1 None,1", "--pass 2,3", "3 2 1", "1", "lenient"),
         ("1,2 2,3 3,3", "--order 1,2,3", "3 2 1", None, "lenient"),
         ("1,2 2,3 3,3", "--order 1>2>3 --pass 2", "1 2 3", "3", "harsh"),
         ("A,B B,A B,A", "", "A B", None, None),
@@ -100,7 +101,37 @@ def test_the_order_and_the_bad_grades(figures, rows, options, grades, bad, direc
     )
 
 
+def test_a_word_is_one_grade_in_all_its_spellings(figures):
+    write([("Y", "Yes"), ("yes", "Y"), ("n", "No"), ("partially-correct", "Partly correct")])
+    assert figures()["agreement"] == 1
+
+
+def test_orders_of_grades_that_are_not_one_ladder(capsys):
+    def with_order(*grades):
+        assert invoke(["calibrate", "t.csv", "--json", "--order", ",".join(grades)]) == 0
+        return json.loads(capsys.readouterr().out)
+
+    write(ROWS)
+    ladder = ["Correct", "Partly correct", "Incorrect"]
+    refusals = ["Correctly refused", "Answered when it should refuse"]
+    assert with_order(*ladder)["counts"]["caught"] == {"hits": 52, "total": 63}
+    assert with_order(*reversed(ladder), *refusals)["direction"] == "lenient"
+    assert "against their usual meaning" in with_order(*ladder, *refusals)["notes"][0]
+
+
+def test_peoples_pass_or_fail_meets_the_verdict(figures):
+    write("a,Correct,pass b,Partial,fail c,Incorrect,fail", "id,grade,verdict")
+    write("a,yes b,no c,no", "item,human", "g.csv")
+    assert figures("--grades g.csv --id item")["agreement"] == 1
+    write("a,yes b,no c,no", "id,human", "g.csv")
+    assert figures("g.csv")["agreement"] == 1
+
+
 def test_what_is_not_known_is_said(critique):
+    write("spam,spam ham,ham " * 20 + "hma,ham " * 3)
+    assert "Only people gave 'hma'" in prose(critique("calibrate t.csv"))
+    write("1,1 2,-1 3,-1 4,5")
+    assert "row 3: -1 counts as a grade" in prose(critique("calibrate t.csv"))
     write("A,B B,A")
     assert "no known order" in prose(critique("calibrate t.csv"))
     write("pass,SATISFACTORY")
@@ -130,6 +161,13 @@ def test_different_scales_have_no_agreement(figures, rows):
         ("human,judge", "yes,yes no,no 1,yes", "--order yes,no", "row 4: unknown grade '1'"),
         ("human,judge", "1,1 2,2 four,4", "", "row 4: 'four' in 'human' is not a number"),
         ("human,judge", "1,1 2,2 3,3 4,4 44,4", "", "row 6: unknown grade '44'"),
+        ("human,judge", "good,good ok,good bad,bad", "", "row 3: unknown grade 'ok'"),
+        ("human,judge", "0,0.2 1,0.7", "--pass 0,5", "such as 3.5; not '0,5'"),
+        ("human,judge", "0,20 90,70", "--pass 70%", "not in the units"),
+        ("human,judge", "0%,20% 90%,70%", "--pass 70", "not in the units"),
+        ("human,judge", "1,1 3,4 5,5", "--pass 3,5", "such as 3.5; not '3,5'"),
+        ("human,judge", "1,20 3,40 5,90", "--pass 4", "one --pass cannot serve both"),
+        ("id,human,judge", "a,1,1 b,2,2 c,2,1 ,1.67,1.33", "", "row 5: this is the average"),
         ("human,judge", ",1 ,2", "", "'human' in t.csv is empty in every row"),
         ("id,human,judge", "a,1,1", "--id key", "no column 'key'"),
         ("human,judge", "1, ,2", "", "no row has both"),
@@ -201,11 +239,17 @@ def test_chances_of_ones_own_weigh_the_rows(figures):
 
 
 @pytest.mark.parametrize(
-    "options", ["--judge gpt_*", "--human human_wit,human_tone --judge gpt_wit,gpt_tone"]
+    "options",
+    [
+        "",
+        "--judge judge_*",
+        "--judge judge_tone,judge_wit",
+        "--human human_wit,human_tone --judge judge_wit,judge_tone",
+    ],
 )
 def test_dimensions_and_their_composite(figures, options):
     scores = np.random.default_rng(0).integers(1, 6, (30, 4))
-    write([*scores, (1, "", 1, 1)], "human_wit,human_tone,gpt_tone,gpt_wit")
+    write([*scores, (1, "", 1, 1)], "human_wit,human_tone,judge_tone,judge_wit")
     found = figures(options)
     wit, tone = found["dimensions"].values()
     assert (found["dimension"], found["n"], wit["n"]) == ("composite", 30, 31)
@@ -225,6 +269,8 @@ def test_dimensions_and_their_composite(figures, options):
         (ROWS, "--min-recall 0.5 --min-recall incorrect=98%", 1),
         ("yes,yes no,yes", "--min-agreement 0.5", 0),
         ("yes,yes yes,yes", "--min-recall 0.5", 1),
+        ("0.1,0.2 0.4,0.6 0.9,0.8", "--pass 50% --min-recall 0.5", 0),
+        ("0.1,0.2 0.4,0.6 0.9,0.8", "--pass 0.5 --min-recall 0.6", 1),
         ("1,1 2,3 3,2", "--min-spearman 0.5", 0),
         ("1,1 2,3 3,2", "--min-spearman 0.51", 1),
         ("1,2 2,2 3,2", "--min-spearman 0", 1),

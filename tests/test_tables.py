@@ -164,7 +164,7 @@ def test_a_refusal_names_the_row_and_the_cause(saved, data, message):
         ("x\ty\n1,234\ta\n2.5\ta", [1234, 2.5]),
         ("x;y\n0,125;a\n\u22121E-2;a", [0.125, -0.01]),
         ("x;y\n85%;a\n12,5 %;a", [0.85, 0.125]),
-        ("x;y\n1,234;a", None),
+        ("x;y\n1,234;a", [1.234]),
         ("x;y\n1.234;a", None),
         ("x;y\n1,234;1.1", None),
         ("x;y\n1,234;a\n2,5;a\n2.5;a", None),
@@ -277,3 +277,17 @@ def test_a_sheet_needs_a_known_suffix(tmp_path):
 def test_any_id_survives_a_csv_sheet(tmp_path_factory, identifier):
     write_sheet(path := tmp_path_factory.getbasetemp() / "id.csv", ["id", "n"], [[identifier, 1]])
     assert list(read_table(path, ["id", "n"]).by_id()) == [as_id(identifier)]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'id,score\n"a" ,"1.125" \r\nb,2.25\n',
+        "id;score\na;1,125\nb;2,250\n",
+        "| id | score |\n|---|:---:|\n| a | 1.125 |\n| b | 2.25 |\n",
+        "id,score\na,1.125\nb,2.25\nAvg,1.69\n\nGraded in May\n",
+    ],
+)
+def test_trimmings_change_no_number(tmp_path, text):
+    (path := tmp_path / "t.csv").write_bytes(text.encode())
+    assert list(filter(None, read_table(path, ["score"]).numbers("score"))) == [1.125, 2.25]

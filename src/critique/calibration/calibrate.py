@@ -32,7 +32,7 @@ def calibrate_files(files: Sequence[Path], grades: Path | None, request: Request
 def calibrate(sources: Sequence[Source], grades: Table | None, request: Request) -> Calibration:
     order = None if request.order is None else read_order(request.order)
     found = study(sources, grades, request, order)
-    read = marked(found, order, [part for text in request.passing for part in text.split(",")])
+    read = marked(found, order, request.passing)
     dimensions = [_dimension(found, name, *each, request.worst) for name, each in read.items()]
     if not any(dimension.n for dimension in dimensions):
         raise InputError("no row has both people's grade and an answer from every judge")

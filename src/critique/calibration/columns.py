@@ -15,6 +15,8 @@ HUMAN = "human"
 OVERALL = ""
 """The dimension of a grade that has no others."""
 _GLANCE = 200
+_NO_NUMBER = BLANKS | {"none"}
+"""Among words, `none` may be a grade."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,7 +31,7 @@ class Column:
     @cached_property
     def is_numeric(self) -> bool:
         """Most of its first values are numbers. The others are then mistakes."""
-        first = list(islice((text for text in self.texts if text.lower() not in BLANKS), _GLANCE))
+        first = list(islice((text for text in self.texts if text.lower() not in _NO_NUMBER), _GLANCE))
         return 2 * sum(bool(readings(text.removesuffix("%"))) for text in first) > len(first)
 
     @property

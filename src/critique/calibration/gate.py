@@ -11,6 +11,11 @@ from critique.errors import InputError
 Outcome = Literal["passed", "failed", "incomplete"]
 _Watched = tuple[str, str, float | None, float]
 """An option, the figure that it watches, its value and its limit."""
+_NEEDS = {
+    "agreement": "grades, and these are scores",
+    "recall": "grades, or scores with a --pass",
+    "spearman": "scores, or grades with an --order",
+}
 
 
 @dataclass(frozen=True)
@@ -83,6 +88,10 @@ def _watched(figures: Figures, dimension: Dimension, limits: Limits) -> Iterator
         # With no bad answer among the rows, nothing shows that the judge can catch one.
         if "" in named and figures.passing and not figures.passing.caught.total:
             yield "recall", "recall of bad answers", None, named[""]
+    elif (passing := figures.passing) and "" in limits.recall:
+        yield "recall", "recall of bad answers", passing.caught.rate, limits.recall[""]
+        if passing.cleared.total:
+            yield "recall", "recall of good answers", passing.cleared.rate, limits.recall[""]
     if (scoring := figures.scoring) and limits.spearman is not None:
         yield "spearman", "Spearman", scoring.overall.spearman.value, limits.spearman
         if scoring.within:
@@ -92,13 +101,9 @@ def _watched(figures: Figures, dimension: Dimension, limits: Limits) -> Iterator
 def _require_applied(calibration: Calibration, limits: Limits, applied: set[str]) -> None:
     grades = {key(grade): grade for each in calibration.dimensions for grade in each.scale.grades}
     for grade in limits.recall:
-        if grades and grade and key(grade) not in grades:
-            raise InputError(f"--min-recall names '{grade}', but the grades are {', '.join(grades.values())}")
+        if grade and key(grade) not in grades:
+            known = f"the grades are {', '.join(grades.values())}" if grades else "these are scores"
+            raise InputError(f"--min-recall names '{grade}', but {known}")
     for option in limits.options:
         if option not in applied:
-            needs = (
-                "scores, or grades with an --order"
-                if option == "spearman"
-                else "grades, and these are scores"
-            )
-            raise InputError(f"--min-{option} needs {needs}")
+            raise InputError(f"--min-{option} needs {_NEEDS[option]}")

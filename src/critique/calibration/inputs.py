@@ -36,14 +36,14 @@ def read_inputs(files: Sequence[Path], grades: Path | None, request: Request) ->
 
 def _from_sheet(path: Path, sheet: Table, request: Request) -> Inputs:
     origin = read_origin(sheet)
-    request = replace(
-        request,
-        judge=[name for name in request.judge if fold(name) != ANSWERS[0]] or origin.judge,
-        id=origin.id or request.id,
-        order=request.order or origin.order,
-    )
     files = [located(name, path) for name in origin.files]
-    return Inputs(read_sources(files, request.columns), sheet, request, files)
+    sources = read_sources(files, [*request.columns, *origin.judge, *origin.id])
+    # A sheet shows no judge's column, so `--judge judge` asks for whichever it was drawn for.
+    judge = [name for name in request.judge if name != "judge" or sources[0].table.find(name)]
+    request = replace(
+        request, judge=judge or origin.judge, id=origin.id or request.id, order=request.order or origin.order
+    )
+    return Inputs(sources, sheet, request, files)
 
 
 def _has_judge(source: Source, request: Request) -> bool:

@@ -1,16 +1,22 @@
 """Find each judge's columns, and pair them with people's, dimension by dimension."""
 
-from collections.abc import Sequence
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 from critique.calibration.columns import OVERALL, Column, Dimensions, first_given, named
+from critique.calibration.order import key
 from critique.calibration.sources import Source
+from critique.calibration.words import BLANKS, PASS, SYNONYMS
 from critique.critics.styles.registry import STYLES
 from critique.errors import InputError
 from critique.tables import Table, fold
 
 ANSWERS = ("judge", "grade", "scores", "verdict", "score")
 """Where a judge's answer is looked for, if no column is named."""
+_WORD = re.compile(r"\w+")
 _SCALES = {"1-5": (1, 5), "0-5": (0, 5), "percent": (0, 100)}
 
 
@@ -74,9 +80,13 @@ def own_answer(table: Table, fields: Sequence[str]) -> str | None:
 
 def _own_field(table: Table, human: Dimensions) -> str:
     if OVERALL not in human:
+        if not table.find("judge") and named(table, "judge_*").keys() >= human.keys():
+            return "judge_*"
         fields = ["judge", "scores"]
     elif human[OVERALL].is_numeric and not set(human[OVERALL].texts) <= {"0", "1", ""}:
         fields = ["judge", "score", "grade", "verdict"]
+    elif _is_pass_or_fail(human[OVERALL], table):
+        fields = ["judge", "verdict", "grade", "score"]
     else:
         fields = ["judge", "grade", "verdict", "score"]
     own = {column.name for column in human.values() if column.table is table}
@@ -85,6 +95,13 @@ def _own_field(table: Table, human: Dimensions) -> str:
     raise InputError(
         f"{table.source} holds no judge's answer under {', '.join(fields)}: name its column with --judge"
     )
+
+
+def _is_pass_or_fail(human: Column, table: Table) -> bool:
+    """People gave that, and not the judge's grades, of which `fail` would stand for just the worst."""
+    given = set(map(key, set(human.texts))) - BLANKS
+    grades = set(map(key, set(table.texts("grade")))) if table.find("grade") else set()
+    return given.isdisjoint(grades) and all(SYNONYMS.get(grade) in (0, PASS) for grade in given)
 
 
 def _paired(table: Table, fields: Sequence[str], human: Dimensions) -> list[tuple[str, Dimensions]]:
@@ -100,10 +117,19 @@ def _paired(table: Table, fields: Sequence[str], human: Dimensions) -> list[tupl
             paired.append((field, _by_name(found, human, f"'{field}' in {table.source}")))
     if len(plain) % len(human):
         raise InputError(f"--human names {len(human)} dimensions, so each judge needs {len(human)} columns")
-    for start in range(0, len(plain), len(human)):
-        columns = plain[start : start + len(human)]
+    for columns in _dealt(plain, list(human)):
         paired.append((",".join(c.name for c in columns), dict(zip(human, columns, strict=True))))
     return paired
+
+
+def _dealt(columns: Sequence[Column], dimensions: Sequence[str]) -> Iterable[Sequence[Column]]:
+    """Each judge's. `gpt_wit` goes with `human_wit` wherever it stands; other names go in order."""
+    words = [set(_WORD.findall(fold(name))) for name in dimensions]
+    stems = [own - set.intersection(*words) for own in words]
+    fits = [[c for c in columns if stem <= set(_WORD.findall(fold(c.name)))] for stem in stems]
+    if len(set(map(len, fits))) == 1 and Counter(chain(*fits)) == Counter(columns):
+        return zip(*fits, strict=True)
+    return (columns[start : start + len(stems)] for start in range(0, len(columns), len(stems)))
 
 
 def _by_name(found: Dimensions, human: Dimensions, subject: str) -> Dimensions:

@@ -8,13 +8,13 @@ import numpy as np
 
 from critique.calibration.columns import Column
 from critique.calibration.judges import Judge
-from critique.calibration.order import Order, key, ranked
+from critique.calibration.order import Order, inversions, key, ranked, with_peers
 from critique.calibration.results import COMPOSITE
 from critique.calibration.sampling import Strata
 from critique.calibration.scale import Marks, Scale
-from critique.calibration.scores import numbers, pass_mark, read_scores
+from critique.calibration.scores import numbers, read_scores
 from critique.calibration.study import Study
-from critique.calibration.vocabulary import vocabulary
+from critique.calibration.vocabulary import shared_words, vocabulary
 from critique.calibration.words import BLANKS, SYNONYMS
 from critique.errors import InputError
 from critique.records import Verdict
@@ -40,7 +40,7 @@ def marked(found: Study, order: Order | None, passing: Sequence[str]) -> dict[st
         if isinstance(found.sampling, Strata) and not order and (bounds := first.bounds):
             _require_within(human, read[name][1][0], *bounds)
     if len(read) == len(found.human) > 1 and all(scale.ordered_by for scale, _ in read.values()):
-        read[COMPOSITE] = _composite(list(read.values()), passing)
+        read[COMPOSITE] = _composite(list(read.values()), bool(passing))
     return read
 
 
@@ -74,6 +74,8 @@ def _read(columns: Sequence[Column], order: Order | None, passing: Sequence[str]
 def _words(
     human: Column | None, columns: Sequence[Column], order: Order | None, passing: Sequence[str]
 ) -> Marked:
+    order = order and with_peers(order, shared_words(columns))
+    passing = [part for text in passing for part in text.split(",")]
     found = vocabulary(human, columns[1:] if human else columns, order)
     by, ranks, line = ranked(found.names, order, passing)
     best_first = sorted(ranks, key=lambda grade: (-ranks[grade], grade not in SYNONYMS, grade))
@@ -83,7 +85,7 @@ def _words(
         ordered_by=by,
         is_scores=by == "--order",
         pass_level=line,
-        notes=tuple(found.notes),
+        notes=(*found.notes, *(inversions(order) if order else ())),
     )
     codes = {text: best_first.index(grade) for text, grade in found.keys.items()}
     levels = np.array([*scale.levels, np.nan])
@@ -122,11 +124,11 @@ def _require_within(column: Column, marks: Marks, low: int, high: int) -> None:
         )
 
 
-def _composite(read: Sequence[Marked], passing: Sequence[str]) -> Marked:
+def _composite(read: Sequence[Marked], has_line: bool) -> Marked:
     """The mean, of the rows that have every dimension."""
     numeric = all(scale.ordered_by == "numbers" and scale.is_shared for scale, _ in read)
     scale = Scale(ordered_by="numbers", is_scores=True, is_shared=numeric)
     columns = zip(*(marks for _, marks in read), strict=True)
     # Rounded, so that the order of a sum cannot break a tie.
     means = [Marks(np.mean([marks.values for marks in each], axis=0).round(10)) for each in columns]
-    return replace(scale, pass_level=pass_mark(passing) if numeric else None), means
+    return replace(scale, pass_level=read[0][0].pass_level if numeric and has_line else None), means

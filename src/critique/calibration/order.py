@@ -1,15 +1,17 @@
 """Which grade is better than which, and which pass: by --order and --pass, or by their usual meaning."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import combinations, product
 from typing import Literal
 
-from critique.calibration.words import LEVELS, PASS, SYNONYMS
+from critique.calibration.words import LEVELS, PASS, SPELLINGS, SYNONYMS
 from critique.errors import InputError
 from critique.tables import as_id, fold
 
 Basis = Literal["numbers", "common words", "--order", "passing"]
+_HYPHEN = re.compile(r"(?<=[a-z])-(?=[a-z])")
 
 
 @dataclass(frozen=True)
@@ -24,10 +26,11 @@ class Order:
 def key(grade: str) -> str:
     """What all spellings of a grade have in common.
 
-    >>> key(" Partly  CORRECT"), key("4,0")
-    ('partly correct', '4')
+    >>> key(" Partly  CORRECT"), key("partially-correct"), key("4,0")
+    ('partly correct', 'partly correct', '4')
     """
-    return fold(as_id(grade))
+    text = _HYPHEN.sub(" ", fold(as_id(grade)))
+    return SPELLINGS.get(text, text)
 
 
 def read_order(text: str) -> Order:
@@ -36,7 +39,7 @@ def read_order(text: str) -> Order:
     >>> read_order("A > B = C").levels
     {'a': 1, 'b': 0, 'c': 0}
     >>> read_order("wrong, so-so, right").levels
-    {'right': 2, 'so-so': 1, 'wrong': 0}
+    {'right': 2, 'so so': 1, 'wrong': 0}
     >>> read_order("1 > 2 > 10").levels
     {'1': 9.0, '2': 8.0, '10': 0.0}
     """
@@ -54,7 +57,8 @@ def read_order(text: str) -> Order:
         else {n: LEVELS[n] for n in names.keys() & LEVELS - numbers.keys()}
     )
     known = [worth[name] for name in names if name in worth]
-    if mark == "<" or (mark == "," and known and known[0] < known[-1]):
+    rises = sum((a < b) - (a > b) for a, b in combinations(known, 2)) > 0
+    if mark == "<" or (mark == "," and rises):
         tiers.reverse()
     levels: dict[str, float] = {
         key(name): len(tiers) - 1 - n for n, tier in enumerate(tiers) for name in tier
@@ -62,6 +66,29 @@ def read_order(text: str) -> Order:
     if worth is numbers and len(tiers) == len(names) and known in (sorted(known), sorted(known)[::-1]):
         levels = {name: abs(numbers[name] - numbers[key(tiers[-1][0])]) for name in levels}
     return Order(names, levels)
+
+
+def with_peers(order: Order, given: Mapping[str, str]) -> Order:
+    """A common word that is not listed, such as `correctly refused`, ties with a listed one of its level."""
+    names, levels = dict(order.names), dict(order.levels)
+    for grade, name in given.items():
+        if grade not in names and grade in LEVELS.keys() - SYNONYMS.keys():
+            peers = [level for other, level in order.levels.items() if LEVELS.get(other) == LEVELS[grade]]
+            if len(peers) == 1:
+                names[grade], levels[grade] = name, peers[0]
+    return Order(names, levels)
+
+
+def inversions(order: Order) -> Iterator[str]:
+    """Where a list of all the grades was not meant as a ladder."""
+    words = [grade for grade in order.levels if grade in LEVELS and not grade.isdigit()]
+    for a, b in product(words, words):
+        if LEVELS[a] < PASS <= LEVELS[b] and order.levels[a] > order.levels[b]:
+            yield (
+                f"--order puts '{order.names[a]}' above '{order.names[b]}', against their usual meaning. "
+                "For a tie, write 'A = B > C'."
+            )
+            return
 
 
 def ranked(

@@ -47,4 +47,8 @@ def _passes(human: Mask, residuals: Floats, design: Design, size: int) -> tuple[
     found = bounded((shares * human).sum(), design.error(shares * residuals) * luck, worth / luck)
     assert found.value is not None
     assert found.interval
-    return found.value * size, math.floor(found.interval[0] * size), math.ceil(found.interval[1] * size)
+    return (
+        round(found.value * size, 9),
+        math.floor(found.interval[0] * size),
+        math.ceil(found.interval[1] * size),
+    )

@@ -10,10 +10,12 @@ from critique.calibration.estimates import Floats
 from critique.calibration.joining import quoted
 from critique.calibration.scale import Marks, Scale
 from critique.errors import InputError
-from critique.tables.numbers import readings
+from critique.tables.numbers import number
 
 MOST_STEPS = 11
 """Numbers are grades too if they are whole or halves, and there are no more than on a scale of 0 to 10."""
+_TOP = 10
+"""Of the longest scale of grades."""
 _LARGEST = 1e100
 _ENOUGH = 30
 """Rows, among which a grade that comes only once is odd."""
@@ -22,17 +24,23 @@ _ENOUGH = 30
 def read_scores(columns: Sequence[Column], passing: Sequence[str]) -> tuple[Scale, list[Marks]]:
     values = [numbers(column) for column in columns]
     seen = [np.unique(each[~np.isnan(each)]) for each in values]
-    steps, line = np.unique(np.concatenate(seen)), pass_mark(passing)
+    _refuse_average(columns, values)
+    steps = np.unique(np.concatenate(seen))
+    line = _pass_mark(passing, steps)
     are_round = not (steps % 0.5).any()
     if are_round:
         _refuse_slips(columns, values, steps)
     scale = Scale(ordered_by="numbers", is_scores=True, pass_level=line)
-    if line is None and _scales_differ(seen):
-        ranges = [f"'{c.name}' runs from {s[0]:g} to {s[-1]:g}" for c, s in zip(columns, seen, strict=True)]
-        note = (
-            f"{', and '.join(ranges)}, so they are compared only as scores. If it is one scale, give --pass."
+    if _scales_differ(seen):
+        ranges = ", and ".join(
+            f"'{c.name}' runs from {s[0]:g} to {s[-1]:g}" for c, s in zip(columns, seen, strict=True)
         )
-        return replace(scale, is_shared=False, notes=(note,)), list(map(Marks, values))
+        if line is None:
+            note = f"{ranges}, so they are compared only as scores. If it is one scale, give --pass."
+            return replace(scale, is_shared=False, notes=(note,)), list(map(Marks, values))
+        if min(each[-1] for each in seen) <= _TOP < steps[-1]:
+            raise InputError(f"{ranges}, so one --pass cannot serve both: put them on one scale")
+        scale = replace(scale, notes=(f"{ranges}. Since --pass is given, they are taken for one scale.",))
     if len(steps) > MOST_STEPS or not are_round:
         return scale, list(map(Marks, values))
     levels = tuple(steps[::-1].tolist())
@@ -41,16 +49,26 @@ def read_scores(columns: Sequence[Column], passing: Sequence[str]) -> tuple[Scal
         grades=tuple(f"{level:z.12g}" for level in levels),
         levels=levels,
         pass_level=1 if line is None and levels == (1, 0) else line,
-        notes=tuple(_loners(columns, values, steps)),
+        notes=(*scale.notes, *_loners(columns, values, steps)),
     )
     return scale, [Marks(each, len(steps) - 1 - np.searchsorted(steps, each)) for each in values]
 
 
-def pass_mark(passing: Sequence[str]) -> float | None:
-    for text in passing:
-        if not readings(text):
-            raise InputError(f"--pass takes the lowest score that passes, not {quoted(text)}")
-    return min((float(next(iter(readings(text).values()))) for text in passing), default=None)
+def _pass_mark(passing: Sequence[str], steps: Floats) -> float | None:
+    """`4,5` lists the grades that pass, if no other is as high. Otherwise it could be four and a half."""
+    if not passing:
+        return None
+    text, top = ",".join(passing), steps[-1]
+    try:
+        given = {number(part.strip(), ".") for part in text.split(",")}
+        line = min(mark for mark in given if mark is not None)
+    except ValueError:
+        line = None
+    if line is None or (len(given) > 1 and not (steps[0] < line and given >= set(steps[steps >= line]))):
+        raise InputError(f"--pass takes the lowest score that passes, such as 3.5; not {quoted(text)}")
+    if ("%" in text and top > 1) or line > _TOP * top > 0:
+        raise InputError(f"--pass {text} is not in the units of the scores, which run up to {top:g}")
+    return line
 
 
 def numbers(column: Column) -> Floats:
@@ -74,11 +92,20 @@ def _scales_differ(seen: Sequence[Floats]) -> bool:
     return opposed or tops == {5, 10} or (bool(tops) and max(tops) >= 3 * min(tops))
 
 
+def _refuse_average(columns: Sequence[Column], values: Sequence[Floats]) -> None:
+    """Below a spreadsheet's grades may stand their average, under any label or none."""
+    if len(rows := np.flatnonzero(~np.isnan(values).any(axis=0))) < 4:
+        return
+    last, above = np.array(values)[:, rows[-1]], np.array(values)[:, : rows[-1]]
+    if not np.nansum(above % 0.5) and (last % 0.5).any() and (abs(np.nanmean(above, 1) - last) < 0.051).all():
+        raise InputError(f"{columns[0].where(rows[-1])}: this is the average of the rows above; remove it")
+
+
 def _refuse_slips(columns: Sequence[Column], values: Sequence[Floats], steps: Floats) -> None:
     """A 44 among grades up to 5 is a slip of the finger, and would pass for a score."""
-    if len(usual := steps[np.abs(steps) <= 10]) < 2:
+    if len(usual := steps[np.abs(steps) <= _TOP]) < 2:
         return
-    far = [np.abs(each) > max(10, 2 * np.abs(usual).max()) for each in values]
+    far = [np.abs(each) > max(_TOP, 2 * np.abs(usual).max()) for each in values]
     for column, each, rows in zip(columns, values, far, strict=True):
         if rows.any() and np.sum(far) <= min(3, (~np.isnan(each)).sum() / 5):
             row = int(rows.argmax())
@@ -89,9 +116,12 @@ def _refuse_slips(columns: Sequence[Column], values: Sequence[Floats], steps: Fl
 
 
 def _loners(columns: Sequence[Column], values: Sequence[Floats], steps: Floats) -> Iterator[str]:
-    """A 6 among grades up to 5 may be a slip too, or the top of the scale."""
+    """A 6 among grades up to 5 may be a slip too, and a -1 may stand for no answer."""
     for end in (steps[0], steps[-1]):
         sides, rows = np.nonzero(np.equal(values, end))
         if len(rows) == 1 and (~np.isnan(values[sides[0]])).sum() >= _ENOUGH:
             column = columns[sides[0]]
             yield f"{column.where(rows[0])}: the {end:g} in '{column.name}' is the only one. Is it a mistake?"
+        elif end < 0 <= steps[1:].min(initial=np.inf) and steps[-1] > -end:
+            column = columns[sides[0]]
+            yield f"{column.where(rows[0])}: {end:g} counts as a grade. For no answer, leave a blank."

@@ -38,7 +38,8 @@ class Study:
 
 def study(sources: Sequence[Source], grades: Table | None, request: Request, order: Order | None) -> Study:
     base = sources[0].table
-    names = id_columns(base, request.id)
+    is_the_grades = grades and request.id and all(map(grades.find, request.id))
+    names = id_columns(grades if grades and is_the_grades else base, request.id)
     ids: Sequence[str] | None
     if grades or len(sources) > 1:
         ids = unique_ids(base, names)

@@ -2,17 +2,18 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from difflib import get_close_matches
 
 from critique.calibration.columns import Column
 from critique.calibration.joining import quoted
 from critique.calibration.order import Order, key
-from critique.calibration.words import BLANKS, LEVELS, SYNONYMS
+from critique.calibration.words import BLANKS, DEGREES, LEVELS, SYNONYMS
 from critique.errors import InputError
 
 MOST_GRADES = 50
 _RARE = 3
+_LIST_ALL = "list all the grades in --order"
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,12 @@ class Vocabulary:
     notes: list[str]
 
 
+def shared_words(columns: Sequence[Column]) -> dict[str, str]:
+    """By key, those that every column has, and that are therefore no typing mistakes."""
+    first, *others = ({key(text): text for text in dict.fromkeys(column.texts)} for column in columns)
+    return {grade: text for grade, text in first.items() if all(grade in other for other in others)}
+
+
 def vocabulary(human: Column | None, judges: Sequence[Column], order: Order | None) -> Vocabulary:
     names = dict(order.names) if order else {}
     keys: dict[str, str] = {}
@@ -31,15 +38,17 @@ def vocabulary(human: Column | None, judges: Sequence[Column], order: Order | No
     counts: list[Counter[str]] = []
     columns = [*judges, *filter(None, [human])]  # a judge keeps to one spelling, which people may not
     for column in columns:
-        earlier, given = list(names), Counter[str]()
+        earlier, given, own = list(names), Counter[str](), set(map(key, set(column.texts)))
         for text, count in Counter(column.texts).most_common():
             if (grade := key(text)) in BLANKS and grade not in names:
                 continue
             if grade not in names and (same := _synonym(grade, earlier, column)):
+                if _is_a_step(grade, own) and (same in own or len(earlier) > 2):
+                    raise _unknown_grade(column, text, {}, _LIST_ALL)
                 notes[f"{quoted(text)} is read as {quoted(names[same])}."] = None
                 grade = same
             elif grade not in names and order:
-                raise unknown_grade(column, text, names, "add it to --order")
+                raise _unknown_grade(column, text, names, "add it to --order")
             names.setdefault(grade, " ".join(text.split()))
             keys[text] = grade
             given[grade] += count
@@ -49,17 +58,27 @@ def vocabulary(human: Column | None, judges: Sequence[Column], order: Order | No
                     "values, which are not numbers; is it the right column?"
                 )
         counts.append(given)
-    if human and judges and not order:
-        sides = sum(counts[:-1], Counter[str]()), counts[-1]
-        for column, given in reversed(list(zip(columns, counts, strict=True))):
-            for grade in _mistakes(given, *sides):
-                text = next(text for text in column.texts if keys.get(text) == grade)
-                others = {other: name for other, name in names.items() if other != grade}
-                raise unknown_grade(column, text, others, "list all the grades in --order")
-    return Vocabulary(names, keys, list(notes))
+    found = Vocabulary(names, keys, list(notes))
+    return _checked(found, columns, counts) if human and judges and not order else found
 
 
-def unknown_grade(column: Column, text: str, names: dict[str, str], remedy: str) -> InputError:
+def _checked(found: Vocabulary, columns: Sequence[Column], counts: Sequence[Counter[str]]) -> Vocabulary:
+    """An uncommon word that only one side gave is refused or pointed out. People's column is the last."""
+    judges, people = sum(counts[:-1], Counter[str]()), counts[-1]
+    for column, given in reversed(list(zip(columns, counts, strict=True))):
+        for grade in _mistakes(given, judges, people):
+            text = next(text for text in column.texts if found.keys.get(text) == grade)
+            others = {other: name for other, name in found.names.items() if other != grade}
+            raise _unknown_grade(column, text, others, _LIST_ALL)
+    lone = [
+        f"Only {'people' if grade in people else 'the judge'} gave {quoted(found.names[grade])}, "
+        "which counts as a grade of its own."
+        for grade in sorted((judges.keys() ^ people.keys()) - LEVELS.keys())
+    ]
+    return replace(found, notes=[*found.notes, *lone])
+
+
+def _unknown_grade(column: Column, text: str, names: dict[str, str], remedy: str) -> InputError:
     close = get_close_matches(key(text), names, 1)
     guess = f"did you mean {quoted(names[close[0]])}? If not," if close else "if it is no mistake,"
     where = column.where(column.texts.index(text))
@@ -73,6 +92,12 @@ def _synonym(grade: str, grades: Sequence[str], column: Column) -> str | None:
         return None
     same = [other for other in grades if SYNONYMS.get(other) == SYNONYMS[grade]]
     return same[0] if len(same) == 1 else None
+
+
+def _is_a_step(grade: str, column: set[str]) -> bool:
+    """Beside `good`, `ok` may be a step down, and not another word for it."""
+    alike = {other for other in column if SYNONYMS.get(other) == SYNONYMS[grade]}
+    return len(alike) > 1 and not alike.isdisjoint(DEGREES)
 
 
 def _mistakes(given: Counter[str], judges: Counter[str], people: Counter[str]) -> list[str]:

@@ -36,6 +36,8 @@ def read_delimited(path: Path, lines: Sequence[str], names: Sequence[str]) -> Ta
     except csv.Error as error:
         if layout.separator == "\t" and (plain := _split_at_tabs(lines, layout.header)):
             return tabulate(path, str(path), layout.header, plain, layout.separator)
+        if (tight := _without_padding(lines, layout.separator)) != list(lines):
+            return read_delimited(path, tight, names)
         raise InputError(f"{path}, {error}") from error
 
 
@@ -96,6 +98,12 @@ def _split_at_tabs(lines: Sequence[str], header: Record) -> list[Record] | None:
         if line.strip()
     ]
     return rows if all(len(row.cells) == len(header.cells) for row in rows) else None
+
+
+def _without_padding(lines: Sequence[str], separator: str) -> list[str]:
+    """Spaces after a cell's closing quote, which `csv` takes for a quote that is not closed."""
+    padding = re.compile(rf'(?<!")((?:"")*+") +(?={re.escape(separator)}|\r?$)')
+    return [padding.sub(r"\1", line) for line in lines]
 
 
 def _likeliest_first(lines: Sequence[str]) -> list[str]:

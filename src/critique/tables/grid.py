@@ -1,5 +1,6 @@
 """From the rows and cells of a CSV file or a worksheet to a table: find the header, and leave out gaps."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -15,7 +16,10 @@ from critique.tables.table import Row, Table
 TOP = 50
 """The header is among this many rows that are not empty."""
 _LONGEST_NAME = 200
-_TOTALS = ("total", "totals", "grand total", "sum", "average", "mean")
+_TOTALS = ("total", "totals", "grand total", "sum", "average", "averages", "avg", "mean", "median")
+_RULE = re.compile(r":?-{3,}:?")
+_FOOT = 5
+"""A total is among this many last rows."""
 
 
 class Record(NamedTuple):
@@ -70,19 +74,27 @@ def tabulate(
         if any(map(as_text, cells.values())):
             rows.append(Row(number, line, cells))
             check_shape(path, len(rows), len(names))
-    while len(rows) > 1 and _is_total(rows):
-        rows.pop()
+    if separator == "|" and rows and all(_RULE.fullmatch(as_text(cell)) for cell in rows[0].cells.values()):
+        del rows[0]  # under the header of a Markdown table
+    _drop_totals(rows)
     repeated = frozenset(title for title, count in counts.items() if count > 1)
     return Table(source, tuple(filter(None, names)), rows, "row", separator, repeated)
 
 
-def _is_total(rows: Sequence[Row]) -> bool:
-    """Whether the last row has a label such as `Total`, which no other row has, and then only numbers."""
-    (column, label), *rest = [
-        (name, text) for name, cell in rows[-1].cells.items() if (text := as_text(cell))
-    ]
+def _drop_totals(rows: list[Row]) -> None:
+    """From the end, where only remarks of one cell may stand below them."""
+    for n in reversed(range(max(1, len(rows) - _FOOT), len(rows))):
+        if _is_total(rows[n], rows[:n]):
+            del rows[n]
+        elif len(rows[n].cells) == 1 or sum(bool(as_text(cell)) for cell in rows[n].cells.values()) > 1:
+            return
+
+
+def _is_total(row: Row, above: Sequence[Row]) -> bool:
+    """Whether it has a label such as `Total`, which no other row has, and then only numbers."""
+    (column, label), *rest = [(name, text) for name, cell in row.cells.items() if (text := as_text(cell))]
     return (
         fold(label).removesuffix(":") in _TOTALS
         and all(readings(text.removesuffix("%")) for _, text in rest)
-        and not any(as_text(row.cells[column]) == label for row in rows[:-1])
+        and not any(as_text(other.cells[column]) == label for other in above)
     )

@@ -109,4 +109,7 @@ class Table:
         if "," not in used and self.separator != ";":
             return {"."}
         cells = (cell for row in self.rows[:1000] for cell in row.cells.values() if isinstance(cell, str))
-        return used if used == decimal_marks(cell for cell in cells if len(cell) < 30) else {".", ","}
+        usual = decimal_marks(cell for cell in cells if len(cell) < 30)
+        if not usual and self.separator == ";":
+            usual = {","}
+        return used if used == usual else {".", ","}
