@@ -1,8 +1,10 @@
 """The manual's lists and examples are those of the product."""
 
 import re
+from dataclasses import fields
 from pathlib import Path
 
+from critique import Settings
 from critique.cli.commands import application
 from critique.report.catalogue import catalogue
 from critique.run.config import load_config
@@ -38,7 +40,7 @@ def test_every_option_is_listed():
 
 
 def test_the_python_example_runs(capsys):
-    exec(example("commands.md", "python"))
+    exec(example("python.md", "python"))
     assert capsys.readouterr().out.startswith("lint 1.0 (")
 
 
@@ -52,3 +54,8 @@ def test_the_example_providers_load_and_every_field_is_listed():
     assert list(load_config(None).providers) == ["qwen", "terse", "production"]
     listed = set(re.findall(r"`(\w+)`", page("own-critics.md")))
     assert {*ModelEntry.model_fields, *PluginEntry.model_fields} <= listed
+
+
+def test_every_setting_is_listed():
+    listed = re.findall(r"`(\w+)`", page("python.md").partition("## Settings")[2])
+    assert sorted(listed) == sorted(field.name for field in fields(Settings))

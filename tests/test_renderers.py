@@ -47,7 +47,7 @@ def wide(critics, cases):
     [
         (THIRD, "33% 1/3 [6-79]"),
         (Rate(hits=0, total=0, rate=None, interval=None), "-"),
-        (Number(0.75, "percent", (0.5, 0.999)), "75% [50->99]"),
+        (Number(0.75, "percent", (0.5, 0.999)), "75% [50-100]"),
         (Number(0.1, "points", (-0.0001, 0.2)), "+10 [-<0.1, +20]"),
         (Number(0, "dollars"), "$0.00"),
         (Number(0.0004, "dollars"), "$0.0004"),

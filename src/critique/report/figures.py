@@ -56,7 +56,9 @@ def words(cell: Cell) -> Words:
 
 
 def _span(low: float, high: float) -> str:
-    return ">99" if percent(low) == percent(high) == ">99" else f"{percent(low)}-{percent(high)}"
+    """Its ends may be rounded outwards to 0 and 100, since `88->99` reads as an arrow."""
+    start, end = percent(low), percent(high)
+    return ">99" if start == end == ">99" else f"{start.replace('<1', '0')}-{end.replace('>99', '100')}"
 
 
 def _number(value: float, unit: str) -> str:
