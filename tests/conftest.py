@@ -1,7 +1,7 @@
 import io
 import json
 import os
-from contextlib import nullcontext, redirect_stderr, redirect_stdout
+from contextlib import redirect_stderr, redirect_stdout
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -59,11 +59,10 @@ def sandbox():
         yield pool
 
 
-@pytest.fixture
+@pytest.fixture(autouse=True)
 def warm_sandbox(sandbox, monkeypatch):
-    """Runs use the session's workers, where starting their own would take most of a test's time."""
-    for module in ("measure", "dry_run"):
-        monkeypatch.setattr(f"critique.run.{module}.Sandbox", lambda: nullcontext(sandbox))
+    """Commands use the session's workers, where starting their own would take most of a test's time."""
+    monkeypatch.setattr(Sandbox, "__enter__", lambda _: sandbox)
 
 
 @pytest.fixture

@@ -10,8 +10,6 @@ import pytest
 from scripts import counts
 from styled import error, in_style
 
-pytestmark = pytest.mark.usefixtures("warm_sandbox")
-
 CASE = "gt_delay_buckets"
 # A deletion, a replacement and an insertion. With the twin and the reference, two items are correct.
 RUN = f"-t {CASE} --coder gpt --twins --corrupt each,drop_filter,wrong_number,flip_order"

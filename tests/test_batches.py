@@ -16,8 +16,6 @@ from loopback import Raw, reply
 from scripts import by_text, counts
 from spending import Journal, cost_of, long_reply
 
-pytestmark = pytest.mark.usefixtures("warm_sandbox")
-
 RUN = "-t sql_basic_query --coder gpt --critic claude,gpt -n 2 --corrupt swap_join_key --twins"
 both = pytest.mark.parametrize("vendor", ["claude", "gpt"])
 

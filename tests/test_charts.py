@@ -191,7 +191,6 @@ def test_the_command_is_quiet_with_a_home_that_cannot_be_written():
     )
 
 
-@pytest.mark.usefixtures("warm_sandbox")
 def test_report_and_compare_save_charts(critique):
     critique("-t sql_basic_query --critic lint --corrupt drop_filter")
     assert (

@@ -9,8 +9,6 @@ from loopback import Raw
 from scripts import by_text
 from styled import in_style
 
-pytestmark = pytest.mark.usefixtures("warm_sandbox")
-
 CASE = "sql_basic_query"
 RUN = f"-t {CASE} --coder gpt --critic claude,lint -n 2 --corrupt swap_join_key --twins"
 

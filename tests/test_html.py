@@ -119,7 +119,6 @@ def test_a_very_long_text_is_clipped_and_control_characters_are_spelt_out(run):
     assert re.fullmatch(r"\\x1b\\ud800a+ \[and 5 more characters\]", text)
 
 
-@pytest.mark.usefixtures("warm_sandbox")
 def test_a_gated_run_whose_calls_all_fail_still_has_its_page(critique, server):
     command = "-t gt_weekly_success --coder rewrite --critic gpt --attempts 1 --min-catch-rate 0.5 --html"
     command += " --corrupt random"

@@ -75,7 +75,6 @@ def test_failed_calls_are_made_again_and_unreadable_answers_are_not(critique, se
     assert critique("report output --format json").out == Path("output/summary.json").read_text("utf-8")
 
 
-@pytest.mark.usefixtures("warm_sandbox")
 def test_resuming_is_not_offered_for_an_answer_that_it_keeps(critique, server):
     server.script = lambda call: "I would rather not."
     run = critique(RUN)
@@ -145,7 +144,6 @@ def test_a_run_that_is_still_going_is_left_alone():
     Appender.reopen(Path("run.jsonl")).close()
 
 
-@pytest.mark.usefixtures("warm_sandbox")
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
 def test_a_log_on_a_full_disk_does_not_end_a_run():
     with Path("/dev/full").open("w", encoding="utf-8") as log, redirect_stderr(log):

@@ -13,8 +13,6 @@ from loopback import Raw, reply
 from scripts import counts
 from styled import error, in_style, rating
 
-pytestmark = pytest.mark.usefixtures("warm_sandbox")
-
 CASE = "sql_basic_query"
 RUN = f"-t {CASE} --corrupt each,drop_filter,flip_order"
 ENDS = ("missed", "got_out", "fixed", "held", "still_wrong")

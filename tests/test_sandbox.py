@@ -74,7 +74,8 @@ def test_a_bug_in_a_worker_is_not_blamed_on_the_query(sandbox):
 
 def test_workers_are_not_given_keys(monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", "secret")
-    with Sandbox() as sandbox:
+    sandbox = Sandbox()  # whose workers start with this environment
+    with sandbox:
         assert sandbox.submit(os.getenv, "OPENAI_API_KEY").result() is None
 
 

@@ -23,7 +23,6 @@ def test_the_published_schema_is_current(name, request):
         pytest.fail(f"docs/schemas/{path.name} is stale. To refresh it: {REFRESH}", pytrace=False)
 
 
-@pytest.mark.usefixtures("warm_sandbox")
 def test_real_output_fits_and_wrong_output_does_not(critique, server, suite):
     reference = suite.case("sql_basic_query").reference.strip()
 

@@ -74,7 +74,6 @@ def test_every_report_and_export_opens_it(critique, run):
 
 
 @both
-@pytest.mark.usefixtures("warm_sandbox")
 def test_a_new_run_takes_its_items_and_is_compared_and_pooled_with_it(critique, server, run):
     server.script = lambda call: in_style(call, good=True)
     old, new = read(f"{run}/summary.json"), critique(f"--from {run}").summary

@@ -19,8 +19,6 @@ from loopback import Raw
 from scripts import Script
 from styled import in_style
 
-pytestmark = pytest.mark.usefixtures("warm_sandbox")
-
 TITLES = (
     "Which critic to use",
     "Critic quality on corrupted code",
