@@ -12,9 +12,9 @@ from critique.providers.model import Model
 from critique.providers.protocol import Prompt
 from critique.providers.vendors import VENDORS
 from critique.records import Reply
-from critique.run.account import Account
-from critique.run.calls import Call
-from critique.run.sending import sending
+from critique.run.calling.account import Account
+from critique.run.calling.calls import Call
+from critique.run.calling.sending import sending
 
 from calling import connected
 from loopback import reply

@@ -9,7 +9,7 @@ import pytest
 from critique.errors import BudgetError, OutputError
 from critique.providers import batches, retries
 from critique.providers.protocol import Prompt
-from critique.run import batches as gathering
+from critique.run.calling import batches as gathering
 
 from batch_server import BatchServer
 from loopback import Raw, reply

@@ -9,11 +9,11 @@ import pytest
 from critique.critics.protocol import Brief
 from critique.errors import InputError
 from critique.providers.model import Model
-from critique.run.cast import Cast
-from critique.run.config import load_config
-from critique.run.roster import Roster
+from critique.run.casting.cast import Cast
+from critique.run.casting.config import load_config
+from critique.run.casting.roster import Roster
+from critique.run.recording.tree import folder_name
 from critique.run.settings import CallSettings, Settings
-from critique.run.tree import folder_name
 
 from loopback import KEYS, Raw
 

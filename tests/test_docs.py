@@ -7,8 +7,8 @@ from pathlib import Path
 from critique import Settings
 from critique.cli.commands import application
 from critique.report.catalogue import catalogue
-from critique.run.config import load_config
-from critique.run.entries import ModelEntry, PluginEntry
+from critique.run.casting.config import load_config
+from critique.run.casting.entries import ModelEntry, PluginEntry
 
 DOCS = Path(__file__).resolve().parents[1] / "docs"
 

@@ -10,7 +10,7 @@ from stored_runs import BUG
 
 from critique.export.evidence import borne_out
 from critique.records import Assessment, Item, Repair, Reply, Review, StoredCase
-from critique.run.load import load_runs
+from critique.run.stored.load import load_runs
 
 from styled import error, in_style
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from critique import InputError, Settings, measure
-from critique.run.journal import read_journal
+from critique.run.stored.journal import read_journal
 
 from loopback import KEYS, Raw
 from scripts import Script, perfect, rubber_stamp

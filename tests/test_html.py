@@ -17,7 +17,7 @@ from critique.report.figures import reading
 from critique.report.html import packing, render_html, run_page
 from critique.report.html.explorers import run_explorer
 from critique.report.sections import summary_document
-from critique.run.load import load_runs
+from critique.run.stored.load import load_runs
 
 from loopback import Raw
 from marked_up import BUGS, MARKUP, journal

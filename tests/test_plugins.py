@@ -10,7 +10,7 @@ import pytest
 
 from critique.critics.protocol import Brief
 from critique.errors import InputError
-from critique.run.cast import Cast
+from critique.run.casting.cast import Cast
 from critique.run.settings import Settings
 
 PYTHON = [sys.executable, "-S", "-E"]

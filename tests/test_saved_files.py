@@ -5,8 +5,8 @@ import pytest
 from critique.cases import Suite, schema_from_file
 from critique.critics.checks import read_checks
 from critique.critics.styles.options import StyleOptions
-from critique.run.config import load_config
-from critique.run.judge_items import read_items
+from critique.run.casting.config import load_config
+from critique.run.judging.items import read_items
 from critique.sql.ddl import catalog_of
 
 FILES = {

@@ -7,8 +7,8 @@ import pytest
 
 from critique.critics.styles.options import StyleOptions
 from critique.errors import InputError
+from critique.run.casting.styling import styles_for
 from critique.run.settings import StyleSettings
-from critique.run.styling import styles_for
 
 from styled import in_style
 

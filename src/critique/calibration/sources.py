@@ -9,8 +9,8 @@ from pydantic import JsonValue
 from critique.analysis.clusters import clusters
 from critique.errors import InputError
 from critique.records import Review, Run
-from critique.run.load import load_runs
-from critique.run.locate import names_a_run
+from critique.run.stored.load import load_runs
+from critique.run.stored.locate import names_a_run
 from critique.tables import Row, Table, as_text, read_table
 
 _ASSESSED = {"score", "scores", "scale", "grade", "flags"}

@@ -46,8 +46,8 @@ def compare(
     from critique.report.gate import gate_document
     from critique.report.terminal import render_terminal
     from critique.report.text import console, plain
-    from critique.run.baseline import narrowed
-    from critique.run.load import load_runs
+    from critique.run.planning.baseline import narrowed
+    from critique.run.stored.load import load_runs
 
     with GateFiles(junit, markdown, [base, new], html) as files:
         folder = chart_folder(charts, chart_format, [base, new])

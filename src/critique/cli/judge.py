@@ -24,7 +24,7 @@ from critique.cli.styles import Aspects, Control, Dimensions, Rubric, Scale, Sty
 from critique.errors import InputError
 
 if TYPE_CHECKING:
-    from critique.run.judge_plan import JudgeSettings
+    from critique.run.judging.plan import JudgeSettings
 
 EXAMPLES = """Examples:
 
@@ -75,8 +75,8 @@ def judge(
 ) -> None:
     """Have a critic review any text: summaries, answers, translations."""
     from critique.cli.estimate import print_estimate
-    from critique.run.judge import forecast_judging
-    from critique.run.judge_plan import JudgeSettings
+    from critique.run.judging.judge import forecast_judging
+    from critique.run.judging.plan import JudgeSettings
 
     settings = JudgeSettings(
         items=items,
@@ -109,7 +109,7 @@ def _judge(settings: "JudgeSettings", json: bool) -> Status:
     from critique.report.judged import judged_document
     from critique.report.terminal import render_terminal
     from critique.report.text import console
-    from critique.run.judge import judge_items
+    from critique.run.judging.judge import judge_items
 
     with JudgeReporter(settings.out) as reporter:
         found = judge_items(settings, reporter.notice, reporter.start, reporter.entry)

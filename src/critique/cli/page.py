@@ -22,8 +22,8 @@ def check_page(output_root: str | Path) -> None:
 def write_page(output_root: str | Path, summary: "Summary") -> Path:
     from critique.report.destination import write_report
     from critique.report.formats import render
-    from critique.run.journal import read_journal
-    from critique.run.locate import journal_of
+    from critique.run.stored.journal import read_journal
+    from critique.run.stored.locate import journal_of
 
     root = user_path(output_root)
     page = render(summary, "html", read_journal(journal_of(root, summary.run_id)))

@@ -25,7 +25,7 @@ from critique.records import (
 )
 from critique.records.judging import Judging
 from critique.report.text import console, plain
-from critique.run.places import planned_places, shard_of
+from critique.run.jobs.places import planned_places, shard_of
 
 _MOST_WARNINGS = 5
 

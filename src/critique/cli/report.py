@@ -45,7 +45,7 @@ def report(
     from critique.report.formats import render
     from critique.report.terminal import render_summary
     from critique.report.text import console, plain
-    from critique.run.load import load_runs, load_summary
+    from critique.run.stored.load import load_runs, load_summary
     from critique.textfile import user_path
 
     out = out and user_path(out)

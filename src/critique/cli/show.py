@@ -51,8 +51,8 @@ def show(
     from critique.report.story_list import list_entry, story_json
     from critique.report.telling import render_story
     from critique.report.text import console
-    from critique.run.load import load_runs
-    from critique.run.one_review import names_a_review, read_review
+    from critique.run.stored.load import load_runs
+    from critique.run.stored.one_review import names_a_review, read_review
 
     single = names_a_review(run)
     told = stories(read_review(run) if single else load_runs([run]))

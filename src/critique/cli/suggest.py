@@ -16,8 +16,8 @@ from critique.cases import Suite
 from critique.errors import InputError
 from critique.report.sections.answer import settled
 from critique.report.text import console, plain
-from critique.run.locate import JOURNALS, locate
 from critique.run.settings import Settings
+from critique.run.stored.locate import JOURNALS, locate
 from critique.textfile import user_path
 
 Options = Mapping[str, object]

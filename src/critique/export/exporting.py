@@ -16,8 +16,8 @@ from critique.export.grams import distinct_shares
 from critique.export.layout import json_line
 from critique.export.split import split
 from critique.records import Frozen
-from critique.run.load import load_runs
-from critique.run.locate import names_a_run
+from critique.run.stored.load import load_runs
+from critique.run.stored.locate import names_a_run
 from critique.textfile import replacing
 
 Format = Literal["sft", "dpo"]

@@ -11,8 +11,8 @@ from pydantic import JsonValue
 
 from critique.records import Review, Verdict
 from critique.records.judging import JudgeHeader, Judging, TextItem
-from critique.run.judge_items import read_items, results
-from critique.run.judge_journal import item_digest, journals_of, read_judging
+from critique.run.judging.items import read_items, results
+from critique.run.judging.journal import item_digest, journals_of, read_judging
 from critique.tables import as_text
 
 _WORDS = ("critic", "style", "verdict", "reason", "error")

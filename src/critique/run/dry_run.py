@@ -14,14 +14,14 @@ from critique.errors import LimitError, SandboxError
 from critique.oracle.sandbox import Sandbox
 from critique.records import GROUND_TRUTH, Case, Header, Item, Recheck, Review, Revision, Run
 from critique.records.estimates import Estimate
-from critique.run.account import Account
-from critique.run.estimate import Forecast
+from critique.run.calling.account import Account
+from critique.run.calling.estimate import Forecast
+from critique.run.calling.sizing import Jobs, Span, longest_reply, tokens
 from critique.run.items import labelled_items, reference_item
-from critique.run.journal import read_journal
-from critique.run.places import planned_places, shard_of
-from critique.run.plan import Plan, plan
+from critique.run.jobs.places import planned_places, shard_of
+from critique.run.planning.plan import Plan, plan
 from critique.run.settings import Settings
-from critique.run.sizing import Jobs, Span, longest_reply, tokens
+from critique.run.stored.journal import read_journal
 
 _CASES_TRIED = 6
 _FEEDBACK_TOKENS = 150

@@ -8,16 +8,16 @@ from contextlib import AsyncExitStack
 from critique.analysis.summary import Summary
 from critique.oracle.sandbox import Sandbox
 from critique.records import End, Frozen, Resumed, Run
-from critique.run.account import Account
-from critique.run.calls import Calls, Record
-from critique.run.lanes import open_lanes
-from critique.run.plan import Plan, plan
-from critique.run.recorder import Recorder
-from critique.run.schedule import Schedule
-from critique.run.sending import sending
+from critique.run.calling.account import Account
+from critique.run.calling.calls import Calls, Record
+from critique.run.calling.lanes import open_lanes
+from critique.run.calling.sending import sending
+from critique.run.jobs.schedule import Schedule
+from critique.run.jobs.sitting import Sitting
+from critique.run.planning.plan import Plan, plan
+from critique.run.planning.warmup import warming_up
+from critique.run.recording.recorder import Recorder
 from critique.run.settings import Settings
-from critique.run.sitting import Sitting
-from critique.run.warmup import warming_up
 from critique.textfile import user_path
 
 Notify = Callable[[str], None]

@@ -1,0 +1,174 @@
+"""Gather calls into a few batches, journal each one, and hand each call its result."""
+
+import asyncio
+import time
+from collections.abc import Callable, Coroutine, Iterator
+from contextlib import contextmanager
+from functools import partial
+from typing import Any, NamedTuple
+
+from critique.providers import batches
+from critique.providers.batch_protocol import Progress
+from critique.records import Batch, Reply
+from critique.run.calling.account import most_tokens
+from critique.run.calling.calls import Call, Record
+
+QUIET_SECONDS = 3.0
+"""A batch goes once no call has been added, and no coder has been writing, for this long."""
+_LONGEST_GATHERING = 900
+_SECONDS_BETWEEN_NOTICES = 300
+
+
+class Result(NamedTuple):
+    reply: Reply
+    batch: Batch | None = None
+    again: bool = False
+    """It had no answer, and may have one if it is sent again."""
+    lasting: bool = False
+    """The request itself was refused."""
+    open: bool = False
+    """Its batch could not be reached, and may still hold an answer."""
+    lost: int = 0
+    """How many times it may have been billed for an answer that never came."""
+
+
+class _Entry(NamedTuple):
+    call: Call
+    result: "asyncio.Future[Result]"
+
+
+class Batches:
+    def __init__(self, record: Record, notify: Callable[[str], None]) -> None:
+        self._record = record
+        self._notify = notify
+        self._gathered: dict[str, list[_Entry]] = {}
+        self._awaited: dict[tuple[str, str], list[_Entry]] = {}
+        self._ended: dict[tuple[str, str], Progress | batches.Trouble] = {}
+        """Those of earlier sittings, whose calls may come for their results late."""
+        self._tasks: set[asyncio.Task[None]] = set()
+        self._running = 0
+        """Batches that are journaled, and whose results have not been fetched."""
+        self._writing = 0
+        self._last_busy = time.monotonic()
+
+    async def send(self, call: Call) -> Result:
+        self._last_busy = time.monotonic()
+        return await self._join(self._gathered, call.name, call, self._submit)
+
+    async def collect(self, call: Call, batch: Batch) -> Result:
+        """From a batch of an earlier sitting."""
+        if ended := self._ended.get((batch.name, batch.id)):
+            return _result(call, batch, ended)
+        return await self._join(self._awaited, (batch.name, batch.id), call, partial(self._pick_up, batch))
+
+    @contextmanager
+    def more_to_come(self) -> Iterator[None]:
+        """Around a call whose reply may lead to reviews."""
+        self._writing += 1
+        try:
+            yield
+        finally:
+            self._writing -= 1
+            self._last_busy = time.monotonic()
+
+    async def aclose(self) -> None:
+        while tasks := [task for task in self._tasks if task.cancel()]:
+            await asyncio.wait(tasks)
+        if self._running:
+            self._notify("The batches that were sent go on at the provider, and --resume picks them up.")
+
+    def _join(
+        self, groups: dict[Any, list[_Entry]], key: object, call: Call, work: "_Work"
+    ) -> "asyncio.Future[Result]":
+        """The first call of a group starts the work on it."""
+        if key not in groups:
+            groups[key] = []
+            self._start(work, groups[key])
+        groups[key].append(entry := _Entry(call, asyncio.get_running_loop().create_future()))
+        return entry.result
+
+    def _start(self, work: "_Work", entries: list[_Entry]) -> None:
+        async def guarded() -> None:
+            try:
+                await work(entries)
+            except Exception as error:  # such as a full disk, which ends the run
+                if waiting := next((entry for entry in entries if not entry.result.done()), None):
+                    waiting.result.set_exception(error)
+
+        self._tasks.add(task := asyncio.create_task(guarded()))
+        task.add_done_callback(self._tasks.discard)
+
+    async def _submit(self, entries: list[_Entry]) -> None:
+        name, model = entries[0].call.name, entries[0].call.model
+        deadline = time.monotonic() + _LONGEST_GATHERING
+        while time.monotonic() < deadline and not self._quiet():
+            await asyncio.sleep(QUIET_SECONDS / 10)
+        del self._gathered[name]
+        requests = ((entry.call.id, entry.call.prompt) for entry in entries)
+        parts, start = batches.split(model, requests), 0
+        while lines := await asyncio.to_thread(next, parts, None):
+            part, start = entries[start : start + len(lines)], start + len(lines)
+            sizes = await asyncio.to_thread(_largest, part)
+            batch = Batch(name=name, id="", calls=tuple(entry.call.id for entry in part), most_tokens=sizes)
+            if trouble := await batches.submit(model, lines, partial(self._accepted, batch, part)):
+                _resolve(part, lambda call: Result(trouble.reply, lost=trouble.lost))
+
+    def _quiet(self) -> bool:
+        return not self._writing and time.monotonic() >= self._last_busy + QUIET_SECONDS
+
+    async def _accepted(self, unnamed: Batch, entries: list[_Entry], batch_id: str) -> None:
+        batch = unnamed.model_copy(update={"id": batch_id})
+        # The notice is first, so that the id is not lost if the journal cannot be written.
+        self._notify(f"{batch.name}: sent batch {batch.id} with {_calls(batch)}. It can take up to 24 hours.")
+        await self._record(batch)
+        self._running += 1
+        self._start(partial(self._deliver, batch), entries)
+
+    async def _pick_up(self, batch: Batch, entries: list[_Entry]) -> None:
+        self._notify(f"{batch.name}: picking up batch {batch.id} with {_calls(batch)}.")
+        self._running += 1
+        self._ended[batch.name, batch.id] = await self._deliver(batch, entries)
+
+    async def _deliver(self, batch: Batch, entries: list[_Entry]) -> Progress | batches.Trouble:
+        told = time.monotonic()
+
+        def report(done: int) -> None:
+            nonlocal told
+            if time.monotonic() >= told + _SECONDS_BETWEEN_NOTICES:
+                told = time.monotonic()
+                self._notify(f"{batch.name}: batch {batch.id} has done {done:,} of {_calls(batch)}.")
+
+        ended = await batches.wait(entries[0].call.model, batch.id, report)
+        self._running -= 1
+        if isinstance(ended, Progress):
+            faults = sum(bool(ended.of(call).fault) for call in batch.calls)
+            some = f"; {faults:,} of its {_calls(batch)} got no answer" if faults else ""
+            self._notify(f"{batch.name}: batch {batch.id} has ended{some}.")
+        _resolve(entries, lambda call: _result(call, batch, ended))
+        return ended
+
+
+_Work = Callable[[list[_Entry]], Coroutine[None, None, object]]
+
+
+def _resolve(entries: list[_Entry], result: Callable[[Call], Result]) -> None:
+    for entry in entries:
+        if not entry.result.done():
+            entry.result.set_result(result(entry.call))
+
+
+def _result(call: Call, batch: Batch, ended: Progress | batches.Trouble) -> Result:
+    if isinstance(ended, batches.Trouble):
+        return Result(ended.reply, batch, open=not ended.lost, lost=ended.lost)
+    outcome = ended.of(call.id)
+    reply = batches.read(call.model, call.prompt, outcome)
+    return Result(reply, batch, again=bool(outcome.fault) and not outcome.lasting, lasting=outcome.lasting)
+
+
+def _largest(entries: list[_Entry]) -> tuple[int, int]:
+    tokens_in, tokens_out = zip(*(most_tokens(call.model, call.prompt) for call, _ in entries), strict=True)
+    return max(tokens_in), max(tokens_out)
+
+
+def _calls(batch: Batch) -> str:
+    return f"{len(batch.calls):,} call{'s' * (len(batch.calls) != 1)}"

@@ -1,0 +1,121 @@
+"""Add up the calls, tokens and dollars that some jobs will take."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from math import fsum
+from statistics import fmean
+from typing import NamedTuple
+
+from critique.analysis.grouping import grouped
+from critique.analysis.prices import Caller
+from critique.records.estimates import Ahead, Amount, Estimate
+from critique.run.calling.account import Account
+from critique.run.calling.sizing import BYTES_PER_TOKEN, Jobs, sizes
+
+_REPLIES_TO_GO_BY = 5
+
+
+class _Use(NamedTuple):
+    calls: float
+    tokens_in: float | None = None
+    tokens_out: float | None = None
+    cost: float | None = None
+
+
+class Forecast:
+    """It makes no call and needs no key."""
+
+    def __init__(self, account: Account, max_cost: float | None, batch: bool) -> None:
+        self._account = account
+        self._max_cost = max_cost
+        self._batch = batch
+        self._uses: dict[Caller, list[tuple[_Use, _Use]]] = {caller: [] for caller in account.prices}
+        self._replies: defaultdict[Caller, list[int]] = defaultdict(list)
+        self._seen = _mean_replies(account)
+        self._retries = False
+
+    async def add(self, jobs: Jobs) -> None:
+        participant = jobs.who.participant
+        caller = jobs.role, participant.name
+        if participant.baseline or not jobs.number.most:
+            return
+        tariff = self._account.prices[caller].tariff(self._batched(caller))
+        if size := await sizes(jobs, self._seen.get(caller)):
+            expected = _use(jobs.number.expected, size.expected, tariff.cost if tariff else None)
+            most = _use(jobs.number.most, size.most, tariff.most if tariff else None)
+            self._replies[caller].append(size.expected[0][1])
+            self._retries |= len(size.most) > len(size.expected)
+        else:
+            cost = 0.0 if tariff and tariff.free else None
+            expected, most = _Use(jobs.number.expected, cost=cost), _Use(jobs.number.most, cost=cost)
+        self._uses[caller].append((expected, most))
+
+    def estimate(self, assumptions: Iterable[str] = ()) -> Estimate:
+        rows = tuple(
+            Ahead(
+                role=role,
+                name=name,
+                model=self._account.prices[role, name].model,
+                batched=self._batched((role, name)),
+                expected=_total([expected for expected, _ in uses]),
+                at_most=_total([most for _, most in uses]),
+            )
+            for (role, name), uses in self._uses.items()
+        )
+        return Estimate(
+            participants=rows,
+            expected=_total([_Use(**dict(row.expected)) for row in rows]),
+            at_most=_total([_Use(**dict(row.at_most)) for row in rows]),
+            spent=self._account.spent(),
+            max_cost=self._max_cost,
+            assumptions=(*assumptions, *self._assumptions()),
+        )
+
+    def _batched(self, caller: Caller) -> bool:
+        return self._batch and caller[0] == "critic" and caller not in self._account.plugins
+
+    def _assumptions(self) -> Iterator[str]:
+        if lengths := [
+            f"{round(fmean(replies)):,} for the {role} {name}"
+            + " (its mean so far)" * ((role, name) in self._seen)
+            for role, name in self._uses
+            if (replies := self._replies[role, name])
+        ]:
+            yield (
+                f"Expected: {BYTES_PER_TOKEN} bytes to a token, no saving from the prompt cache, and "
+                f"replies of this many tokens: {', '.join(lengths)}. A model that reasons can take far more."
+            )
+            retries = " Each first reply of a style is invalid, and is asked for again." * self._retries
+            yield f"At most: a token for each byte, and every reply runs to its output limit.{retries}"
+        if sent := len(self._account.open_calls()):
+            yield f"{sent:,} of these calls are in batches already, and are billed even if you stop here."
+        for (role, name), uses in self._uses.items():
+            if any(expected.cost is None for expected, _ in uses):
+                plugin = (role, name) in self._account.plugins
+                cause = "it is a plug-in" if plugin else "give it a `price` in critique.toml"
+                yield f"The cost of the {role} {name} is unknown: {cause}."
+
+
+def _mean_replies(account: Account) -> dict[Caller, float]:
+    """In tokens, for those who have given enough answers to go by."""
+    answers = ((caller, reply.tokens_out or 0) for caller, reply in account.paid if not reply.failure)
+    lengths = grouped((caller, length) for caller, length in answers if length)
+    return {caller: fmean(seen) for caller, seen in lengths.items() if len(seen) >= _REPLIES_TO_GO_BY}
+
+
+def _use(jobs: float, calls: Sequence[tuple[int, int]], cost: Callable[[int, int], float] | None) -> _Use:
+    tokens_in, tokens_out = map(sum, zip(*calls, strict=True))
+    dollars = jobs * fsum(cost(*call) for call in calls) if cost else None
+    return _Use(jobs * len(calls), jobs * tokens_in, jobs * tokens_out, dollars)
+
+
+def _total(uses: Sequence[_Use]) -> Amount:
+    calls, tokens_in, tokens_out, cost = (
+        None if None in column else fsum(column) for column in zip(_Use(0, 0, 0, 0), *uses, strict=True)
+    )
+    return Amount(
+        calls=round(calls or 0),
+        tokens_in=None if tokens_in is None else round(tokens_in),
+        tokens_out=None if tokens_out is None else round(tokens_out),
+        cost=cost,
+    )

@@ -1,0 +1,127 @@
+"""How a run's calls reach their providers: within its budget, and one by one or in batches."""
+
+import asyncio
+from collections.abc import AsyncIterator, Callable
+from contextlib import aclosing, asynccontextmanager
+from dataclasses import replace
+from functools import partial
+
+from critique.analysis.prices import billed, unmetered
+from critique.errors import BudgetError
+from critique.providers.retries import wait
+from critique.records import Reply
+from critique.run.calling.account import Account, most_tokens
+from critique.run.calling.batches import Batches, Result
+from critique.run.calling.budget import Budget, Hold
+from critique.run.calling.calls import CRAMPED, Call, Record, Send
+
+SUBMISSIONS = 3
+"""How many batches a call is put in before it is left as failed."""
+
+
+@asynccontextmanager
+async def sending(
+    account: Account, record: Record, notify: Callable[[str], None], max_cost: float | None, batch: bool
+) -> AsyncIterator[Send]:
+    """The `Send` raises BudgetError for a call that could pass `max_cost`.
+
+    With or without `batch`, a call that an earlier sitting left in a batch is collected from there.
+    """
+    account.require_cappable(max_cost)
+    budget = None if max_cost is None else Budget(max_cost, account, notify)
+    async with aclosing(Batches(record, notify)) as batches:
+        yield _Sender(account, budget, batches, batch, notify).send
+    if budget and budget.refused:
+        notify(budget.tally())
+
+
+class _Sender:
+    def __init__(
+        self,
+        account: Account,
+        budget: Budget | None,
+        batches: Batches,
+        batch: bool,
+        notify: Callable[[str], None],
+    ) -> None:
+        self._notify = notify
+        self._delayed: set[str] = set()
+        self._budget = budget
+        self._batches = batches
+        self._batch = batch
+        self._last_batches = account.last_batches()
+        self._open = account.open_calls()
+
+    async def send(self, call: Call) -> Reply:
+        batched = self._batch and call.role == "critic"
+        attempts = call.model.provider.limits.attempts
+        result = await self._pick_up(call) if call.id in self._open else None
+        for tries in range(min(attempts, SUBMISSIONS) if batched else attempts):
+            if result and result.lasting and call.prompt.shape:  # not every model has structured output
+                call = call._replace(prompt=replace(call.prompt, shape=None))
+            elif result and (not result.again or result.reply.attempts >= attempts):
+                break
+            elif tries and not batched:
+                await asyncio.sleep(wait(tries, None))
+            try:
+                result = _after(result, await self._reserved(call, batched))
+            except BudgetError:
+                if not (result and result.reply.uncounted):  # or else the journal has to hear of it
+                    raise
+                break
+        assert result
+        if (batch := self._last_batches.get(call.id)) and not result.open:
+            return result.reply.model_copy(update={"receipt": batch.receipt(call.id)})
+        return result.reply
+
+    async def _pick_up(self, call: Call) -> Result:
+        batch = self._open.pop(call.id)
+        hold = self._budget.resume(call, batch) if self._budget else Hold(call, 0, batched=True)
+        return self._settled(hold, await self._batches.collect(call, batch))
+
+    async def _reserved(self, call: Call, batched: bool) -> Result:
+        hold = await self._budget.reserve(call, batched) if self._budget else Hold(call, 0, batched)
+        return self._settled(hold, await (self._batches.send if batched else self._directly)(hold.call))
+
+    async def _directly(self, call: Call) -> Result:
+        lost = 0
+
+        def may_repeat() -> bool:
+            """Under a cap, the next attempt needs money of its own."""
+            nonlocal lost
+            lost += 1
+            return self._budget is None
+
+        with self._batches.more_to_come():
+            model = replace(call.model, may_repeat=may_repeat, on_delay=partial(self._delay, call.name))
+            reply = await model.complete(call.prompt)
+        return Result(reply, again=bool(lost and self._budget), lost=lost)
+
+    def _delay(self, name: str, notice: str) -> None:
+        if name not in self._delayed:
+            self._delayed.add(name)
+            self._notify(f"A call is held up. {name}: {notice}")
+
+    def _settled(self, hold: Hold, result: Result) -> Result:
+        call, reply = hold.call, result.reply
+        if result.batch:
+            self._last_batches[call.id] = result.batch
+        if times := result.lost + (billed(reply) and unmetered(reply)):
+            tokens_in, tokens_out = most_tokens(call.model, call.prompt)
+            reply = reply.model_copy(update={"uncounted": (times * tokens_in, times * tokens_out)})
+        if hold.lowered and reply.failure == "cut_off":
+            reply = reply.failed("cut_off", CRAMPED)
+        if self._budget:
+            self._budget.settle(hold, None if result.open else reply)
+        return result._replace(reply=reply)
+
+
+def _after(earlier: Result | None, result: Result) -> Result:
+    """The reply that is journaled stands for all the tries."""
+    if earlier is None:
+        return result
+    before, reply = earlier.reply, result.reply
+    both = [tokens for tokens in (before.uncounted, reply.uncounted) if tokens]
+    uncounted = tuple(map(sum, zip(*both, strict=True))) or None
+    changes = {"attempts": before.attempts + reply.attempts, "uncounted": uncounted}
+    return result._replace(reply=reply.model_copy(update=changes))

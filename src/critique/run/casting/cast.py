@@ -1,0 +1,199 @@
+"""Decide who codes and who reviews, from the names given and the keys at hand."""
+
+import re
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import replace
+
+from critique.coders import model as model_coder
+from critique.coders.protocol import Coder
+from critique.coders.rewrite import RewriteCoder
+from critique.critics import verdict
+from critique.critics.dryrun import dryrun_critic
+from critique.critics.lint import lint, lint_critic
+from critique.critics.plugin import PLUGIN_LIMITS, PluginCritic
+from critique.critics.protocol import Critic
+from critique.critics.styles.critic import StyledCritic, options_of
+from critique.critics.styles.options import StyleOptions
+from critique.critics.styles.registry import VERDICT
+from critique.critics.styles.subject import SQL
+from critique.errors import InputError
+from critique.oracle.sandbox import Sandbox
+from critique.providers.command import Command
+from critique.providers.function import Function
+from critique.providers.model import Model
+from critique.providers.template import own_prompt
+from critique.providers.vendors import VENDORS
+from critique.records import REWRITE, Participant, Price, Role
+from critique.records.calls import price_key
+from critique.run.casting.entries import ModelEntry, PluginEntry
+from critique.run.casting.roster import Choice, Roster
+from critique.run.casting.styling import style_of, styles_for
+from critique.run.settings import Settings
+from critique.run.stored.changes import participant_changes
+
+_BASELINE_CODERS = (REWRITE,)
+_BASELINE_CRITICS: dict[str, Callable[[Sandbox], Critic]] = {"lint": lint_critic, "dryrun": dryrun_critic}
+
+
+class Cast:
+    """Creating one makes no call, and raises InputError if any call could not be made.
+
+    Where the settings name no critic, those of `earlier` review again, as they were unless critique.toml
+    now says otherwise. An `offline` cast needs no key, imports no SDK or plug-in, and can make no call.
+    """
+
+    def __init__(
+        self,
+        settings: Settings,
+        sandbox: Sandbox,
+        with_coders: bool = True,
+        earlier: Sequence[Participant] = (),
+        offline: bool = False,
+    ) -> None:
+        self._gated = settings.gated
+        self._sandbox = sandbox
+        self._offline = offline
+        self._roster = Roster(settings, offline)
+        self._plugins: list[Command | Function] = []
+        self.notices: list[str] = []
+        self.prices: dict[str, Price] = {}
+
+        coders = self._choose("coder", settings.coders, _BASELINE_CODERS) if with_coders else []
+        coders = _with_model("coder", settings.coder_model, coders)
+        if earlier and not settings.critics:
+            critics = list(map(self._again, earlier))
+        else:
+            critics = self._choose("critic", settings.critics, _BASELINE_CRITICS)
+        critics = _with_model("critic", settings.critic_model, critics)
+        models = {choice.name: choice for choice in critics if isinstance(choice.entry, ModelEntry)}
+        own = {name: _own_style(choice, earlier) for name, choice in models.items()}
+        self._styles = styles_for(settings, own, self.notices)
+        self._judges = {name: self._model("critic", choice) for name, choice in models.items()}
+
+        self.rewriter = RewriteCoder(sandbox, settings.seed, lint)
+        self.critics: list[Critic] = list(map(self._critic, critics))
+        self.coders: list[Coder] = list(map(self._coder, coders))
+        if earlier and not (settings.critics or settings.critic_model or settings.style):
+            now = [critic.participant for critic in self.critics]
+            self.notices += [
+                f"Since that run, {change}." for change in participant_changes("critic", earlier, now)
+            ]
+
+    async def close(self) -> None:
+        await self._roster.close()
+        for plugin in self._plugins:
+            plugin.close()
+
+    def _choose(self, role: str, given: Sequence[str], baselines: Collection[str]) -> list[Choice]:
+        names = [part.strip() for name in given for part in name.split(",")] or self._defaults(baselines)
+        return [self._roster.choose(role, name, baselines) for name in dict.fromkeys(names)]
+
+    def _again(self, critic: Participant) -> Choice:
+        choice = self._roster.choose("critic", critic.name, _BASELINE_CRITICS)
+        open_model = isinstance(choice.entry, ModelEntry) and choice.entry.model is None
+        return choice._replace(model=critic.model or choice.model) if open_model else choice
+
+    def _defaults(self, baselines: Collection[str]) -> list[str]:
+        keyed = list(filter(self._roster.has_key, VENDORS))
+        missing = [vendor for name, vendor in VENDORS.items() if name not in keyed]
+        variables = " or ".join(vendor.key_variable for vendor in missing)
+        if not keyed and self._gated:
+            raise InputError(
+                f"no API key found, and a gated run does not fall back on the baselines: set {variables}, "
+                "or name them, as in `--coder rewrite --critic lint`"
+            )
+        if not keyed:
+            notice = (
+                "No API key found, so this run uses baselines, which need no model. "
+                f"To measure models, set {variables} in the environment or in .env."
+            )
+        else:
+            others = " and ".join(vendor.name for vendor in missing)
+            notice = (
+                f"Only {' and '.join(keyed)} has a key, so this run uses it. Set {variables} to add {others}."
+            )
+        if missing and notice not in self.notices:
+            self.notices.append(notice)
+        return keyed or list(baselines)
+
+    def _model(self, role: Role, choice: Choice) -> Model:
+        model = self._roster.model(choice)
+        if model.price:
+            self.prices[price_key(role, choice.name)] = model.price
+        return model
+
+    def _coder(self, choice: Choice) -> Coder:
+        if not isinstance(choice.entry, ModelEntry):
+            return self.rewriter
+        model = replace(self._model("coder", choice), futile=self._no_critic_left)
+        prompt = own_prompt(model_coder.PROMPT, None, choice.entry.coder_prompt)
+        return model_coder.ModelCoder(choice.name, model, prompt)
+
+    def _no_critic_left(self) -> bool:
+        judges = self._judges.values()
+        return len(judges) == len(self.critics) and all(judge.stopped for judge in judges)
+
+    def _critic(self, choice: Choice) -> Critic:
+        name, entry = choice.name, choice.entry
+        if entry is None:
+            return _BASELINE_CRITICS[name](self._sandbox)
+        if isinstance(entry, PluginEntry):
+            return self._plugin(name, entry)
+        options = self._styles[name]
+        style = style_of(name, options, SQL)
+        if options.style != VERDICT:
+            if entry.own_prompt:
+                raise InputError(
+                    f"'{name}' has a prompt of its own, so it cannot take the {options.style} style"
+                )
+            return StyledCritic(name, self._judges[name], style)
+        prompt = own_prompt(verdict.PROMPT, entry.system, entry.prompt)
+        for field, what in (("{notes}", "schema"), ("{task}", "task")):
+            if field not in prompt.system + prompt.user:
+                self.notices.append(
+                    f"The prompt of '{name}' has no {{{what}}}, so it will not see the {what}."
+                )
+        return verdict.VerdictCritic(name, self._judges[name], prompt)
+
+    def _plugin(self, name: str, entry: PluginEntry) -> Critic:
+        folder = self._roster.config.path.resolve().parent
+        plugin = Command(entry.command, folder) if entry.command else Function(entry.callable or "", folder)
+        if not self._offline:
+            try:
+                plugin.load()
+            except InputError as error:
+                raise InputError(f"{self._roster.config.path}: provider '{name}': {error}") from None
+        self._plugins.append(plugin)
+        if entry.price:
+            self.prices[name] = entry.price
+        return PluginCritic(name, entry.model, plugin, self._roster.limits(entry, PLUGIN_LIMITS))
+
+
+def _own_style(choice: Choice, earlier: Sequence[Participant]) -> StyleOptions:
+    configured = choice.style.given() or (isinstance(choice.entry, ModelEntry) and choice.entry.own_prompt)
+    before = [critic for critic in earlier if critic.name == choice.name]
+    return options_of(before[0]) if before and not configured else choice.style
+
+
+def _with_model(role: str, model: str | None, choices: list[Choice]) -> list[Choice]:
+    if model is None:
+        return choices
+    target = _model_target(role, model, choices)
+    return [choice._replace(model=model.strip()) if choice is target else choice for choice in choices]
+
+
+def _model_target(role: str, model: str, choices: list[Choice]) -> Choice:
+    """The one provider that --coder-model or --critic-model is meant for."""
+    option = f"--{role}-model"
+    if not model.strip():
+        raise InputError(f"{option} needs a model's name")
+    open_to_it = [c for c in choices if isinstance(c.entry, ModelEntry) and c.name == c.provider]
+    if not open_to_it:
+        variables = " or ".join(vendor.key_variable for vendor in VENDORS.values())
+        raise InputError(f"{option} needs the {role} {' or '.join(VENDORS)}, with {variables} set")
+    if len(open_to_it) > 1:
+        vendors = (choice for choice in open_to_it if choice.name in VENDORS)
+        open_to_it = [choice for choice in vendors if re.match(VENDORS[choice.name].model_pattern, model)]
+    if len(open_to_it) != 1:
+        raise InputError(f"{option} '{model}' could be for either provider; write --{role} PROVIDER:{model}")
+    return open_to_it[0]

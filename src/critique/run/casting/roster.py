@@ -1,0 +1,113 @@
+"""Turn the names that a user gives into models."""
+
+from collections.abc import Collection
+from dataclasses import fields, replace
+from typing import NamedTuple
+
+from critique.cases.toml import did_you_mean
+from critique.critics.styles.options import StyleOptions
+from critique.errors import InputError
+from critique.providers.credentials import Environment
+from critique.providers.model import Model
+from critique.providers.protocol import Tuning
+from critique.providers.provider import Provider
+from critique.providers.retries import Limits
+from critique.providers.vendors import VENDORS, Service
+from critique.run.casting.config import load_config
+from critique.run.casting.entries import ModelEntry, PluginEntry
+from critique.run.settings import CallSettings
+
+_BY_API = {vendor.api.name: vendor for vendor in VENDORS.values()}
+
+
+class Choice(NamedTuple):
+    """A coder or a critic. A baseline has no entry."""
+
+    name: str
+    entry: ModelEntry | PluginEntry | None = None
+    model: str | None = None
+
+    @property
+    def provider(self) -> str:
+        return self.name.partition(":")[0]
+
+    @property
+    def style(self) -> StyleOptions:
+        """What critique.toml says of it."""
+        return StyleOptions.model_validate(self.entry.given() if isinstance(self.entry, ModelEntry) else {})
+
+
+class Roster:
+    """The built-in providers and those of critique.toml. `offline` needs no key, and can make no call."""
+
+    def __init__(self, settings: CallSettings, offline: bool = False) -> None:
+        self.config = load_config(settings.config)
+        built_in = {name: ModelEntry.model_validate({"api": v.api.name}) for name, v in VENDORS.items()}
+        self._entries = {**built_in, **self.config.providers}
+        self._settings = settings
+        self._offline = offline
+        self._environment = Environment()
+        self._providers: dict[str, Provider] = {}
+
+    def choose(self, role: str, name: str, baselines: Collection[str] = ()) -> Choice:
+        if name in baselines:
+            return Choice(name)
+        provider, colon, model = name.partition(":")
+        entry = self._entries.get(provider)
+        if isinstance(entry, ModelEntry) and (model or not colon):
+            default = VENDORS[provider].default_model if provider in VENDORS else None
+            return Choice(name, entry, model or entry.model or default)
+        if isinstance(entry, PluginEntry):
+            if colon or role != "critic":
+                raise InputError(f"'{provider}' is a plug-in: it can only be a critic, and takes no model")
+            return Choice(name, entry, entry.model)
+        known = [*self._entries, *baselines]
+        others = f"; choose from {', '.join(known)} or PROVIDER:MODEL, or add it to {self.config.path}"
+        raise InputError(f"unknown {role} '{name}'{did_you_mean(name, known) or others}")
+
+    def has_key(self, provider: str) -> bool:
+        entry = self._entries[provider]
+        return isinstance(entry, PluginEntry) or self._environment.has_key(_service(provider, entry))
+
+    def model(self, choice: Choice) -> Model:
+        """Raises InputError if it could not be called."""
+        entry = choice.entry
+        if not isinstance(entry, ModelEntry):
+            raise InputError(f"'{choice.name}' is not a model")
+        if choice.model is None:
+            raise InputError(f"'{choice.name}' has no model in {self.config.path}; write {choice.name}:MODEL")
+        if not choice.model.isprintable():
+            raise InputError(f"the model's name {choice.model!a} holds a character that cannot be printed")
+        if choice.provider not in self._providers:
+            provider = Provider(_service(choice.provider, entry), self.limits(entry, Limits()))
+            if not self._offline:
+                provider.connect(self._environment.credentials(provider.service))
+            self._providers[choice.provider] = provider
+        priced = self.choose("critic", choice.provider).model in (None, choice.model)
+        return Model(
+            self._providers[choice.provider],
+            choice.model,
+            max_tokens=entry.max_tokens,
+            price=entry.price if priced else None,
+            tuning=Tuning(**{field.name: getattr(entry, field.name) for field in fields(Tuning)}),
+        )
+
+    def limits(self, entry: ModelEntry | PluginEntry, default: Limits) -> Limits:
+        """The command line comes before the file, but --concurrency only ever lowers the file's."""
+        settings = self._settings
+        return Limits(
+            min(filter(None, (settings.concurrency, entry.concurrency)), default=default.concurrency),
+            settings.attempts or getattr(entry, "attempts", None) or default.attempts,
+            settings.timeout or entry.timeout or default.timeout,
+        )
+
+    async def close(self) -> None:
+        for provider in self._providers.values():
+            await provider.close()
+
+
+def _service(name: str, entry: ModelEntry) -> Service:
+    vendor = _BY_API[entry.api]
+    if entry.base_url:  # someone else's server, which gets no key unless one is named
+        return Service(name, vendor.api, entry.key_variable, None, entry.base_url)
+    return replace(vendor, name=name, key_variable=entry.key_variable or vendor.key_variable)

@@ -1,0 +1,1 @@
+"""The work of a run: queries, reviews, repairs and revisions, each started when it can be."""

@@ -1,0 +1,35 @@
+"""What the jobs of a run share, from when it is started or resumed until the process ends."""
+
+from dataclasses import dataclass
+
+from critique.coders.protocol import Coder
+from critique.critics.protocol import Critic
+from critique.oracle.sandbox import Sandbox
+from critique.records import Header, Run
+from critique.run.calling.calls import Calls, Record
+from critique.run.calling.lanes import Job, Lanes
+from critique.run.casting.cast import Cast
+
+
+@dataclass(frozen=True)
+class Sitting:
+    header: Header
+    earlier: Run
+    """What the journal held at the start: nothing, unless the run is resumed."""
+    cast: Cast
+    sandbox: Sandbox
+    lanes: Lanes
+    calls: Calls
+    record: Record
+    batch: bool
+
+    def for_coder(self, coder: Coder, job: Job) -> None:
+        self.lanes.add(("coder", coder.participant.name), coder.concurrency, job)
+
+    def for_critic(self, critic: Critic, job: Job) -> None:
+        """A job keeps its place until its reply is recorded, so a kill loses only calls in flight."""
+        gathered = self.batch and not critic.participant.baseline
+        self.lanes.add(("critic", critic.participant.name), None if gathered else critic.concurrency, job)
+
+    def for_oracle(self, job: Job) -> None:
+        self.lanes.add("oracle", 2 * self.sandbox.size, job)

@@ -1,0 +1,1 @@
+"""One critic on any text, in place of SQL with seeded bugs."""

@@ -1,0 +1,136 @@
+"""`critique judge`: one critic on any text, with a run's lanes, journal, budget and batches."""
+
+import asyncio
+from collections.abc import Callable
+from contextlib import AsyncExitStack, closing
+from functools import partial
+
+from critique.analysis.judged import Judged, judged
+from critique.analysis.prices import Caller, Prices
+from critique.critics.styles.subject import Subject
+from critique.errors import InputError, OutputError
+from critique.records import Frozen, Review
+from critique.records.estimates import Estimate
+from critique.records.judging import JudgeHeader, Judging, TextItem
+from critique.run.calling.account import Account
+from critique.run.calling.calls import Calls, Record
+from critique.run.calling.estimate import Forecast
+from critique.run.calling.lanes import open_lanes
+from critique.run.calling.sending import sending
+from critique.run.calling.sizing import Jobs, Span
+from critique.run.judging.journal import journal_path, read_judging
+from critique.run.judging.plan import JudgePlan, JudgeSettings, plan_judging
+from critique.run.recording.appender import Appender, writing
+from critique.textfile import replacing
+
+Notify = Callable[[str], None]
+
+
+def judge_items(
+    settings: JudgeSettings,
+    on_notice: Notify = lambda notice: None,
+    on_start: Callable[[Judging], None] = lambda earlier: None,
+    on_entry: Callable[[Frozen], None] = lambda entry: None,
+) -> Judged:
+    """Raises InputError before any call. However it ends, the output holds every answer so far."""
+    plan = _plan(settings, on_notice)
+    journal = Appender.reopen(plan.journal) if plan.journal else _new_journal(plan)
+
+    async def record(*entries: Frozen) -> None:
+        await journal.append(*entries)
+        for entry in entries:
+            on_entry(entry)
+
+    try:
+        with closing(journal):
+            earlier = read_judging(journal.path)
+            on_start(earlier)
+            asyncio.run(_sit(settings, plan, earlier, record, on_notice))
+    finally:
+        judging = read_judging(journal.path)
+        _write(plan, judging, on_notice)
+    return judged(plan.items.texts, judging, _account(plan.header, judging).spent(), plan.checks)
+
+
+def forecast_judging(settings: JudgeSettings, on_notice: Notify) -> Estimate:
+    """`--dry-run`, which needs no key and writes nothing."""
+    plan = _plan(settings, on_notice, offline=True)
+    earlier = read_judging(plan.journal) if plan.journal else Judging(plan.header)
+    forecast = Forecast(_account(plan.header, earlier), settings.max_cost, settings.batch)
+
+    async def count() -> None:
+        for item in _left(plan, earlier):
+            review = partial(plan.critic.assess, _subject(item))
+            await forecast.add(Jobs("critic", plan.critic, review, Span(1, 1), item.output))
+
+    asyncio.run(count())
+    return forecast.estimate()
+
+
+def _plan(settings: JudgeSettings, notify: Notify, offline: bool = False) -> JudgePlan:
+    plan = plan_judging(settings, offline)
+    _account(plan.header, Judging(plan.header)).require_cappable(settings.max_cost)
+    for notice in plan.notices:
+        notify(notice)
+    return plan
+
+
+def _new_journal(plan: JudgePlan) -> Appender:
+    path = journal_path(plan.out, plan.header)
+    try:
+        with writing(path):
+            path.parent.mkdir(parents=True, exist_ok=True)
+        return Appender.create(path, plan.header)
+    except OutputError as error:
+        raise InputError(str(error)) from error
+
+
+async def _sit(
+    settings: JudgeSettings, plan: JudgePlan, earlier: Judging, record: Record, notify: Notify
+) -> None:
+    critic, name = plan.critic, plan.header.critic.name
+
+    async def review(item: TextItem) -> None:
+        answer = await critic.assess(_subject(item), calls.asker("critic", name, (item.id,), item_id=item.id))
+        await record(Review(item_id=item.id, critic=name, repeat=0, **answer._asdict()))
+
+    async with AsyncExitStack() as stack:
+        stack.push_async_callback(plan.roster.close)
+        account = _account(plan.header, earlier)
+        send = await stack.enter_async_context(
+            sending(account, record, notify, settings.max_cost, settings.batch)
+        )
+        calls = Calls(send, record, earlier.steps)
+        lanes = await stack.enter_async_context(open_lanes())
+        for item in _left(plan, earlier):
+            lanes.add(name, None if settings.batch else critic.concurrency, partial(review, item))
+    if lanes.over_budget:
+        notify(f"Stopped: {lanes.over_budget}")
+
+
+def _left(plan: JudgePlan, earlier: Judging) -> list[TextItem]:
+    return [item for item in plan.items.texts if not earlier.answered(item)]
+
+
+def _subject(item: TextItem) -> Subject:
+    return Subject.of_text(item.instruction, item.input, item.output)
+
+
+def _account(header: JudgeHeader, judging: Judging) -> Account:
+    """At this sitting's own price, or else at the list prices of the day that the judging began."""
+    caller: Caller = "critic", header.critic.name
+    prices = Prices(header.critic.model, header.price, judging.header.started)
+    return Account({caller: prices}, [(caller, reply) for reply in judging.replies], judging.batches)
+
+
+def _write(plan: JudgePlan, judging: Judging, notify: Notify) -> None:
+    if plan.out.exists() and not plan.journal and not any(map(judging.answered, plan.items.texts)):
+        notify(f"No item got an answer, so {plan.out} is left as it was.")
+        return
+    try:
+        with replacing(plan.out) as file:
+            file.writelines(
+                map(str.encode, plan.items.lines(plan.header.critic, judging.reviews, plan.extras))
+            )
+    except InputError as error:
+        raise OutputError(str(error)) from error

@@ -1,0 +1,1 @@
+"""The commands that need the oracle and no model: `corrupt`, `check` and `validate`."""

@@ -1,0 +1,179 @@
+"""Settle what a run will do, and refuse one that cannot work, before any call is paid for."""
+
+import platform
+import secrets
+import sqlite3
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from datetime import UTC, datetime
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from critique.analysis.gate import Measure, measure_of
+from critique.analysis.summarise import by_case
+from critique.cases import Suite
+from critique.corrupt.recipe import recipe_for
+from critique.errors import InputError
+from critique.oracle.sandbox import Sandbox
+from critique.records import Case, Header, Run, StoredCase, Thresholds
+from critique.records.calls import price_key
+from critique.run.calling.account import Account
+from critique.run.casting.cast import Cast
+from critique.run.jobs.revise import require_revisable
+from critique.run.planning.baseline import load_baseline, stored_cases
+from critique.run.planning.preflight import check_schema, checking_cases
+from critique.run.planning.resume import resumption, start_of_last_rerun
+from critique.run.settings import MAX_REVIEWS, Settings
+from critique.textfile import user_path
+from critique.version import __version__
+
+_LIBRARIES = ("sqlglot", "duckdb", "anthropic", "openai")
+
+
+class Plan(NamedTuple):
+    header: Header
+    cases: Sequence[Case]
+    cast: Cast
+    stored: Mapping[str, Run] | None
+    """For each case, the earlier run's part of it."""
+    notices: Sequence[str]
+    journal: Path | None = None
+    """That of the run to resume."""
+
+
+def plan(settings: Settings, sandbox: Sandbox, offline: bool = False) -> Plan:
+    """An `offline` plan needs no key, and cannot be carried out."""
+    root = user_path(settings.output_root)
+    if settings.from_run is None:
+        planned = _new_items(settings, sandbox, offline)
+    else:
+        source = user_path(settings.from_run)
+        in_output = settings.resume and root.resolve() in (source.resolve(), source.resolve().parent)
+        baseline = load_baseline(source, settings.testcases, start_of_last_rerun(root) if in_output else None)
+        planned = _same_items(settings, baseline, sandbox, offline)
+    Account.of(planned.header).require_cappable(settings.max_cost)
+    if settings.batch and not any(critic.style for critic in planned.header.critics):
+        planned = planned._replace(
+            notices=[*planned.notices, "--batch adds nothing here: no critic is a model."]
+        )
+    if not settings.resume:
+        return planned
+    journal, header, notices = resumption(root, planned.header)
+    return planned._replace(header=header, notices=[*planned.notices, *notices], journal=journal)
+
+
+def _new_items(settings: Settings, sandbox: Sandbox, offline: bool) -> Plan:
+    recipe = None if settings.corrupt is None else recipe_for(settings.corrupt, settings.effect)
+    suite = Suite(settings.cases)
+    cases = suite.select(settings.testcases)
+    with checking_cases(suite, cases, sandbox):
+        with_coders = bool(settings.coders) or any(case.reference for case in cases)
+        cast = Cast(settings, sandbox, with_coders, offline=offline)
+        header = Header(
+            **_own_fields(settings, cast),
+            coders=tuple(coder.participant for coder in cast.coders),
+            iterations=settings.iterations,
+            critic_n=settings.critic_n or settings.iterations,
+            corrupt=settings.corrupt,
+            effect=settings.effect,
+            rewrites=settings.rewrites,
+            twins=settings.twins,
+            revise=settings.revise,
+            seed=settings.seed,
+            cases=tuple(map(_stored, cases)),
+            schemas=tuple(dict.fromkeys(case.schema for case in cases)),
+        )
+        if header.revise:
+            require_revisable(header, cast.coders)
+        mutants = sum(map(len, recipe.operators.values())) if recipe and recipe.plan == "each" else 1
+        _require_within_limit(header.planned_items(mutants) * header.reviews_per_item)
+        _require_items_to_gate(settings, set(_planned_measures(header)))
+    return Plan(header, cases, cast, None, [*cast.notices, *_idle_options(header)])
+
+
+def _same_items(settings: Settings, baseline: Run, sandbox: Sandbox, offline: bool) -> Plan:
+    earlier = baseline.header
+    cast = Cast(settings, sandbox, with_coders=False, earlier=earlier.critics, offline=offline)
+    # The coders' calls are copied, and keep the prices that they had.
+    coders = {price_key("coder", coder.name) for coder in earlier.coders}
+    prices = {key: price for key, price in earlier.prices.items() if key in coders} | cast.prices
+    changes = {"critic_n": settings.critic_n or earlier.critic_n, "prices": prices, "revise": 0}
+    header = earlier.model_copy(update=_own_fields(settings, cast) | changes)
+    _require_within_limit(len(baseline.items) * header.reviews_per_item)
+    _require_items_to_gate(settings, set(map(measure_of, baseline.items)))
+    runs_queries = any(critic.name == "dryrun" or critic.style == "rubric" for critic in header.critics)
+    cases = stored_cases(baseline, need_rows=runs_queries)
+    for schema in dict.fromkeys(case.schema for case in cases) if runs_queries else ():
+        sandbox.submit(check_schema, schema).result()
+    return Plan(header, cases, cast, by_case(baseline), cast.notices)
+
+
+def _own_fields(settings: Settings, cast: Cast) -> dict[str, Any]:
+    """The part of a header that does not describe the items."""
+    started = datetime.now(UTC)
+    thresholds = Thresholds(
+        min_catch_rate=settings.min_catch_rate,
+        max_false_positive_rate=settings.max_false_positive_rate,
+        max_unanswered=settings.max_unanswered,
+    )
+    return {
+        "run_id": run_id(started),
+        "started": started,
+        "versions": {
+            "critique": __version__,
+            "python": platform.python_version(),
+            "sqlite": sqlite3.sqlite_version,
+        }
+        | {library: version(library) for library in _LIBRARIES},
+        "critics": tuple(critic.participant for critic in cast.critics),
+        "prices": cast.prices,
+        "thresholds": thresholds if settings.gated else None,
+        "marks_end": True,
+        "shard": settings.shard,
+    }
+
+
+def run_id(started: datetime) -> str:
+    return f"{started:%Y%m%d_%H%M%S}_{secrets.token_hex(4)}"
+
+
+def _stored(case: Case) -> StoredCase:
+    return StoredCase(
+        name=case.name,
+        description=case.description,
+        task=case.task,
+        reference=case.reference,
+        ground_truth=case.ground_truth,
+        schema_name=case.schema.name,
+        imported_from=case.imported_from,
+        queries=case.queries,
+    )
+
+
+def _require_within_limit(reviews: int) -> None:
+    if reviews > MAX_REVIEWS:
+        raise InputError(f"that is up to {reviews:,} reviews; one run takes at most {MAX_REVIEWS:,}")
+
+
+def _planned_measures(header: Header) -> Iterator[Measure]:
+    if header.corrupt and header.planned_queries:
+        yield "catch"
+    for case in header.cases:
+        if case.ground_truth:
+            yield "false_positive"
+        for query in case.queries:
+            yield "false_positive" if query.correct else "natural_catch"
+
+
+def _require_items_to_gate(settings: Settings, measures: Collection[Measure | None]) -> None:
+    if settings.min_catch_rate is not None and "catch" not in measures and "natural_catch" not in measures:
+        raise InputError("--min-catch-rate needs bugs, and these items have none; --corrupt makes them")
+    if settings.max_false_positive_rate is not None and "false_positive" not in measures:
+        raise InputError("--max-false-positive-rate needs correct items, which ground-truth cases have")
+
+
+def _idle_options(header: Header) -> Iterator[str]:
+    if header.rewrites and not any(case.ground_truth for case in header.cases):
+        yield "--rewrites adds nothing here: none of these cases is a ground-truth case."
+    if header.corrupt and not header.planned_queries:
+        yield "--corrupt adds nothing here: these cases have only labelled queries, which stay as they are."

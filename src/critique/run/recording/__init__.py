@@ -1,0 +1,1 @@
+"""Write a run down: the journal and the output tree."""

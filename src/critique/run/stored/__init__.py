@@ -1,0 +1,1 @@
+"""Find, read and pool stored runs."""

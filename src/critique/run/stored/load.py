@@ -1,0 +1,89 @@
+"""Read the runs that a user names: journals, output folders, and cases' folders."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import replace
+from datetime import datetime
+from pathlib import Path
+
+from critique.analysis.summarise import summarise
+from critique.analysis.summary import Summary
+from critique.collector import collector_paused
+from critique.errors import InputError
+from critique.records import Review, Run
+from critique.run.stored.changes import changes
+from critique.run.stored.journal import read_journal
+from critique.run.stored.locate import Source, locate
+from critique.run.stored.pool import Stored, pool
+from critique.run.stored.recorded import read_recorded
+from critique.run.stored.shards import join_shards
+from critique.textfile import user_path
+
+
+def load_runs(paths: Sequence[Path], figures_only: bool = False, before: datetime | None = None) -> Run:
+    """The runs at these paths, pooled into one. A run counts once, however often it is named.
+
+    With `figures_only`, a journal's witnesses and replies' texts are not kept. With `before`, a folder stands
+    for the runs that were the latest in it at that time.
+    """
+    if not paths:
+        raise InputError("no run was given")
+    sources = [source for path in paths for source in locate(user_path(path), before)]
+    with collector_paused():
+        return pool(join_shards(_distinct(sources, figures_only)))
+
+
+def load_summary(paths: Sequence[Path]) -> Summary:
+    """The summary of the runs at these paths, rebuilt with no model call."""
+    with collector_paused():
+        return summarise(load_runs(paths, figures_only=True))
+
+
+def _distinct(sources: list[Source], figures_only: bool) -> list[Stored]:
+    read: dict[Path, Run] = {}
+    runs: dict[str, Stored] = {}
+    wanted: dict[str, set[str]] = {}
+    for path, cases in sources:
+        if (real := path.resolve()) not in read:
+            read[real] = read_recorded(path) if path.is_dir() else read_journal(path, figures_only)
+        stored, header = Stored(path, read[real]), read[real].header
+        runs[header.run_id] = _fuller(runs.get(header.run_id, stored), stored)
+        wanted.setdefault(header.run_id, set()).update(cases or (case.name for case in header.cases))
+    return [Stored(path, only_cases(run, wanted[run_id])) for run_id, (path, run) in runs.items()]
+
+
+def _fuller(one: Stored, other: Stored) -> Stored:
+    """Of two copies of a run, of which one may have been taken while it was going."""
+    if one.run is other.run:
+        return one
+    short, full = sorted((one, other), key=lambda s: (len(_answers(s.run)), s.run.finished, len(s.run.items)))
+    a, b = short.run, full.run
+    extended = a.items == b.items[: len(a.items)] and _answers(a).items() <= _answers(b).items()
+    if not extended or changes(a.header, b.header):
+        raise InputError(f"cannot pool {one.path} with {other.path}: they are copies of one run that differ")
+    return full
+
+
+def _answers(run: Run) -> dict[Hashable, Review]:
+    """A failed review is left out, since resuming replaces it."""
+    return {review.key: review for review in run.reviews if not review.reply.failure}
+
+
+def only_cases(run: Run, names: set[str]) -> Run:
+    """The run as if it had held no other cases."""
+    cases = tuple(case for case in run.header.cases if case.name in names)
+    if len(cases) == len(run.header.cases):
+        return run
+    used = {case.schema_name for case in cases}
+    schemas = tuple(schema for schema in run.header.schemas if schema.name in used)
+    items = {item.id: item for item in run.items if item.testcase in names}
+    return replace(
+        run,
+        header=run.header.model_copy(update={"cases": cases, "schemas": schemas, "thresholds": None}),
+        queries=[query for query in run.queries if query.testcase in names],
+        items=list(items.values()),
+        reviews=[review for review in run.reviews if review.item_id in items],
+        result_groups=[groups for groups in run.result_groups if groups.testcase in names],
+        shortfalls=[shortfall for shortfall in run.shortfalls if shortfall.testcase in names],
+        sequels=[sequel for sequel in run.sequels if sequel.item_id in items],
+        steps=[step for step in run.steps if step.testcase in names],
+    )

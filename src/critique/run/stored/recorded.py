@@ -1,0 +1,194 @@
+"""Read one case's folder in an output tree of Critique Evals as a run.
+
+That tool does not mark which run wrote a review, and its own tables count every review in the folder. So
+does this.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from contextlib import suppress
+from datetime import UTC, datetime
+from itertools import count
+from pathlib import Path
+from typing import Literal
+
+from critique.analysis.provenance import shared
+from critique.critics.reading import read_verdict
+from critique.errors import InputError, first_line
+from critique.records import (
+    GROUND_TRUTH,
+    Header,
+    Item,
+    Participant,
+    Query,
+    RecordedItem,
+    Recording,
+    Reply,
+    Review,
+    Run,
+    StoredCase,
+)
+from critique.run.stored.recorded_files import RECORD, REPLY, Call, Folder, read_folders
+from critique.seeds import digest
+
+_Change = Literal["changed", "unchanged", "unverifiable"]
+_Names = dict[tuple[str, str | None], str]
+
+_NO_REPLY = Reply()
+
+
+def read_recorded(case: Path) -> Run:
+    folders, missing = read_folders(case)
+    if not folders:
+        raise InputError(f"{case} is not a run: none of its folders has a {RECORD}")
+    records = [folder.record for folder in folders]
+    if len(names := sorted({record.testcase for record in records})) > 1:
+        raise InputError(f"{case} mixes the records of two cases, {names[0]!r} and {names[1]!r}")
+    coders = _names((record.coder_provider, record.coder_model) for record in records)
+    critics = _names((record.critic_provider, record.critic_model) for record in records)
+    run_id = f"{_started(folders):%Y%m%d_%H%M%S}_{digest(repr(folders[0]))[:8]}"  # the same for a copy
+    queries, items, reviews = _entries(folders, run_id, coders, critics)
+    corrupted = [record for record in records if record.corrupted]
+    header = Header(
+        run_id=run_id,
+        started=_started(folders),
+        versions={},
+        coders=_participants({key: name for key, name in coders.items() if name != GROUND_TRUTH}),
+        critics=_participants(critics),
+        iterations=1 + max(record.coder_run for record in records),
+        critic_n=1 + max(review.repeat for review in reviews),
+        corrupt=shared(record.corruption_type for record in corrupted),
+        seed=0,
+        cases=(_case(names[0], ground_truth=GROUND_TRUTH in coders.values()),),
+        schemas=(),
+    )
+    recording = Recording(shared(record.corruption_seed for record in corrupted), tuple(missing))
+    finished = RECORD not in missing and REPLY not in missing
+    return Run(header, queries, items, reviews, [], finished=finished, recording=recording)
+
+
+def _entries(
+    folders: list[Folder], run_id: str, coders: _Names, critics: _Names
+) -> tuple[list[Query], list[Item], list[Review]]:
+    """Reviews are of one item only if their files show the same text, made from the same query."""
+    iterations, queries = _queries(folders, coders)
+    items: dict[object, Item] = {}
+    repeats: dict[tuple[str, str], int] = defaultdict(int)
+    reviews: list[Review] = []
+    for folder, iteration in zip(folders, iterations, strict=True):
+        record = folder.record
+        coder = coders[record.coder_provider, record.coder_model]
+        critic = critics[record.critic_provider, record.critic_model]
+        # A reference is the same for every critic, even if its file is missing.
+        text = "" if coder == GROUND_TRUTH else len(reviews) if folder.shown is None else folder.shown
+        key = coder, iteration, text, record.corrupted, folder.original is None
+        if not (item := items.get(key)):
+            item = items[key] = _item(f"{run_id}_{len(items)}", coder, iteration, folder)
+        reviews.append(_review(item.id, critic, repeats[item.id, critic], folder))
+        repeats[item.id, critic] += 1
+    return queries, list(items.values()), reviews
+
+
+def _queries(folders: list[Folder], coders: _Names) -> tuple[list[int], list[Query]]:
+    """Each folder's iteration, and the queries. Another run's query under a number in use gets a new one."""
+    spare = count(1 + max(folder.record.coder_run for folder in folders))
+    texts: dict[tuple[str, int], dict[str, int]] = defaultdict(dict)
+    iterations, queries = [], []
+    for _, record, _, _, sql in folders:
+        coder = coders[record.coder_provider, record.coder_model]
+        if sql is None or coder == GROUND_TRUTH:
+            iterations.append(record.coder_run)
+            continue
+        known = texts[coder, record.coder_run]
+        if sql not in known:
+            known[sql] = next(spare) if known else record.coder_run
+            written = sql if sql.strip() else None
+            error = None if written else "the coder wrote no query"
+            queries.append(
+                Query(
+                    testcase=record.testcase,
+                    coder=coder,
+                    iteration=known[sql],
+                    sql=written,
+                    error=error,
+                    reply=_NO_REPLY,
+                )
+            )
+        iterations.append(known[sql])
+    return iterations, queries
+
+
+def _item(item_id: str, coder: str, iteration: int, folder: Folder) -> RecordedItem:
+    change = _change(folder) if folder.record.corrupted else None
+    reference, edited = coder == GROUND_TRUTH and not change, change == "changed"
+    known = change != "unverifiable" and folder.shown and folder.shown.strip()
+    return RecordedItem(
+        id=item_id,
+        testcase=folder.record.testcase,
+        coder=coder,
+        iteration=iteration,
+        sql=folder.shown or "" if known else "",
+        original=folder.original or "",
+        label="correct" if reference else "buggy" if edited else "unknown",
+        label_source="gold" if reference else "unproven" if edited else None,
+        original_standing="unchecked",
+        change=change,
+    )
+
+
+def _change(folder: Folder) -> _Change:
+    if folder.shown is None or not (folder.original and folder.original.strip()):
+        return "unverifiable"
+    return "unchanged" if folder.shown.split() == folder.original.split() else "changed"
+
+
+def _review(item_id: str, critic: str, repeat: int, folder: Folder) -> Review:
+    record, call = folder.record, folder.record.critic or Call()
+    failure = call.error or record.error
+    reading = None if failure or not folder.reply else read_verdict(folder.reply)
+    unread = f"{REPLY} is missing" if folder.reply is None else "the reply states no single verdict"
+    error = None if reading else first_line(failure or unread)
+    reply = Reply(
+        text=folder.reply or "",
+        failure="error" if failure else None,
+        error=error if failure else None,
+        tokens_in=call.tokens_in,
+        tokens_out=call.tokens_out,
+        seconds=record.wall_time_seconds or 0.0,
+    )
+    verdict, reason = reading or (None, None)
+    return Review(
+        item_id=item_id,
+        critic=critic,
+        repeat=repeat,
+        verdict=verdict,
+        reason=reason,
+        error=error,
+        reply=reply,
+    )
+
+
+def _names(used: Iterable[tuple[str, str | None]]) -> _Names:
+    """A provider's name, followed by the model's if it was used with several."""
+    distinct = sorted(set(used), key=str)
+    models = Counter(provider for provider, _ in distinct)
+    return {(name, model): name if models[name] == 1 else f"{name}:{model}" for name, model in distinct}
+
+
+def _participants(names: _Names) -> tuple[Participant, ...]:
+    return tuple(Participant(name=name, model=model or name) for (_, model), name in names.items())
+
+
+def _case(name: str, ground_truth: bool) -> StoredCase:
+    """The tree holds no task, schema or reference. The last has a stand-in, or coders would have no rows."""
+    return StoredCase(
+        name=name, description="", task="", reference=f"-- {name}", ground_truth=ground_truth, schema_name=""
+    )
+
+
+def _started(folders: list[Folder]) -> datetime:
+    """The tool writes local time with no zone."""
+    for folder in folders:
+        with suppress(ValueError):
+            return datetime.strptime(folder.name[:15], "%Y%m%d_%H%M%S").replace(tzinfo=UTC)
+    return datetime.fromtimestamp(0, UTC)
