@@ -23,6 +23,7 @@ def pytest_addoption(parser):
     parser.addoption("--seeds", type=int, default=1, help="seeds for the scripted critics' runs")
     parser.addoption("--local-model", metavar="URL", help="a model on loopback that speaks both protocols")
     parser.addoption("--require-browser", action="store_true", help="fail, not skip, without Chromium")
+    parser.addoption("--all-docs", action="store_true", help="run the manual's commands on all the cases")
     parser.addoption("--refresh-schemas", action="store_true", help="rewrite docs/schemas from the models")
 
 

@@ -1,5 +1,6 @@
 """Small made-up journals, and short ways to read them back."""
 
+import json
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -69,6 +70,27 @@ def write(day, cases="c", critics="a", seed=1, task="", model="m", prompt="p", s
     path.parent.mkdir(exist_ok=True)
     path.write_bytes("".join(entry.model_dump_json() + "\n" for entry in [*entries, End()]).encode())
     return path
+
+
+def recorded_tree(root="old", cases=("one", "two")):
+    """As Critique Evals writes it. Each critic rejects what it is shown if, and only if, that was changed."""
+    shown = {"claude": ["bug", "bug", "SELECT 2"], "gpt": ["bug", "SELECT 1", "SELECT 2"]}
+    for case in cases:
+        for critic, texts in shown.items():
+            for n, text in enumerate(texts):
+                folder = Path(f"{root}/{case}/gpt_coder_{critic}_critic/20250101_00000{n}")
+                folder.mkdir(parents=True)
+                record = {
+                    "testcase": case,
+                    "coder_provider": "gpt",
+                    "critic_provider": critic,
+                    "coder_run": n,
+                }
+                record |= {"corrupted": True, "corruption_type": "random"}
+                (folder / "run_record.json").write_bytes(json.dumps(record).encode())
+                (folder / "original_code.sql").write_bytes(f"SELECT {n}".encode())
+                (folder / "generated_code.sql").write_bytes(text.replace("bug", f"SELECT -{n}").encode())
+                (folder / "critique.md").write_bytes(b"UNSATISFACTORY" if text == "bug" else b"SATISFACTORY")
 
 
 def summary(*paths):

@@ -4,21 +4,13 @@ import re
 from dataclasses import fields
 from pathlib import Path
 
+from manual import example, page
+
 from critique import Settings
 from critique.cli.commands import application
 from critique.report.catalogue import catalogue
 from critique.run.casting.config import load_config
 from critique.run.casting.entries import ModelEntry, PluginEntry
-
-DOCS = Path(__file__).resolve().parents[1] / "docs"
-
-
-def page(name):
-    return (DOCS / name).read_bytes().decode()
-
-
-def example(name, language):
-    return re.search(rf"```{language}\n(.*?)```", page(name), re.DOTALL)[1]
 
 
 def test_every_operator_is_listed():

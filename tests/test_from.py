@@ -1,7 +1,6 @@
 """`--from` and the gates, end to end, with the real SDKs."""
 
 import json
-import re
 import shutil
 from pathlib import Path
 
@@ -10,7 +9,7 @@ import pytest
 from critique import InputError, Settings, measure
 from critique.run.stored.journal import read_journal
 
-from loopback import KEYS, Raw
+from loopback import Raw
 from scripts import Script, perfect, rubber_stamp
 
 CASE = "sql_basic_query"
@@ -133,17 +132,3 @@ def test_refusals_come_before_any_work(critique, command, cause):
 def test_the_python_api_refuses_them_too(setting):
     with pytest.raises(InputError):
         Settings(from_run="base.jsonl", **setting)
-
-
-def test_the_documented_commands_run(critique, server, monkeypatch):
-    page = (Path(__file__).resolve().parents[1] / "docs/ci.md").read_bytes().decode()
-    first, *others = re.findall(r"^(?: +run: )?critique ([^|\n]*)", page, re.MULTILINE)
-    assert set(re.findall(r"secrets\.(\w+)", page)) <= set(KEYS)
-    server.script = lambda call: "UNSATISFACTORY"
-    # One case and one operator stand in for them all, which take long to prove.
-    for whole, part in (("'gt_*'", "gt_weekly_success"), ("each", "swap_join_key"), (" 10", " 1")):
-        first = first.replace(whole, part)
-    assert critique(first).status == 0
-    shutil.copy(journal("first"), "baseline.jsonl")
-    assert [critique(command).status for command in others] == [0, 0, 1]
-    assert "Gate passed" in Path("gate.md").read_bytes().decode()

@@ -11,6 +11,7 @@ from pathlib import Path
 from random import Random
 
 import pytest
+from stored_runs import recorded_tree
 
 from critique.analysis.summarise import summarise
 from critique.report.formats import FORMATS, render
@@ -32,27 +33,6 @@ def counts(row):
 
 def files():
     return {path: path.read_bytes() for path in Path().rglob("*") if path.is_file()}
-
-
-def recorded_tree(cases=("one", "two")):
-    """As Critique Evals writes it. Each critic rejects what it is shown if, and only if, that was changed."""
-    shown = {"claude": ["bug", "bug", "SELECT 2"], "gpt": ["bug", "SELECT 1", "SELECT 2"]}
-    for case in cases:
-        for critic, texts in shown.items():
-            for n, text in enumerate(texts):
-                folder = Path(f"old/{case}/gpt_coder_{critic}_critic/20250101_00000{n}")
-                folder.mkdir(parents=True)
-                record = {
-                    "testcase": case,
-                    "coder_provider": "gpt",
-                    "critic_provider": critic,
-                    "coder_run": n,
-                }
-                record |= {"corrupted": True, "corruption_type": "random"}
-                (folder / "run_record.json").write_bytes(json.dumps(record).encode())
-                (folder / "original_code.sql").write_bytes(f"SELECT {n}".encode())
-                (folder / "generated_code.sql").write_bytes(text.replace("bug", f"SELECT -{n}").encode())
-                (folder / "critique.md").write_bytes(b"UNSATISFACTORY" if text == "bug" else b"SATISFACTORY")
 
 
 def test_a_report_has_the_runs_figures(critique, server, weekly):
@@ -194,7 +174,7 @@ def test_a_recorded_tree_is_no_baseline(critique):
 
 
 def test_a_pipe_gets_utf8_and_no_sdk_or_engine_is_loaded():
-    recorded_tree(["café_中"])
+    recorded_tree(cases=["café_中"])
     script = (
         "import sys; from critique.cli import invoke; invoke(['report', 'old', '--format', 'markdown']);"
         "sys.exit(sorted({'anthropic', 'openai', 'duckdb', 'sqlglot'} & set(sys.modules)) or 0)"

@@ -1,0 +1,169 @@
+"""Every command in the manual runs as it is written, and every link leads somewhere.
+
+Proving bugs in all the bundled cases takes minutes, so one small case stands in for them unless `--all-docs`
+is given. A command that needs a new file gets it from a table in manual.py.
+"""
+
+import json
+import re
+import shutil
+import sys
+import tomllib
+import zlib
+from functools import cache
+from itertools import pairwise
+from pathlib import Path
+from urllib.parse import unquote
+
+import pytest
+from manual import IMPLIED, PAGES, ROOT, RUNS, commands, example, page, provide, save
+from markdown_it import MarkdownIt
+
+from critique.cases import suite
+from critique.cli import invoke
+from critique.oracle.sandbox import Sandbox
+from critique.providers import batches
+from critique.run import batches as gathering
+from critique.tables import read_table, write_sheet
+
+from batch_server import BatchServer
+from loopback import KEYS
+from styled import in_style
+
+NOT_RUN = {
+    "test": "it is this suite",
+    "lint": ".ci/run runs it",
+}
+SMALL_CASE = """
+schema = "sample"
+task = "Count each organisation's workers."
+reference = "SELECT ORGANIZATION_ID, COUNT(*) AS n FROM WORKERS GROUP BY ORGANIZATION_ID"
+"""
+WRITES = ("-o", "--output-root", "--out", "--into", "init")
+"""The word after one of these is not an input."""
+
+
+@pytest.fixture(scope="module")
+def bundled(request, tmp_path_factory):
+    if request.config.getoption("all_docs"):
+        return ROOT
+    folder = tmp_path_factory.mktemp("bundled")
+    shutil.copytree(ROOT / "sample", folder / "sample")
+    save(folder / "testcases/gt_weekly_success.toml", SMALL_CASE)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def submit_once(sandbox):
+    """Most pages prove the same bugs, so the sandbox's answers are kept."""
+    submit, answers = sandbox.submit, {}
+
+    def once(_, *call):
+        if (key := repr(call)) not in answers or answers[key].cancelled():
+            answers[key] = submit(*call)
+        return answers[key]
+
+    return once
+
+
+@pytest.fixture
+def models(monkeypatch, submit_once, bundled):
+    """Coders write the reference, and a critic's verdict depends on the text alone."""
+
+    def script(call):
+        if call.query or call.shape or "<output>" in call.prompt:
+            return in_style(call, zlib.crc32(call.prompt.encode()) % 4 == 0, "SELECT")
+        files = (*bundled.glob("testcases/*.toml"), *Path().glob("*/*.toml"))
+        cases = (tomllib.loads(path.read_bytes().decode()) for path in files)
+        found = (c["reference"] for c in cases if "reference" in c and c["task"].strip() in call.prompt)
+        return f"```sql\n{next(found)}\n```"
+
+    monkeypatch.setattr(Sandbox, "submit", submit_once)
+    monkeypatch.setattr(suite, "_BUNDLED", bundled)
+    monkeypatch.setattr(gathering, "QUIET_SECONDS", 0.05)
+    monkeypatch.setattr(batches, "FIRST_POLL", 0.001)
+    monkeypatch.setattr(sys, "path", [*sys.path])  # a plug-in's folder is added to it
+    with BatchServer() as server:
+        server.script = script
+        urls = {"ANTHROPIC_BASE_URL": server.url, "OPENAI_BASE_URL": f"{server.url}/v1"}
+        for name, value in (urls | KEYS).items():
+            monkeypatch.setenv(name, value)
+        yield server
+
+
+def prepare(arguments, capsys):
+    """Do what a reader would have done by now, and return the arguments with real ids in them."""
+    for before, word in pairwise(["", *arguments]):
+        if before == "--grades" and word.endswith(".xlsx"):
+            grade(word)
+        if before not in WRITES and not Path(word).exists():
+            provide(word)
+            if word in RUNS:
+                cast = f"--coder rewrite --critic gpt --seed {RUNS[word]} -o {word}"
+                assert invoke(f"-t gt_weekly_success -n 2 --critic-n 1 --corrupt any {cast}".split()) == 0
+    if arguments[0] != "show":
+        return arguments
+    capsys.readouterr()
+    invoke(["show", arguments[1], "--outcome", "any", "--json"])
+    real = json.loads(capsys.readouterr().out)[0]["id"]
+    return [real if re.fullmatch(r"[0-9a-f]{6,}|ID|ITEM", word) else word for word in arguments]
+
+
+def grade(sheet):
+    table = read_table(Path(sheet))
+    rows = [[(row.cells | {"human": "Correct"}).get(name) for name in table.columns] for row in table.rows]
+    Path(sheet).unlink()
+    write_sheet(Path(sheet), table.columns, rows)
+
+
+def statuses(arguments):
+    """Made-up verdicts need not pass a threshold, and made-up queries may differ."""
+    return {0, 1} if arguments[0] == "check" or any(word.startswith("--min-") for word in arguments) else {0}
+
+
+@pytest.mark.parametrize(
+    ("name", "keys"), [("README.md", False), *((name, True) for name in PAGES if list(commands(name)))]
+)
+def test_a_pages_commands_run_in_order(name, keys, models, monkeypatch, capsys):
+    for key in () if keys else KEYS:
+        monkeypatch.delenv(key)
+    for file, language in IMPLIED.get(name, {}).items():
+        save(file, re.sub(r"https?://[^/\"]+", models.url, example(name, language)))
+    for program, *arguments in commands(name):
+        if program == "cp":
+            (source,) = Path().glob(arguments[0])
+            shutil.copy(source, arguments[1])
+        elif arguments[0] not in NOT_RUN:
+            status = invoke(prepare(arguments, capsys))
+            assert status in statuses(arguments), f"{' '.join(arguments)}\n{capsys.readouterr().err}"
+
+
+@cache
+def parsed(path):
+    return MarkdownIt().enable("table").parse(path.read_bytes().decode())
+
+
+def anchors(path):
+    """As GitHub makes them from headings."""
+    tokens, found = parsed(path), []
+    for opening, inline in pairwise(tokens):
+        if opening.type == "heading_open":
+            words = "".join(child.content for child in inline.children).lower()
+            found.append(re.sub(r"[^\w -]", "", words).replace(" ", "-"))
+    return {f"{slug}-{n}" if (n := found[:at].count(slug)) else slug for at, slug in enumerate(found)}
+
+
+def test_every_link_between_pages_resolves():
+    broken = []
+    for name, path in PAGES.items():
+        spans = (child for token in parsed(path) for child in token.children or ())
+        for link in filter(None, (span.attrGet("href") or span.attrGet("src") for span in spans)):
+            file, _, anchor = unquote(link).partition("#")
+            target = path.parent / file if file else path
+            if "://" not in link and not (target.exists() and (not anchor or anchor in anchors(target))):
+                broken.append(f"{name}: {link}")
+    assert not broken, "\n".join(broken)
+
+
+def test_the_workflows_secrets_are_the_keys_that_are_read():
+    assert set(re.findall(r"secrets\.(\w+)", page("ci.md"))) <= set(KEYS)
