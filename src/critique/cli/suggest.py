@@ -77,7 +77,7 @@ def _finishing(summary: Summary, settings: Settings, resumed: Options) -> Iterat
 
 def _larger(summary: Summary, settings: Settings, given: Options) -> Iterator[Suggestion]:
     """At most one run. One that costs money is offered as its estimate."""
-    paid = any(who.model for who in (*summary.critics, *summary.coders))
+    paid = any(critic.model for critic in summary.critics) or any(coder.model for coder in summary.coders)
     changes: dict[str, object]
     if summary.coders and settings.corrupt is None:
         purpose, changes = "Seed bugs", {"--corrupt": "random"}

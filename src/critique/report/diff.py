@@ -38,9 +38,9 @@ def diff(original: str, mutant: str, edits: Sequence[Edit] = ()) -> list[Line]:
     """
     before = list(_lines(original, sorted((edit.start, edit.end) for edit in edits)))
     after = list(_lines(mutant, list(mutant_spans(edits))))
-    texts = (["".join(text for text, _ in line) for line in side] for side in (before, after))
+    old, new = (["".join(text for text, _ in line) for line in side] for side in (before, after))
     lines: list[Line] = []
-    for change, a, a_end, b, b_end in SequenceMatcher(None, *texts, autojunk=False).get_opcodes():
+    for change, a, a_end, b, b_end in SequenceMatcher(None, old, new, autojunk=False).get_opcodes():
         if change == "equal":
             lines += _signed(" ", after[b:b_end])
         else:

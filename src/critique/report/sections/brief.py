@@ -69,12 +69,13 @@ def disagreement(summary: Summary) -> Section:
 
 def final_table(summary: Summary) -> Section:
     """A row for each name, in whichever roles it has."""
-    critics = {critic.critic: critic for critic in summary.critics}
+    agreement = {critic.critic: critic.agreement for critic in summary.critics}
+    reliability = {critic.critic: critic.reliability for critic in summary.critics}
     stability = {coder.coder: coder.similarity for coder in summary.coders if coder.similarity.pairs}
-    rows: list[list[Cell]] = []
-    for name in critics | stability:
-        critic = critics.get(name)
-        rows.append([name, critic and critic.agreement, stability.get(name), critic and critic.reliability])
+    rows: list[list[Cell]] = [
+        [name, agreement.get(name), stability.get(name), reliability.get(name)]
+        for name in agreement | stability
+    ]
     yield consistency.FINAL
     yield Table("final_summary", ["name"], consistency.FINAL_MEASURES, rows)
 
