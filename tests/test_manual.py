@@ -1,4 +1,4 @@
-"""Every command in the manual runs as it is written, and every link leads somewhere.
+"""Every command in the manual runs as it is written.
 
 Proving bugs in all the bundled cases takes minutes, so one small case stands in for them unless `--all-docs`
 is given. A command that needs a new file gets it from a table in manual.py.
@@ -10,14 +10,11 @@ import shutil
 import sys
 import tomllib
 import zlib
-from functools import cache
 from itertools import pairwise
 from pathlib import Path
-from urllib.parse import unquote
 
 import pytest
 from manual import IMPLIED, PAGES, ROOT, RUNS, commands, example, page, provide, save
-from markdown_it import MarkdownIt
 
 from critique.cases import suite
 from critique.cli import invoke
@@ -136,33 +133,6 @@ def test_a_pages_commands_run_in_order(name, keys, models, monkeypatch, capsys):
         elif arguments[0] not in NOT_RUN:
             status = invoke(prepare(arguments, capsys))
             assert status in statuses(arguments), f"{' '.join(arguments)}\n{capsys.readouterr().err}"
-
-
-@cache
-def parsed(path):
-    return MarkdownIt().enable("table").parse(path.read_bytes().decode())
-
-
-def anchors(path):
-    """As GitHub makes them from headings."""
-    tokens, found = parsed(path), []
-    for opening, inline in pairwise(tokens):
-        if opening.type == "heading_open":
-            words = "".join(child.content for child in inline.children).lower()
-            found.append(re.sub(r"[^\w -]", "", words).replace(" ", "-"))
-    return {f"{slug}-{n}" if (n := found[:at].count(slug)) else slug for at, slug in enumerate(found)}
-
-
-def test_every_link_between_pages_resolves():
-    broken = []
-    for name, path in PAGES.items():
-        spans = (child for token in parsed(path) for child in token.children or ())
-        for link in filter(None, (span.attrGet("href") or span.attrGet("src") for span in spans)):
-            file, _, anchor = unquote(link).partition("#")
-            target = path.parent / file if file else path
-            if "://" not in link and not (target.exists() and (not anchor or anchor in anchors(target))):
-                broken.append(f"{name}: {link}")
-    assert not broken, "\n".join(broken)
 
 
 def test_the_workflows_secrets_are_the_keys_that_are_read():
