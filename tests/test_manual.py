@@ -91,7 +91,7 @@ def models(monkeypatch, submit_once, bundled):
 def prepare(arguments, capsys):
     """Do what a reader would have done by now, and return the arguments with real ids in them."""
     for before, word in pairwise(["", *arguments]):
-        if before == "--grades" and word.endswith(".xlsx"):
+        if arguments[0] == "calibrate" and word.endswith(".xlsx"):
             grade(word)
         if before not in WRITES and not Path(word).exists():
             provide(word)
