@@ -4,13 +4,13 @@ import re
 from dataclasses import fields
 from pathlib import Path
 
-from manual import example, page
-
 from critique import Settings
 from critique.cli.commands import application
 from critique.report.catalogue import catalogue
 from critique.run.casting.config import load_config
 from critique.run.casting.entries import ModelEntry, PluginEntry
+
+from manual import example, page
 
 
 def test_every_operator_is_listed():

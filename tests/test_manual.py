@@ -14,7 +14,6 @@ from itertools import pairwise
 from pathlib import Path
 
 import pytest
-from manual import IMPLIED, PAGES, ROOT, RUNS, commands, example, page, provide, save
 
 from critique.cases import suite
 from critique.cli import invoke
@@ -25,6 +24,7 @@ from critique.tables import read_table, write_sheet
 
 from batch_server import BatchServer
 from loopback import KEYS
+from manual import IMPLIED, PAGES, ROOT, RUNS, commands, example, page, provide, save
 from styled import in_style
 
 NOT_RUN = {
