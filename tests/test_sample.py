@@ -252,3 +252,12 @@ def test_grades_that_lost_their_keys_are_noticed(run):
         "43% of the graded rows are flagged, but 20% of all"
         in run("calibrate j.jsonl --grades s.csv")["warnings"][0]
     )
+
+
+def test_rows_that_one_judge_did_not_answer_add_no_weight_to_their_stratum(run):
+    judged()
+    judged("k.jsonl", "b", verdict=lambda n: None if n % 5 > 1 else "pass" if n % 10 else "fail")
+    run("sample j.jsonl k.jsonl -n 200 --out s.csv")
+    save(graded(read()))
+    found = run("calibrate s.csv")
+    assert (found["n"], found["agreement"]) == (80, 60 / 80)

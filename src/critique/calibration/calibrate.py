@@ -52,7 +52,9 @@ def _dimension(found: Study, name: str, scale: Scale, marks: Sequence[Marks], wo
     human, *judges = marks
     answered = np.all([judge.given for judge in judges], axis=0)
     graded, sampling = human.given & answered, found.sampling
-    rest, weights = ~human.given & answered & sampling.covers(graded), sampling.weights(graded)
+    rest = ~human.given & answered & sampling.covers(graded)
+    # A graded row with no answer stands for others with none, so its weight is not passed on to the rest.
+    weights = sampling.weights(human.given)
     design, for_the_rest = Design(weights, found.clusters), _for_the_rest(found, weights, graded, answered)
     findings = {}
     for judge, own in zip(found.judges, judges, strict=True):
