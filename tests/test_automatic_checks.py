@@ -52,6 +52,8 @@ ROWS = [
     (declare("citation", "required = true"), "Yes.", ["a"], False),
     (declare("citation", "required = true"), "I cannot say.", [], True),
     (declare("citation", r"pattern = '\(see (\w+)\)'"), "Yes [z] (see a)", ["a"], True),
+    (CITES, "Yes [Source: b].", ["b"], True),
+    (REFUSES, "I must decline to answer.", [], True),
     (REFUSES, "It is 4.", ["a"], True),
     (REFUSES, "It is 4.", [], False),
     (REFUSES, "It is 4.", "[]", False),

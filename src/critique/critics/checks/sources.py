@@ -14,6 +14,7 @@ from critique.tables import Table, as_text, fold
 
 _NOTHING = ("", "none", "null", "n/a", "na", "-")
 _NAMING_KEYS = ("id", "name", "title", "url", "source")
+_LABEL = re.compile(r"^sources?:", re.IGNORECASE)
 _BETWEEN = re.compile(r"[,;|\n]")
 
 Sources = str | list[JsonValue] | dict[str, JsonValue]
@@ -28,7 +29,8 @@ def sources_of(table: Table, column: str | None) -> list[Sources]:
 
 def is_supplied(citation: str, names: set[str]) -> bool:
     """`a, b` cites two sources, unless it is the name of one."""
-    return fold(citation) in names or all(fold(part) in names for part in _BETWEEN.split(citation))
+    parts = _BETWEEN.split(_LABEL.sub("", citation))
+    return fold(citation) in names or all(fold(part) in names for part in parts)
 
 
 def source_names(sources: Sources, citations: Matcher) -> set[str]:
