@@ -19,7 +19,7 @@ from critique.cases import suite
 from critique.cli import invoke
 from critique.oracle.sandbox import Sandbox
 from critique.providers import batches
-from critique.run import batches as gathering
+from critique.run.calling import batches as gathering
 from critique.tables import read_table, write_sheet
 
 from batch_server import BatchServer
