@@ -12,8 +12,8 @@ from critique.providers.model import Model
 from critique.run.casting.cast import Cast
 from critique.run.casting.config import load_config
 from critique.run.casting.roster import Roster
-from critique.run.recording.tree import folder_name
 from critique.run.settings import CallSettings, Settings
+from critique.run.writing.tree import folder_name
 
 from loopback import KEYS, Raw
 

@@ -14,7 +14,7 @@ from critique.errors import InputError, OutputError
 from critique.providers.protocol import Prompt
 from critique.records import End, Reply
 from critique.run.calling.calls import Calls
-from critique.run.recording.appender import Appender
+from critique.run.writing.appender import Appender
 
 from loopback import Raw, reply
 from scripts import by_text, counts

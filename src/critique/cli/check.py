@@ -36,7 +36,7 @@ def check(
     from critique.cases import Suite, schema_from_file
     from critique.report.comparison import comparison_line, render_comparison
     from critique.report.text import console
-    from critique.run.offline.pairs import check_pairs
+    from critique.run.proving.pairs import check_pairs
 
     if bool(schema) != bool(dialect):
         raise InputError("--schema and --dialect go together")

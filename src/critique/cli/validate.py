@@ -31,7 +31,7 @@ def validate(
     """Check that each case loads, and that its reference runs, returns rows and can be corrupted."""
     from critique.cases import Suite
     from critique.report.text import console, counted, plain
-    from critique.run.offline.validate import validate_cases
+    from critique.run.proving.validate import validate_cases
 
     if folder and cases and folder != cases:
         raise InputError(f"name one folder of cases, not both {folder} and {cases}")

@@ -10,7 +10,7 @@ from critique.corrupt.mutate import Mutation
 from critique.records import Corruption
 from critique.report.text import plain
 from critique.report.witness import render_witness
-from critique.run.offline.jsonlines import Request
+from critique.run.proving.jsonlines import Request
 
 LINE_STYLES = {"-": "red", "+": "green", "@": "cyan"}
 

@@ -16,8 +16,8 @@ from critique.run.jobs.schedule import Schedule
 from critique.run.jobs.sitting import Sitting
 from critique.run.planning.plan import Plan, plan
 from critique.run.planning.warmup import warming_up
-from critique.run.recording.recorder import Recorder
 from critique.run.settings import Settings
+from critique.run.writing.recorder import Recorder
 from critique.textfile import user_path
 
 Notify = Callable[[str], None]

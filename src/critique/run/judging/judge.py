@@ -20,7 +20,7 @@ from critique.run.calling.sending import sending
 from critique.run.calling.sizing import Jobs, Span
 from critique.run.judging.journal import journal_path, read_judging
 from critique.run.judging.plan import JudgePlan, JudgeSettings, plan_judging
-from critique.run.recording.appender import Appender, writing
+from critique.run.writing.appender import Appender, writing
 from critique.textfile import replacing
 
 Notify = Callable[[str], None]

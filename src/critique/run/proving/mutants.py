@@ -10,9 +10,9 @@ from critique.corrupt.recipe import recipe_for
 from critique.errors import InputError
 from critique.oracle.sandbox import Sandbox
 from critique.records import Case
-from critique.run.offline.jsonlines import Request, is_json_lines, read_query, read_requests
-from critique.run.offline.stream import in_order
 from critique.run.planning.preflight import blaming_reference, check_reference
+from critique.run.proving.jsonlines import Request, is_json_lines, read_query, read_requests
+from critique.run.proving.stream import in_order
 
 
 def corrupt_queries(

@@ -9,9 +9,9 @@ from critique.errors import InputError
 from critique.oracle.difference import Comparison, compare_queries
 from critique.oracle.sandbox import Sandbox
 from critique.records import Case, Schema
-from critique.run.offline.jsonlines import Request, is_json_lines, read_query, read_requests
-from critique.run.offline.stream import in_order
 from critique.run.planning.preflight import check_schema
+from critique.run.proving.jsonlines import Request, is_json_lines, read_query, read_requests
+from critique.run.proving.stream import in_order
 
 
 def check_pairs(

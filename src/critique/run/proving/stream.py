@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from critique.errors import LimitError, QueryError, SandboxError
 from critique.oracle.sandbox import Sandbox
-from critique.run.offline.jsonlines import Request
+from critique.run.proving.jsonlines import Request
 
 T = TypeVar("T")
 

@@ -7,9 +7,9 @@ from critique.analysis.summarise import by_case, summarise
 from critique.analysis.summary import Summary
 from critique.collector import collector_paused
 from critique.records import Frozen, Header, Item, Review, Run
-from critique.run.recording.appender import Appender, writing
-from critique.run.recording.tree import OutputTree
 from critique.run.stored.journal import read_journal
+from critique.run.writing.appender import Appender, writing
+from critique.run.writing.tree import OutputTree
 
 
 class Recorder:
