@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 from pydantic import JsonValue
 
+from critique.phrases import first_few
 from critique.records import Frozen, Header, Participant, Reply, Run, Schema
 from critique.seeds import digest
 
@@ -91,8 +92,7 @@ def missing(shards: Sequence[int]) -> str:
     >>> missing([2]), missing(range(2, 20))
     ('shard 2', 'shards 2, 3, 4, 5, 6 and 13 more')
     """
-    more = f" and {len(shards) - 5:,} more" * (len(shards) > 5)
-    return f"shard{'s' * (len(shards) > 1)} {', '.join(map(str, shards[:5]))}{more}"
+    return f"shard{'s' * (len(shards) > 1)} {first_few(list(map(str, shards)), 5)}"
 
 
 def case_digests(header: Header) -> dict[str, str]:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from critique.errors import InputError, first_line
+from critique.phrases import and_more
 from critique.tables import Row, Table, as_id
 
 ID = "id"
@@ -61,6 +62,6 @@ def quoted(text: str) -> str:
 def _require_all(table: Table, ids: Sequence[str], other: Table, others: Sequence[str]) -> None:
     known = set(others)
     if strays := [n for n, id_ in enumerate(ids) if id_ not in known]:
-        more = f" (and {len(strays) - 1:,} more)" * (len(strays) > 1)
+        more = and_more(len(strays))
         where = table.where(table.rows[strays[0]])
         raise InputError(f"{where}: the id {quoted(ids[strays[0]])} is not in {other.source}{more}")

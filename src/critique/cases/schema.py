@@ -8,8 +8,9 @@ from typing import get_args
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
 from critique.cases.rows import default_rows, rows_files
-from critique.cases.toml import did_you_mean, read_toml
+from critique.cases.toml import read_toml
 from critique.errors import InputError
+from critique.phrases import did_you_mean
 from critique.records import Dialect, HouseRules, RowsFile, Schema
 from critique.sqlscript import definitions
 from critique.textfile import read_text, user_path

@@ -8,8 +8,10 @@ from pathlib import Path
 from pydantic import BaseModel, ConfigDict, Field, StrictInt
 
 from critique.cases.schema import SETTINGS_FILE, load_schema, rows_named
-from critique.cases.toml import did_you_mean, read_toml
+from critique.cases.toml import read_toml
 from critique.errors import InputError
+from critique.filenames import JOURNALS, PAGE, SUMMARY
+from critique.phrases import did_you_mean
 from critique.records import Case, LabelledQuery, Schema
 from critique.textfile import user_path
 
@@ -18,7 +20,7 @@ _PACKAGE = Path(__file__).resolve().parents[1]
 _BUNDLED = _PACKAGE / "bundled" if (_PACKAGE / "bundled").is_dir() else _PACKAGE.parents[1]
 _SAMPLE = "sample"
 # A case's name is also its folder in the output root.
-RESERVED_NAMES = {"all", "_runs", "summary.json", "report.html"}
+RESERVED_NAMES = {"all", JOURNALS, SUMMARY, PAGE}
 
 
 class _QueryEntry(BaseModel):

@@ -1,17 +1,17 @@
 """Read a TOML file into a model, with errors that name the file and the field, and write one."""
 
-import difflib
 import json
 import re
 import tomllib
 import unicodedata
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypeVar, get_args
 
 from pydantic import BaseModel, ValidationError
 
 from critique.errors import InputError
+from critique.phrases import did_you_mean
 from critique.textfile import read_text
 
 Model = TypeVar("Model", bound=BaseModel)
@@ -53,11 +53,6 @@ def _value(value: str | bool | Sequence[str]) -> str:
     if re.search(r'["\\\n]', value) and not re.search(r"'''|[\x00-\x08\x0b-\x1f\x7f]", value):
         return "'''" + "\n" * ("\n" in value) + value + "'''"  # as it is, for people to read
     return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")
-
-
-def did_you_mean(word: str, choices: Iterable[str], cutoff: float = 0.6) -> str:
-    nearest = difflib.get_close_matches(word.lower(), list(choices), n=1, cutoff=cutoff)
-    return f"; did you mean '{nearest[0]}'?" if nearest else ""
 
 
 def _hint(text: str, error: tomllib.TOMLDecodeError) -> str:

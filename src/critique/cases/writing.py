@@ -5,6 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from critique.errors import InputError
+from critique.phrases import and_more
 
 
 def write_new_files(folder: Path, files: Mapping[str, str]) -> list[Path]:
@@ -14,7 +15,7 @@ def write_new_files(folder: Path, files: Mapping[str, str]) -> list[Path]:
     try:
         present = {path for path in contents if path.is_symlink() or path.exists()}
         if changed := sorted(path for path in present if not _holds(path, contents[path])):
-            more = f" (and {len(changed) - 1:,} more)" if len(changed) > 1 else ""
+            more = and_more(len(changed))
             raise InputError(
                 f"{changed[0]}{more} would be overwritten; nothing was written. Use another folder"
             )

@@ -52,7 +52,7 @@ def import_(
 
 
 def _summary(outcome: "Imported", into: Path) -> str:
-    from critique.report.text import counted
+    from critique.phrases import counted
 
     lines = [
         f"Imported {outcome.rows - len(outcome.skipped):,} of {counted(outcome.rows, 'row')} into {into}: "

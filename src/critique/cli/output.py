@@ -4,6 +4,7 @@ import json
 from enum import IntEnum
 
 from critique.errors import InputError
+from critique.phrases import and_more
 
 
 class Status(IntEnum):
@@ -27,7 +28,7 @@ class Faults:
 
     def raise_any(self) -> None:
         if self._first:
-            raise InputError(self._first + f" (and {self._count - 1:,} more)" * (self._count > 1))
+            raise InputError(self._first + and_more(self._count))
 
 
 def print_json(value: object, indent: int | None = None) -> None:

@@ -4,19 +4,18 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from critique.errors import InputError, OutputError
+from critique.filenames import PAGE
 from critique.textfile import user_path
 
 if TYPE_CHECKING:
     from critique.analysis.summary import Summary
-
-REPORT = "report.html"
 
 
 def check_page(output_root: str | Path) -> None:
     """Before any call is paid for."""
     from critique.report.destination import check_destination
 
-    check_destination(user_path(output_root) / REPORT, [])
+    check_destination(user_path(output_root) / PAGE, [])
 
 
 def write_page(output_root: str | Path, summary: "Summary") -> Path:
@@ -28,7 +27,7 @@ def write_page(output_root: str | Path, summary: "Summary") -> Path:
     root = user_path(output_root)
     page = render(summary, "html", read_journal(journal_of(root, summary.run_id)))
     try:
-        write_report(root / REPORT, page)
+        write_report(root / PAGE, page)
     except InputError as error:  # the run itself is done, and its input was good
         raise OutputError(str(error)) from error
-    return root / REPORT
+    return root / PAGE

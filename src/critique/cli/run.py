@@ -32,9 +32,10 @@ from critique.cli.options import (
     share_option,
 )
 from critique.cli.output import Status, print_text
-from critique.cli.page import REPORT, check_page, write_page
+from critique.cli.page import check_page, write_page
 from critique.cli.styles import Aspects, Control, Dimensions, Rubric, Scale, Style, Threshold
 from critique.errors import InputError
+from critique.filenames import PAGE
 from critique.run.settings import Settings, refuse_item_options
 from critique.version import __version__
 
@@ -143,7 +144,7 @@ def run(
         ),
     ] = Path(Settings.output_root),
     html: Annotated[
-        bool, typer.Option("--html", help=f"Also write {REPORT} there.", rich_help_panel=OUTPUT_PANEL)
+        bool, typer.Option("--html", help=f"Also write {PAGE} there.", rich_help_panel=OUTPUT_PANEL)
     ] = False,
     json: Json = False,
     debug: Annotated[

@@ -14,10 +14,11 @@ from rich.text import Text
 from critique.analysis.summary import Summary
 from critique.cases import Suite
 from critique.errors import InputError
+from critique.filenames import JOURNALS
 from critique.report.sections.answer import settled
 from critique.report.text import console, plain
 from critique.run.settings import Settings
-from critique.run.stored.locate import JOURNALS, locate
+from critique.run.stored.locate import locate
 from critique.textfile import user_path
 
 Options = Mapping[str, object]

@@ -30,7 +30,8 @@ def validate(
 ) -> Status:
     """Check that each case loads, and that its reference runs, returns rows and can be corrupted."""
     from critique.cases import Suite
-    from critique.report.text import console, counted, plain
+    from critique.phrases import counted
+    from critique.report.text import console, plain
     from critique.run.proving.validate import validate_cases
 
     if folder and cases and folder != cases:

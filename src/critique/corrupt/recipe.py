@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from typing import Literal, get_args
 
-from critique.cases.toml import did_you_mean
 from critique.corrupt.operator import Operator
 from critique.corrupt.registry import OPERATORS
 from critique.errors import InputError
+from critique.phrases import did_you_mean
 from critique.records import Effect
 
 _FIRST_KINDS = ["join", "group", "date"]

@@ -6,7 +6,6 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from critique.cases.toml import did_you_mean
 from critique.collector import collector_paused
 from critique.errors import InputError
 from critique.export.examples import Example, Reason, Selection, Wishes
@@ -15,6 +14,7 @@ from critique.export.from_run import RunSource
 from critique.export.grams import distinct_shares
 from critique.export.layout import json_line
 from critique.export.split import split
+from critique.phrases import did_you_mean
 from critique.records import Frozen
 from critique.run.stored.load import load_runs
 from critique.run.stored.locate import names_a_run

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 
 from pydantic import JsonValue
 
-from critique.cases.toml import did_you_mean
 from critique.errors import InputError
+from critique.phrases import did_you_mean
 from critique.records import LabelledQuery
 
 DATASETS = ("spider", "bird", "nl2sql-bugs")

@@ -3,7 +3,8 @@
 from rich.console import Group, RenderableType
 
 from critique.oracle.difference import Comparison
-from critique.report.text import counted, plain
+from critique.phrases import counted
+from critique.report.text import plain
 from critique.report.witness import render_witness
 
 

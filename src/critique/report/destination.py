@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from critique.errors import InputError
-from critique.run.stored.locate import JOURNALS, is_journal
-from critique.run.stored.recorded_files import RECORD, SUMMARY
+from critique.filenames import JOURNALS, RECORD, SUMMARY
+from critique.run.stored.locate import is_journal
 from critique.textfile import read_text, write_file
 
 _PAIR = "*_coder_*_critic"

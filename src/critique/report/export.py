@@ -2,9 +2,9 @@
 
 from critique.export.examples import Reason
 from critique.export.exporting import Exported
+from critique.phrases import counted
 from critique.report.document import Number, Section, Sentence, Title
 from critique.report.figures import reading
-from critique.report.text import counted
 
 
 def export_document(found: Exported) -> Section:

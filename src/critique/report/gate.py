@@ -6,9 +6,10 @@ from critique.analysis.gate import MEASURES, Check, Gate, Outcome
 from critique.analysis.regression import Flip, PairedCheck
 from critique.analysis.thresholds import ThresholdCheck
 from critique.errors import first_line
+from critique.phrases import counted
 from critique.report.document import Cell, Column, Number, Section, Sentence, Table, Title
 from critique.report.markdown import render_markdown
-from critique.report.text import counted, one_line
+from critique.report.text import one_line
 
 MARKDOWN_BYTES = 60_000
 """GitHub takes a comment of up to 65,536 characters."""

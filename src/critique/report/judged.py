@@ -1,6 +1,7 @@
 """What `judge` shows when it ends."""
 
 from critique.analysis.judged import Judged
+from critique.phrases import counted
 from critique.report.document import Notes, Number, Section, Sentence, Table, Title
 from critique.report.figures import reading
 from critique.report.style import style_in_words
@@ -22,7 +23,7 @@ def judged_document(found: Judged) -> Section:
             yield Sentence(f"{label}: {', '.join(f'{name} {count:,}' for name, count in tally.items())}.")
     if shift := found.rubric_shift:
         distance = reading(Number(shift.value, "percent", shift.interval))
-        pairs = f"{shift.pairs:,} pair" + "s" * (shift.pairs > 1)
+        pairs = counted(shift.pairs, "pair")
         yield Sentence(f"Rubric shift between answers to one question, over {pairs}: {distance}.")
     if found.checks:
         yield Title("Automatic checks", f"{found.checks.flagged:,} of {found.items:,} items are flagged")

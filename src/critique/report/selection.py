@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 
 from critique.errors import InputError
+from critique.phrases import first_few
 from critique.report.story import OUTCOMES, Story
 
 _MOST_LISTED = 12
@@ -46,7 +47,7 @@ def one_story(stories: Sequence[Story], start: str, filters: Filters) -> Story:
     if not ids:
         raise InputError(f"no item's id starts with '{start}'; `--outcome any` with no item lists them all")
     if len(ids) > 1:
-        raise InputError(f"'{start}' starts the ids of several items: {_listed(ids)}")
+        raise InputError(f"'{start}' starts the ids of several items: {first_few(ids, _MOST_LISTED)}")
     if story := next((story for story in selected(stories, filters) if story.item.id == ids[0]), None):
         return story
     raise InputError(f"the filters leave nothing of item {ids[0]}")
@@ -66,12 +67,7 @@ def _named(noun: str, given: Sequence[str], present: Iterable[str]) -> set[str]:
         glob = "*" if pattern in ("all", "any") else pattern
         matches = [pattern] if pattern in known else [name for name in known if fnmatchcase(name, glob)]
         if not matches:
-            raise InputError(f"no {noun} here is called '{pattern}'; there is {_listed(known) or 'none'}")
+            others = first_few(known, _MOST_LISTED) or "none"
+            raise InputError(f"no {noun} here is called '{pattern}'; there is {others}")
         chosen.update(matches)
     return chosen
-
-
-def _listed(names: Sequence[str]) -> str:
-    return ", ".join(names[:_MOST_LISTED]) + f" and {len(names) - _MOST_LISTED:,} more" * (
-        len(names) > _MOST_LISTED
-    )

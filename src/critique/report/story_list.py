@@ -3,8 +3,9 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+from critique.phrases import counted
 from critique.report.story import OUTCOMES, Opinion, Story
-from critique.report.text import counted, one_line
+from critique.report.text import one_line
 
 _SHORT_ID = 8
 _HEADERS = "item", "outcome", "reviews", "critic", "bug", "case"

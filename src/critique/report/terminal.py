@@ -8,11 +8,12 @@ from rich.console import Console, ConsoleOptions, Group, RenderableType, RenderR
 from rich.text import Text
 
 from critique.analysis.summary import Summary
+from critique.phrases import counted
 from critique.report.document import Block, Cell, Document, Notes, Sentence, Table, Title, Tone, Versus
 from critique.report.figures import words
 from critique.report.fitting import side_by_side, span, widths
 from critique.report.sections import brief_document, summary_document
-from critique.report.text import counted, file_text, plain, table
+from critique.report.text import file_text, plain, table
 
 _MOST_NOTES = 6
 _LEAST_TEXT, _MOST_TEXT = 6, 34

@@ -88,11 +88,3 @@ def table(headers: Iterable[str], rows: Iterable[Iterable[object]], ruled: bool 
     for row in rows:
         grid.add_row(*(cell if isinstance(cell, Text) else plain(str(cell)) for cell in row))
     return grid
-
-
-def counted(number: int, noun: str, plural: str = "") -> str:
-    """
-    >>> counted(1, "review"), counted(1200, "query", "queries")
-    ('1 review', '1,200 queries')
-    """
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"

@@ -7,8 +7,9 @@ from pydantic import JsonValue
 from rich.console import RenderableType
 from rich.text import Text
 
+from critique.phrases import counted
 from critique.records import Witness
-from critique.report.text import counted, plain, table
+from critique.report.text import plain, table
 
 _MOST_ROWS = 30
 

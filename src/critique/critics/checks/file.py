@@ -6,9 +6,10 @@ from pathlib import Path
 
 from pydantic import BaseModel, ConfigDict
 
-from critique.cases.toml import did_you_mean, read_toml, validated
+from critique.cases.toml import read_toml, validated
 from critique.critics.checks.kinds import KINDS, Check
 from critique.errors import InputError
+from critique.phrases import did_you_mean
 from critique.records.judging import CheckCounts
 from critique.tables import Table
 

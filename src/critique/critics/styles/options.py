@@ -7,9 +7,10 @@ from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, ConfigDict, Field, StrictFloat, ValidationError, WrapValidator
 
-from critique.cases.toml import did_you_mean, read_toml
+from critique.cases.toml import read_toml
 from critique.critics.styles.replies import Words, any_spelling, plain, spelt_as
 from critique.errors import InputError
+from critique.phrases import did_you_mean
 from critique.records import Constraint, Frozen
 from critique.textfile import user_path
 

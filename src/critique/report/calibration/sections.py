@@ -6,11 +6,11 @@ from dataclasses import replace
 from critique.calibration.gate import Gate
 from critique.calibration.results import Calibration, Dimension, Figures, Grading
 from critique.errors import first_line
+from critique.phrases import counted
 from critique.report.calibration.cells import SLICED, UNDEFINED, cell, figure_cells
 from critique.report.calibration.gate import gate_section
 from critique.report.calibration.sentences import rows_used, scale_used, verdict
 from critique.report.document import Cell, Column, Number, Section, Sentence, Table, Title
-from critique.report.text import counted
 
 FINDING = "Against people's grades"
 

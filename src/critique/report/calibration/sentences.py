@@ -1,15 +1,15 @@
 """What a calibration comes to, in words."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from itertools import groupby
 
 from critique.analysis.rates import Rate
 from critique.calibration.estimates import Estimate
 from critique.calibration.results import Calibration, Dimension, Figures, Grading, Lean, Means
 from critique.calibration.scale import Scale
+from critique.phrases import counted, listed
 from critique.report.document import Number, Sentence
 from critique.report.figures import reading
-from critique.report.text import counted
 
 _MOST_NAMED = 3
 _BASES = {
@@ -81,14 +81,6 @@ def verdict(judge: str, figures: Figures, dimension: Dimension) -> Iterator[Sent
         yield Sentence(f"{who} has {found}.", "strong")
         if figures.scoring.means:
             yield Sentence(_offset(figures.scoring.means, dimension))
-
-
-def listed(parts: Sequence[str]) -> str:
-    """
-    >>> listed("a"), listed("abc")
-    ('a', 'a, b and c')
-    """
-    return " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))
 
 
 def tenths(share: float | None) -> str:

@@ -3,10 +3,10 @@
 from pathlib import Path
 
 from critique.calibration.sheet import Sheet, Wishes
+from critique.phrases import counted, listed
 from critique.records import FORMAT_VERSION
-from critique.report.calibration.sentences import listed, tenths
+from critique.report.calibration.sentences import tenths
 from critique.report.document import Section, Sentence
-from critique.report.text import counted
 
 
 def sheet_document(sheet: Sheet, wishes: Wishes, out: Path | None) -> Section:

@@ -9,9 +9,9 @@ import re
 from collections.abc import Callable, Hashable, Sequence
 from typing import NamedTuple
 
+from critique.phrases import counted
 from critique.report.html import views
 from critique.report.html.explorers import Explorer, Listing
-from critique.report.text import counted
 from critique.report.visible import visible
 
 MOST_ITEMS = 20_000

@@ -7,6 +7,7 @@ from critique.analysis.gate import Check, Gate
 from critique.analysis.summary import Summary
 from critique.calibration.gate import Gate as CalibrationGate
 from critique.calibration.results import Calibration
+from critique.phrases import counted
 from critique.records import Run
 from critique.report.calibration import calibration_document
 from critique.report.calibration.sections import FINDING
@@ -16,7 +17,6 @@ from critique.report.gate import gate_document
 from critique.report.html.explorers import Explorer, changes_explorer, run_explorer
 from critique.report.html.parts import Part, Topic, arranged, parts
 from critique.report.sections import summary_document
-from critique.report.text import counted
 
 _TRADE_OFF = ("catch_and_false_positives", "catch", "false_positives")
 _RANKED = (

@@ -10,11 +10,11 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from critique.analysis.rates import Rate
+from critique.phrases import counted
 from critique.report.document import Notes, Sentence, Table
 from critique.report.figures import words
 from critique.report.html.packing import pack
 from critique.report.html.pages import Page
-from critique.report.text import counted
 from critique.report.visible import visible
 from critique.version import __version__
 

@@ -5,12 +5,12 @@ from collections.abc import Mapping, Sequence
 from itertools import accumulate
 from typing import NamedTuple
 
+from critique.phrases import counted
 from critique.records import Witness
 from critique.report.diff import Line
 from critique.report.document import Tone
 from critique.report.points import points
 from critique.report.story import Opinion, Outcome, Story
-from critique.report.text import counted
 from critique.report.witness import results, witness_rows, witness_title
 
 TONES: dict[Outcome, Tone] = {

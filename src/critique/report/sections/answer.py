@@ -8,10 +8,10 @@ from collections.abc import Sequence
 from critique.analysis.findings import Comparison, Difference, Estimate
 from critique.analysis.rates import Rate
 from critique.analysis.summary import CriticSummary, Summary
+from critique.phrases import counted, listed
 from critique.report.document import Number, Section, Sentence, Title
 from critique.report.figures import reading
 from critique.report.sections.parts import AT_CEILING, estimate
-from critique.report.text import counted
 
 _CHANCE = 0.5
 """The balanced accuracy of a critic that does not read the query."""
@@ -145,4 +145,4 @@ def _listed(names: Sequence[str]) -> str:
     """
     if len(names) > _MOST_NAMED:
         names = [*names[: _MOST_NAMED - 1], counted(len(names) - _MOST_NAMED + 1, "other")]
-    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+    return listed(names)

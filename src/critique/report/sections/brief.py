@@ -4,12 +4,12 @@ from math import fsum
 
 from critique.analysis.grouping import grouped
 from critique.analysis.summary import Summary
+from critique.phrases import counted
 from critique.report.document import Cell, Column, Number, Section, Sentence, Table, Title
 from critique.report.figures import reading
 from critique.report.sections import consistency, standings, verdicts
 from critique.report.sections.parts import critic_columns, filled
 from critique.report.style import style_in_words
-from critique.report.text import counted
 
 _FEW_KINDS = ("random", "all")
 """With these, the user has not asked about any kind of bug in particular."""

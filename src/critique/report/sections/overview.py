@@ -4,9 +4,9 @@ from collections import Counter
 
 from critique.analysis.provenance import missing
 from critique.analysis.summary import Summary
+from critique.phrases import counted
 from critique.report.document import Cell, Notes, Section, Sentence, Table, Title
 from critique.report.sections.recorded import caveats
-from critique.report.text import counted
 
 
 def heading(summary: Summary) -> Section:

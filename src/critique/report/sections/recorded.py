@@ -4,9 +4,9 @@ from collections import defaultdict
 
 from critique.analysis.recorded import Recorded
 from critique.analysis.summary import Summary
+from critique.phrases import counted
 from critique.report.document import Column, Section, Sentence, Table, Title
 from critique.report.sections.parts import AT_CEILING, MOST_ROWS, filled
-from critique.report.text import counted
 
 _RATES = (Column("as labelled", "as_labelled"), Column("where the SQL changed", "catch"))
 

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from functools import partial
 from typing import Any, NamedTuple
 
+from critique.phrases import counted
 from critique.providers import batches
 from critique.providers.batch_protocol import Progress
 from critique.records import Batch, Reply
@@ -171,4 +172,4 @@ def _largest(entries: list[_Entry]) -> tuple[int, int]:
 
 
 def _calls(batch: Batch) -> str:
-    return f"{len(batch.calls):,} call{'s' * (len(batch.calls) != 1)}"
+    return counted(len(batch.calls), "call")

@@ -7,8 +7,9 @@ from typing import Any, NamedTuple
 
 from pydantic import ConfigDict, Field
 
-from critique.cases.toml import did_you_mean, read_toml, validated
+from critique.cases.toml import read_toml, validated
 from critique.errors import InputError
+from critique.phrases import did_you_mean
 from critique.providers.template import placeholders
 from critique.providers.vendors import VENDORS
 from critique.records import BASELINES, GROUND_TRUTH, Frozen

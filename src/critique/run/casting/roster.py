@@ -4,9 +4,9 @@ from collections.abc import Collection
 from dataclasses import fields, replace
 from typing import NamedTuple
 
-from critique.cases.toml import did_you_mean
 from critique.critics.styles.options import StyleOptions
 from critique.errors import InputError
+from critique.phrases import did_you_mean
 from critique.providers.credentials import Environment
 from critique.providers.model import Model
 from critique.providers.protocol import Tuning

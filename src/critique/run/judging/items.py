@@ -10,6 +10,7 @@ from pydantic import JsonValue
 
 from critique.critics.styles.registry import STYLES
 from critique.errors import InputError
+from critique.phrases import and_more
 from critique.records import Assessment, Participant, Review
 from critique.records.judging import TextItem
 from critique.tables import Row, Table, as_id, as_text, fold, read_table
@@ -48,8 +49,8 @@ class Items:
         if empty := [
             row for row, item in zip(table.rows, self.texts, strict=True) if not item.output.strip()
         ]:
-            others = f" (and {len(empty) - 1:,} more)" * (len(empty) > 1)
-            yield f"{table.where(empty[0])}{others}: the output is empty, and is judged as that."
+            where = table.where(empty[0]) + and_more(len(empty))
+            yield f"{where}: the output is empty, and is judged as that."
 
     def _names(self, critic: Participant, extras: Sequence[Mapping[str, JsonValue]]) -> dict[str, str]:
         """Each column's name in the output, where a person's `score` gives way to the critic's."""

@@ -8,6 +8,7 @@ from typing import Annotated
 from pydantic import Field, TypeAdapter, ValidationError
 
 from critique.errors import InputError, first_line
+from critique.phrases import and_more
 from critique.records import FORMAT_VERSION, Batch, Review, Step
 from critique.records.judging import JudgeHeader, Judging, TextItem
 from critique.run.stored.changes import participant_changes
@@ -86,5 +87,4 @@ def _changes(old: JudgeHeader, new: JudgeHeader) -> Iterator[str]:
     }
     for change, keys in affected.items():
         if keys:
-            others = f" (and {len(keys) - 1:,} more)" * (len(keys) > 1)
-            yield f"the item '{first_line(keys[0], 60)}' {change}{others}"
+            yield f"the item '{first_line(keys[0], 60)}' {change}{and_more(len(keys))}"

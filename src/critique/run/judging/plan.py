@@ -13,6 +13,7 @@ from critique.critics.checks import read_checks
 from critique.critics.styles.critic import StyledCritic
 from critique.critics.styles.subject import TEXT
 from critique.errors import InputError
+from critique.filenames import JOURNALS
 from critique.records import BASELINES
 from critique.records.judging import CheckCounts, JudgeHeader
 from critique.run.casting.entries import ModelEntry
@@ -22,7 +23,6 @@ from critique.run.judging.items import Items, read_items
 from critique.run.judging.journal import item_digest, journal_to_resume
 from critique.run.planning.plan import run_id
 from critique.run.settings import CallSettings, StyleSettings
-from critique.run.stored.locate import JOURNALS
 from critique.textfile import user_path
 from critique.version import __version__
 

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from critique.analysis.provenance import missing
 from critique.cases.suite import RESERVED_NAMES, matching_names
-from critique.cases.toml import did_you_mean
 from critique.errors import InputError
+from critique.phrases import did_you_mean
 from critique.records import Case, Header, Run
 from critique.run.stored.load import load_runs, only_cases
 from critique.run.stored.rows_files import with_rows

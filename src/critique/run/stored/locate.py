@@ -8,13 +8,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from critique.errors import InputError
+from critique.filenames import JOURNALS, RECORD, SUMMARY
 from critique.records import Header
 from critique.run.stored.changes import shard_changes
 from critique.run.stored.journal import read_header
-from critique.run.stored.recorded_files import PAIR_FOLDER, RECORD, SUMMARY, subfolders
+from critique.run.stored.recorded_files import PAIR_FOLDER, subfolders
 from critique.textfile import read_text
 
-JOURNALS = "_runs"
 _SEARCH_DEPTH = 3
 """How far above its cases' folders a tree of Critique Evals is still found."""
 

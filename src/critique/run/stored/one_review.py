@@ -8,6 +8,7 @@ from typing import Literal
 from pydantic import ValidationError
 
 from critique.errors import InputError
+from critique.filenames import JOURNALS, ORIGINAL, RECORD, REPLY, SHOWN
 from critique.records import (
     Assessment,
     Corruption,
@@ -24,8 +25,6 @@ from critique.records import (
     Verdict,
 )
 from critique.run.stored.journal import fault_in, read_journal
-from critique.run.stored.locate import JOURNALS
-from critique.run.stored.recorded_files import ORIGINAL, RECORD, REPLY, SHOWN
 from critique.textfile import read_text, user_path
 
 

@@ -15,6 +15,7 @@ from typing import Literal
 from critique.analysis.provenance import shared
 from critique.critics.reading import read_verdict
 from critique.errors import InputError, first_line
+from critique.filenames import RECORD, REPLY
 from critique.records import (
     GROUND_TRUTH,
     Header,
@@ -28,7 +29,7 @@ from critique.records import (
     Run,
     StoredCase,
 )
-from critique.run.stored.recorded_files import RECORD, REPLY, Call, Folder, read_folders
+from critique.run.stored.recorded_files import Call, Folder, read_folders
 from critique.seeds import digest
 
 _Change = Literal["changed", "unchanged", "unverifiable"]

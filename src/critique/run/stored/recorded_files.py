@@ -9,15 +9,11 @@ from typing import NamedTuple
 from pydantic import NonNegativeInt, TypeAdapter, ValidationError
 
 from critique.errors import InputError
+from critique.filenames import ORIGINAL, RECORD, REPLY, SHOWN, SUMMARY
 from critique.records import Frozen
 from critique.run.stored.journal import fault_in
 from critique.textfile import MAX_BYTES, decode
 
-RECORD = "run_record.json"
-REPLY = "critique.md"
-SHOWN = "generated_code.sql"
-ORIGINAL = "original_code.sql"
-SUMMARY = "summary.json"
 PAIR_FOLDER = re.compile(r"[^.].*_coder_.+_critic")
 
 

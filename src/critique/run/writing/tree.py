@@ -6,6 +6,7 @@ from pathlib import Path
 
 from critique.analysis.summary import Summary
 from critique.errors import InputError
+from critique.filenames import JOURNALS, ORIGINAL, RECORD, REPLY, SHOWN, SUMMARY
 from critique.records import CriticCall, Header, Item, Review, RunRecord
 from critique.seeds import digest
 
@@ -18,7 +19,7 @@ class OutputTree:
         self._header = header
         self._coder_models = {coder.name: coder.model for coder in header.coders}
         self._critic_models = {critic.name: critic.model for critic in header.critics}
-        self.journal_path = root / "_runs" / f"{header.run_id}.jsonl"
+        self.journal_path = root / JOURNALS / f"{header.run_id}.jsonl"
 
     def prepare(self) -> None:
         """Make the folders, and prove that they can be written, before any call is paid for."""
@@ -31,7 +32,7 @@ class OutputTree:
         except OSError as error:
             cause = "it is not a folder" if isinstance(error, FileExistsError) else error.strerror
             raise InputError(f"cannot write to the output folder {folder}: {cause}") from error
-        if blocked := [home / "summary.json" for home in homes if (home / "summary.json").is_dir()]:
+        if blocked := [home / SUMMARY for home in homes if (home / SUMMARY).is_dir()]:
             raise InputError(f"cannot write {blocked[0]}: it is a folder")
 
     def write_review(self, item: Item, review: Review, only_if_stale: bool = False) -> None:
@@ -41,19 +42,19 @@ class OutputTree:
         suffix = digest(header.run_id, item.id, review.critic, review.repeat)[:12]
         folder = self._root.joinpath(item.testcase, pair, f"{header.started:%Y%m%d_%H%M%S}_{suffix}")
         record = self._record(item, review).model_dump_json(indent=2, ensure_ascii=True).encode() + b"\n"
-        path = folder / "run_record.json"
+        path = folder / RECORD
         if only_if_stale and path.is_file() and path.read_bytes() == record:
             return
         folder.mkdir(parents=True, exist_ok=True)
-        _write(folder / "generated_code.sql", item.sql)
+        _write(folder / SHOWN, item.sql)
         if item.corruption:
-            _write(folder / "original_code.sql", item.original)
-        _write(folder / "critique.md", review.reply.text)
+            _write(folder / ORIGINAL, item.original)
+        _write(folder / REPLY, review.reply.text)
         path.write_bytes(record)
 
     def write_summary(self, summary: Summary, case: str = "") -> None:
         """Replace the summary in one step, so that a reader never sees half of one."""
-        path = self._root / case / "summary.json"
+        path = self._root / case / SUMMARY
         draft = path.with_name(f".summary.{self._header.run_id}.tmp")
         try:
             _write(draft, summary.model_dump_json(indent=2) + "\n")

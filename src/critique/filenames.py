@@ -1,0 +1,10 @@
+"""The names in an output folder. Critique Evals has the same for a summary and for a review's files."""
+
+JOURNALS = "_runs"
+SUMMARY = "summary.json"
+PAGE = "report.html"
+
+RECORD = "run_record.json"
+REPLY = "critique.md"
+SHOWN = "generated_code.sql"
+ORIGINAL = "original_code.sql"

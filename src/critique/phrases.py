@@ -1,0 +1,42 @@
+"""The turns of phrase that messages and reports share."""
+
+import difflib
+from collections.abc import Iterable, Sequence
+
+
+def counted(number: int, noun: str, plural: str = "") -> str:
+    """
+    >>> counted(1, "review"), counted(1200, "query", "queries")
+    ('1 review', '1,200 queries')
+    """
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def listed(parts: Sequence[str]) -> str:
+    """
+    >>> listed("a"), listed("abc")
+    ('a', 'a, b and c')
+    """
+    return " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))
+
+
+def and_more(total: int) -> str:
+    """What follows the first of so many, where only that one is named.
+
+    >>> and_more(1), and_more(1201)
+    ('', ' (and 1,200 more)')
+    """
+    return f" (and {total - 1:,} more)" if total > 1 else ""
+
+
+def first_few(names: Sequence[str], most: int) -> str:
+    """
+    >>> first_few("ab", 2), first_few("abcde", 2)
+    ('a, b', 'a, b and 3 more')
+    """
+    return ", ".join(names[:most]) + f" and {len(names) - most:,} more" * (len(names) > most)
+
+
+def did_you_mean(word: str, choices: Iterable[str], cutoff: float = 0.6) -> str:
+    nearest = difflib.get_close_matches(word.lower(), list(choices), n=1, cutoff=cutoff)
+    return f"; did you mean '{nearest[0]}'?" if nearest else ""
