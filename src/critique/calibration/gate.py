@@ -7,6 +7,7 @@ from typing import Literal
 from critique.calibration.order import key
 from critique.calibration.results import Calibration, Dimension, Figures
 from critique.errors import InputError
+from critique.run.settings import Settings
 
 Outcome = Literal["passed", "failed", "incomplete"]
 _Watched = tuple[str, str, float | None, float]
@@ -24,7 +25,7 @@ class Limits:
     recall: Mapping[str, float] = field(default_factory=dict)
     """By grade. The limit under no name is for every other grade."""
     spearman: float | None = None
-    max_unanswered: float = 0.05
+    max_unanswered: float = Settings.max_unanswered
 
     @property
     def options(self) -> list[str]:

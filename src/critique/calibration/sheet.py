@@ -20,6 +20,7 @@ from critique.calibration.vocabulary import MOST_GRADES
 from critique.calibration.words import BLANKS, LEVELS
 from critique.critics.styles.presets import GRADES
 from critique.errors import InputError
+from critique.run.settings import Settings
 from critique.tables import Table, as_text, fold
 
 ROWS = 100
@@ -36,7 +37,7 @@ class Wishes:
     precision: float | None = None
     agreement: float = EXPECTED_AGREEMENT
     """What is expected of the judge."""
-    seed: int = 42
+    seed: int = Settings.seed
     favour: float = 3
     judge: Sequence[str] = ()
     id: Sequence[str] = ()

@@ -11,7 +11,7 @@ from typing import NoReturn
 import typer
 
 from critique.cli.commands import application, needed
-from critique.cli.output import Status
+from critique.cli.output import Status, print_notice
 from critique.errors import CritiqueError, InputError
 
 
@@ -52,7 +52,5 @@ def invoke(arguments: list[str]) -> int:
 
 
 def _fail(message: str, status: Status) -> int:
-    from critique.report.text import console, plain
-
-    console(stderr=True).print(plain(f"error: {' '.join(message.splitlines())}", "red"), soft_wrap=True)
+    print_notice(f"error: {' '.join(message.splitlines())}", "red")
     return status

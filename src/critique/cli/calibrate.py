@@ -19,7 +19,7 @@ from critique.cli.options import (
     share,
     share_option,
 )
-from critique.cli.output import Status, print_text
+from critique.cli.output import Status, print_notice, print_text
 from critique.cli.report import Format, Out
 from critique.errors import InputError
 from critique.report.formats import choose_format
@@ -113,7 +113,6 @@ def calibrate(
     from critique.calibration.gate import Limits, check_limits
     from critique.calibration.request import Request
     from critique.report.destination import check_destination, write_report
-    from critique.report.text import console, plain
     from critique.textfile import user_path
 
     files, grades, out = list(map(user_path, files)), grades and user_path(grades), out and user_path(out)
@@ -131,7 +130,7 @@ def calibrate(
         check_destination(path, inputs)
     folder = chart_folder(charts, chart_format, inputs)
     for path in calibration.followed:
-        console(stderr=True).print(plain(f"The judge's answers are read from {path}."), soft_wrap=True)
+        print_notice(f"The judge's answers are read from {path}.")
     gate = check_limits(calibration, limits)
     _show(calibration, gate, inputs, chosen, out)
     if html:
@@ -164,7 +163,7 @@ def _show(
     from critique.report.destination import write_report
     from critique.report.formats import render_document
     from critique.report.terminal import render_terminal
-    from critique.report.text import console, plain
+    from critique.report.text import console
 
     document = calibration_document(calibration, gate)
     if chosen == "terminal" and not out:
@@ -188,4 +187,4 @@ def _show(
     else:
         print_text(text)
     for notice in notices:
-        console(stderr=True).print(plain(notice), soft_wrap=True)
+        print_notice(notice)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from critique.cli.options import OUTPUT_PANEL
+from critique.cli.output import print_notice
 from critique.errors import InputError
 from critique.textfile import user_path, write_file
 
@@ -33,16 +34,15 @@ class ChartFolder:
 
     def save(self, charts: Sequence["Chart"]) -> None:
         from critique.report.destination import check_destination
-        from critique.report.text import console, plain
 
         files = {self.path / f"{chart.name}.{self.format_name}": chart for chart in charts}
         for path in files:
             check_destination(path, self.inputs)
         for path, chart in files.items():
             write_file(path, chart.file(self.format_name))
-            console(stderr=True).print(plain(f"Wrote {path}"), soft_wrap=True)
+            print_notice(f"Wrote {path}")
         if not files:
-            console(stderr=True).print("No chart was saved: there is no figure to show.")
+            print_notice("No chart was saved: there is no figure to show.")
 
 
 def chart_folder(path: Path | None, format_name: str | None, inputs: Sequence[Path]) -> ChartFolder | None:

@@ -8,7 +8,7 @@ import typer
 from critique.cli.charts import ChartFormat, Charts, chart_folder
 from critique.cli.gate import STATUSES, GateFiles
 from critique.cli.options import Html, Json, Junit, Markdown, MaxUnanswered, Testcases
-from critique.cli.output import Status, print_json
+from critique.cli.output import Status, print_json, print_notice
 from critique.errors import InputError
 from critique.run.settings import Settings
 
@@ -45,7 +45,7 @@ def compare(
     from critique.analysis.regression import compare_runs
     from critique.report.gate import gate_document
     from critique.report.terminal import render_terminal
-    from critique.report.text import console, plain
+    from critique.report.text import console
     from critique.run.planning.baseline import narrowed
     from critique.run.stored.load import load_runs
 
@@ -66,7 +66,7 @@ def compare(
         console().print(render_terminal(gate_document(gate)))
     for obstacle in gate.obstacles:
         message = f"error: cannot compare {base} with {new}: {obstacle.reason}"
-        console(stderr=True).print(plain(message, "red"), soft_wrap=True)
+        print_notice(message, "red")
     return STATUSES[gate.outcome]
 
 

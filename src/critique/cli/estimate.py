@@ -2,16 +2,16 @@
 
 from collections.abc import Callable
 
-from critique.cli.output import print_json
+from critique.cli.output import print_json, print_notice
 from critique.records.estimates import Estimate
 from critique.report.estimate import estimate_document
 from critique.report.terminal import render_terminal
-from critique.report.text import console, plain
+from critique.report.text import console
 
 
 def print_estimate(forecast: Callable[[Callable[[str], None]], Estimate], json: bool) -> None:
     """`forecast` is given a function for its notices."""
-    estimate = forecast(lambda notice: console(stderr=True).print(plain(notice), soft_wrap=True))
+    estimate = forecast(print_notice)
     if json:
         print_json(estimate.model_dump(mode="json"), indent=2)
     else:

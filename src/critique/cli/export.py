@@ -6,8 +6,9 @@ from typing import Annotated, Literal
 import typer
 
 from critique.cli.options import OUTPUT_PANEL, Json, share
-from critique.cli.output import print_json
+from critique.cli.output import print_json, print_notice
 from critique.errors import InputError
+from critique.run.settings import Settings
 from critique.textfile import user_path
 
 EXAMPLES = """Examples:
@@ -67,18 +68,17 @@ def export(
             rich_help_panel=_SPLIT,
         ),
     ] = None,
-    seed: Annotated[int, typer.Option(metavar="N", help="Decides the split.", rich_help_panel=_SPLIT)] = 42,
+    seed: Annotated[
+        int, typer.Option(metavar="N", help="Decides the split.", rich_help_panel=_SPLIT)
+    ] = Settings.seed,
 ) -> None:
     """Write training data for TRL: critiques that are borne out, or preference pairs."""
     from critique.export import exporting
     from critique.export.examples import Wishes
-    from critique.report import text
     from critique.report.destination import check_destination
     from critique.report.export import export_document, why_empty
     from critique.report.terminal import render_terminal
-
-    def notify(notice: str) -> None:
-        text.console(stderr=True).print(text.plain(notice), soft_wrap=True)
+    from critique.report.text import console
 
     if kind == "dpo" and (agree or baselines):
         raise InputError(f"--{'agree' if agree else 'baselines'} needs --format sft")
@@ -92,13 +92,13 @@ def export(
 
     names = tuple(part.strip() for name in critics or () for part in name.split(","))
     wishes = Wishes(names, agree, baselines, max_input_tokens, max_pairs, plain)
-    exported = exporting.export(sources, kind, out, wishes, test, notify)
+    exported = exporting.export(sources, kind, out, wishes, test, print_notice)
     if json:
         print_json(exported.model_dump(mode="json"), indent=2)
     else:
-        text.console().print(render_terminal(export_document(exported)))
+        console().print(render_terminal(export_document(exported)))
     if not exported.written:
-        notify(why_empty(exported))
-    notify(f"Wrote {out} and {test_out}" if test else f"Wrote {out}")
+        print_notice(why_empty(exported))
+    print_notice(f"Wrote {out} and {test_out}" if test else f"Wrote {out}")
     if not test and test_out.is_file():
-        notify(f"{test_out} is from an earlier export, and its records may now be in {out}.")
+        print_notice(f"{test_out} is from an earlier export, and its records may now be in {out}.")

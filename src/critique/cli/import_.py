@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from critique.cli.options import Json
-from critique.cli.output import print_json
+from critique.cli.output import print_json, print_notice
 from critique.errors import InputError
 from critique.textfile import user_path
 
@@ -39,7 +39,7 @@ def import_(
     notices = [f"skipped row {row}: {reason}" for row, reason in outcome.skipped.items()]
     notices += [f"the rows of {name} are not used: {reason}" for name, reason in unused.items()]
     if notices:
-        console(stderr=True).print(plain("\n".join(notices), "yellow"), soft_wrap=True)
+        print_notice("\n".join(notices), "yellow")
     if not outcome.cases:
         raise InputError(f"{file} has no row that can be imported; nothing was written")
     if json:

@@ -1,4 +1,4 @@
-"""What scripts read from a command: its exit status and its JSON."""
+"""What a command gives out: its exit status, its JSON, and its notices."""
 
 import json
 from enum import IntEnum
@@ -44,3 +44,10 @@ def print_text(text: str) -> None:
         from critique.report.text import console
 
         console().on_broken_pipe()
+
+
+def print_notice(text: str, style: str = "") -> None:
+    """On stderr, and never folded."""
+    from critique.report.text import console, plain
+
+    console(stderr=True).print(plain(text, style), soft_wrap=True)

@@ -7,6 +7,7 @@ from typing import Self
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 
 from critique.analysis.summary import Problem
+from critique.cli.debug import describe
 from critique.errors import OutputError
 from critique.records import (
     GROUND_TRUTH,
@@ -17,7 +18,6 @@ from critique.records import (
     Item,
     Query,
     Recheck,
-    Repair,
     Review,
     Revision,
     Run,
@@ -154,7 +154,7 @@ class Reporter(_Display):
         self._previous = entry
 
     def _show(self, entry: Frozen) -> None:
-        if self._debug and (text := _describe(entry)):
+        if self._debug and (text := describe(entry)):
             self.notice(text)
 
 
@@ -171,35 +171,3 @@ def _unplanned_items(header: Header, entry: Frozen, previous: Frozen | None) -> 
             return entry.found - header.rewrites
         case _:
             return 0
-
-
-def _describe(entry: Frozen) -> str | None:
-    match entry:
-        case Header():
-            prompts = ((p.name, p.prompt) for p in (*entry.coders, *entry.critics) if p.prompt)
-            return "\n".join(
-                f"--- prompt of {name}\n" + "\n\n".join(prompt.values()) for name, prompt in prompts
-            )
-        case Query():
-            outcome = entry.error or "wrote a query"
-            return f"--- {entry.testcase}, {entry.coder} #{entry.iteration}: {outcome}\n{entry.reply.text}"
-        case Item():
-            note = entry.corruption.description if entry.corruption else entry.skipped or "not corrupted"
-            note += " (a twin)" * entry.twin
-            return f"--- item {entry.id} of {entry.coder} #{entry.iteration}: {note}\n{entry.sql}"
-        case Review():
-            outcome = entry.verdict or entry.error or ""
-            return (
-                f"--- {entry.critic} #{entry.repeat} on item {entry.item_id}: {outcome}\n{entry.reply.text}"
-            )
-        case Repair() | Revision() | Recheck():
-            return f"--- after {entry.critic} #{entry.repeat} on item {entry.item_id}: {_sequel(entry)}"
-        case _:
-            return None
-
-
-def _sequel(entry: Repair | Revision | Recheck) -> str:
-    if isinstance(entry, Repair):
-        return f"the refined query is {entry.outcome}"
-    said = f"{entry.verdict} (standing: {entry.standing})" if isinstance(entry, Recheck) else "revised"
-    return f"round {entry.round}, {entry.caller[1]}: {entry.error or said}\n{entry.reply.text}"

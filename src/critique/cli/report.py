@@ -7,7 +7,7 @@ import typer
 
 from critique.cli.charts import ChartFormat, Charts, chart_folder
 from critique.cli.options import OUTPUT_PANEL
-from critique.cli.output import Status, print_text
+from critique.cli.output import Status, print_notice, print_text
 from critique.report.formats import FORMATS, choose_format
 
 EXAMPLES = """Examples:
@@ -44,7 +44,7 @@ def report(
     from critique.report.destination import check_destination, write_report
     from critique.report.formats import render
     from critique.report.terminal import render_summary
-    from critique.report.text import console, plain
+    from critique.report.text import console
     from critique.run.stored.load import load_runs, load_summary
     from critique.textfile import user_path
 
@@ -61,11 +61,11 @@ def report(
         folder.save(summary_charts(summary))
     if out:
         write_report(out, render(summary, chosen, run))
-        console(stderr=True).print(plain(f"Wrote {out}"), soft_wrap=True)
+        print_notice(f"Wrote {out}")
     elif chosen == "terminal":
         console().print(render_summary(summary))
     else:
         print_text(render(summary, chosen, run))
     if not summary.complete and (out or chosen != "terminal"):
-        console(stderr=True).print("The run is incomplete, and the report says so.")
+        print_notice("The run is incomplete, and the report says so.")
     return Status.DONE

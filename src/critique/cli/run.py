@@ -1,4 +1,4 @@
-"""`critique run`, the default command."""
+"""`critique run`, the default command: from its options to its settings."""
 
 from functools import partial
 from pathlib import Path
@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from critique.cli.gate import STATUSES, GateFiles
+from critique.cli.gate import GateFiles
 from critique.cli.options import (
     CASES_PANEL,
     CORRUPT_HELP,
@@ -31,8 +31,6 @@ from critique.cli.options import (
     Timeout,
     share_option,
 )
-from critique.cli.output import Status, print_text
-from critique.cli.page import check_page, write_page
 from critique.cli.styles import Aspects, Control, Dimensions, Rubric, Scale, Style, Threshold
 from critique.errors import InputError
 from critique.filenames import PAGE
@@ -154,66 +152,81 @@ def run(
     version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
 ) -> None:
     """Measure critics: coders write SQL, each query gets a proven bug, and every critic reviews it."""
+    given = _given(context)
     if context.invoked_subcommand:
-        _refuse_options_before(context)
-    elif version:
+        if given:  # `critique --seed 7 corrupt` would otherwise run with the default seed and say nothing
+            raise InputError(f"options go after the command: critique {context.invoked_subcommand} OPTIONS")
+        return
+    if version:
         typer.echo(f"critique {__version__}")
-    elif list_cases:
-        from critique.cli.listing import print_cases
+        return
+    if list_cases:
+        _list(cases, testcase, from_run, json)
+        return
 
-        if from_run:
-            raise InputError("--list shows case files, and --from reads none")
-        print_cases(cases, testcase or ["all"], json)
-    else:
-        if from_run:  # even at its default value, such an option would promise what --from cannot keep
-            refuse_item_options(_given(context))
-        settings = Settings(
-            from_run=from_run,
-            testcases=testcase or (),
-            coders=coder or (),
-            critics=critic or (),
-            coder_model=coder_model,
-            critic_model=critic_model,
-            iterations=iterations,
-            critic_n=critic_n,
-            corrupt=corrupt,
-            effect=effect,
-            rewrites=rewrites,
-            twins=twins,
-            revise=revise,
-            seed=seed,
-            output_root=output_root,
-            cases=cases,
-            config=config,
-            concurrency=concurrency,
-            attempts=attempts,
-            timeout=timeout,
-            max_cost=max_cost,
-            batch=batch,
-            resume=resume,
-            shard=None if shard is None else _shard(shard),
-            style=style,
-            threshold=threshold,
-            aspects=aspects,
-            dimensions=dimensions,
-            scale=scale,
-            rubric=rubric,
-            control=control,
-            min_catch_rate=min_catch_rate,
-            max_false_positive_rate=max_false_positive_rate,
-            max_unanswered=max_unanswered,
-        )
-        if not settings.gated and (idle := [option for option in _given(context) if option in _GATE_OPTIONS]):
-            raise InputError(f"{idle[0]} needs --min-catch-rate or --max-false-positive-rate")
-        if dry_run:
-            from critique.cli.estimate import print_estimate
-            from critique.run.dry_run import forecast
+    if from_run:  # even at its default value, such an option would promise what --from cannot keep
+        refuse_item_options(given)
+    settings = Settings(
+        from_run=from_run,
+        testcases=testcase or (),
+        coders=coder or (),
+        critics=critic or (),
+        coder_model=coder_model,
+        critic_model=critic_model,
+        iterations=iterations,
+        critic_n=critic_n,
+        corrupt=corrupt,
+        effect=effect,
+        rewrites=rewrites,
+        twins=twins,
+        revise=revise,
+        seed=seed,
+        output_root=output_root,
+        cases=cases,
+        config=config,
+        concurrency=concurrency,
+        attempts=attempts,
+        timeout=timeout,
+        max_cost=max_cost,
+        batch=batch,
+        resume=resume,
+        shard=None if shard is None else _shard(shard),
+        style=style,
+        threshold=threshold,
+        aspects=aspects,
+        dimensions=dimensions,
+        scale=scale,
+        rubric=rubric,
+        control=control,
+        min_catch_rate=min_catch_rate,
+        max_false_positive_rate=max_false_positive_rate,
+        max_unanswered=max_unanswered,
+    )
+    if not settings.gated and (idle := [option for option in given if option in _GATE_OPTIONS]):
+        raise InputError(f"{idle[0]} needs --min-catch-rate or --max-false-positive-rate")
+    if dry_run:
+        _estimate(settings, json)
+        return
+    with GateFiles(junit, markdown, [from_run] if from_run else []) as files:
+        from critique.cli.measuring import carry_out
 
-            print_estimate(partial(forecast, settings), json)
-            return
-        with GateFiles(junit, markdown, [from_run] if from_run else []) as files:
-            status = _measure(settings, _given(context), files, html, json, debug)
-        raise typer.Exit(status)
+        status = carry_out(settings, given, files, html=html, json=json, debug=debug)
+    raise typer.Exit(status)
+
+
+def _list(cases: Path | None, testcases: list[str] | None, from_run: Path | None, json: bool) -> None:
+    from critique.cli.listing import print_cases
+
+    if from_run:
+        raise InputError("--list shows case files, and --from reads none")
+    print_cases(cases, testcases or ["all"], json)
+
+
+def _estimate(settings: Settings, json: bool) -> None:
+    from critique.cli.estimate import print_estimate
+    from critique.run.dry_run import forecast
+
+    print_estimate(partial(forecast, settings), json)
 
 
 def _given(context: typer.Context) -> dict[str, object]:
@@ -232,47 +245,3 @@ def _shard(text: str) -> tuple[int, int]:
     except ValueError:
         raise InputError(f"--shard takes I/N, as in 2/3 for the second of three, not '{text}'") from None
     return number, count
-
-
-def _refuse_options_before(context: typer.Context) -> None:
-    """`critique --seed 7 corrupt` would otherwise run with the default seed and say nothing."""
-    if _given(context):
-        raise InputError(f"options go after the command: critique {context.invoked_subcommand} OPTIONS")
-
-
-def _measure(
-    settings: Settings, given: dict[str, object], files: GateFiles, html: bool, json: bool, debug: bool
-) -> Status:
-    from critique.cli.progress import Reporter
-    from critique.cli.suggest import after_run, print_suggestions
-    from critique.report.formats import render
-    from critique.report.gate import gate_document
-    from critique.report.terminal import render_brief, render_terminal
-    from critique.report.text import console
-    from critique.run.measure import execute
-
-    if html:
-        check_page(settings.output_root)
-    with Reporter(Path(settings.output_root), debug) as reporter:
-        summary = execute(settings, reporter.notice, reporter.start, reporter.entry)
-    if summary.gate:
-        files.write(summary.gate)
-    reporter.notice(f"Records and summary.json are in {settings.output_root}")
-    if html:
-        reporter.notice(f"Wrote {write_page(settings.output_root, summary)}")
-    own = [problem for problem in summary.problems if problem.role == "critic" or not settings.from_run]
-    if not summary.complete:
-        reporter.incomplete(own, over_budget=not summary.runs[0].finished)
-    reporter.notice("")
-    if json:
-        print_text(render(summary, "json"))
-    else:
-        console().print(render_brief(summary))
-        if summary.gate:
-            console().print("", render_terminal(gate_document(summary.gate)))
-        print_suggestions(after_run(summary, settings, given))
-    if rejected := [problem for problem in own if problem.failure == "rejected"]:
-        raise InputError(f"{rejected[0].name}: {rejected[0].error}")
-    if summary.gate:
-        return STATUSES[summary.gate.outcome]
-    return Status.DONE if summary.complete else Status.INCOMPLETE

@@ -10,6 +10,7 @@ import typer
 from critique.cli.options import COLUMNS_PANEL, OUTPUT_PANEL, Ids, Json, Judges, Order, share
 from critique.cli.output import Status, print_json
 from critique.errors import InputError
+from critique.run.settings import Settings
 
 EXAMPLES = """Examples:
 
@@ -63,7 +64,7 @@ def sample(
     ] = 3,
     seed: Annotated[
         int, typer.Option(metavar="N", help="Decides which rows are drawn.", rich_help_panel=_DRAW_PANEL)
-    ] = 42,
+    ] = Settings.seed,
     show: Annotated[
         list[str] | None,
         typer.Option(

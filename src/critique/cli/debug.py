@@ -1,0 +1,35 @@
+"""What `--debug` shows of each entry in a run's journal."""
+
+from critique.records import Frozen, Header, Item, Query, Recheck, Repair, Review, Revision
+
+
+def describe(entry: Frozen) -> str | None:
+    match entry:
+        case Header():
+            prompts = ((p.name, p.prompt) for p in (*entry.coders, *entry.critics) if p.prompt)
+            return "\n".join(
+                f"--- prompt of {name}\n" + "\n\n".join(prompt.values()) for name, prompt in prompts
+            )
+        case Query():
+            outcome = entry.error or "wrote a query"
+            return f"--- {entry.testcase}, {entry.coder} #{entry.iteration}: {outcome}\n{entry.reply.text}"
+        case Item():
+            note = entry.corruption.description if entry.corruption else entry.skipped or "not corrupted"
+            note += " (a twin)" * entry.twin
+            return f"--- item {entry.id} of {entry.coder} #{entry.iteration}: {note}\n{entry.sql}"
+        case Review():
+            outcome = entry.verdict or entry.error or ""
+            return (
+                f"--- {entry.critic} #{entry.repeat} on item {entry.item_id}: {outcome}\n{entry.reply.text}"
+            )
+        case Repair() | Revision() | Recheck():
+            return f"--- after {entry.critic} #{entry.repeat} on item {entry.item_id}: {_sequel(entry)}"
+        case _:
+            return None
+
+
+def _sequel(entry: Repair | Revision | Recheck) -> str:
+    if isinstance(entry, Repair):
+        return f"the refined query is {entry.outcome}"
+    said = f"{entry.verdict} (standing: {entry.standing})" if isinstance(entry, Recheck) else "revised"
+    return f"round {entry.round}, {entry.caller[1]}: {entry.error or said}\n{entry.reply.text}"
