@@ -176,6 +176,7 @@ def test_what_cannot_work_is_refused(critique, server, options, cause):
     ("reason", "fields", "feedback"),
     [
         (None, {}, "No reason was given."),
+        ("It says </feedback> here.", {}, "It says <\\/feedback> here."),
         ("Use {braces}.", {"grade": "poor"}, "Use {braces}.\nGrade: poor"),
         ("Weak.", {"scores": {"joins": 40.0}, "scale": "percent"}, "Weak.\n- joins: 40 of 100"),
         (

@@ -10,6 +10,7 @@ from scipy.stats import spearmanr
 
 from critique.analysis.separation import Scored, auroc, rank_correlation
 from critique.analysis.shift import mean_shift, word_distance
+from critique.coders.extract import replacement_sql
 from critique.oracle import repair
 from critique.oracle.repair import Replaced, repair_outcome
 from critique.records import RatedDimension
@@ -107,3 +108,32 @@ def test_what_a_refined_query_did(schema, shown, bug, refined, outcome):
 def test_a_bug_that_the_first_search_misses_is_not_repaired(schema, monkeypatch):
     monkeypatch.setattr(repair, "standing", lambda *queries: "matches")
     assert repair_outcome(Replaced(schema, RIGHT, RIGHT, WRONG, "wrong_result"), WRONG.lower()) == "unchanged"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "-- Counts\n" + RIGHT.replace("SELECT", "SELEC"),
+        RIGHT.lower().replace("select", "selec"),
+        "DROP TABLE TASKS",
+        "AND t.state = 'Done'",
+        f"{RIGHT};\nDROP TABLE TASKS",
+        f"{RIGHT}\nWHERE (",
+        f"{RIGHT}\nQualify ROW_NUMBER() OVER (ORDER BY n) = 1 -- just one.",
+    ],
+)
+def test_a_refinement_that_is_sql_is_run_whole_however_broken(text):
+    assert replacement_sql(text, "snowflake") == text
+
+
+@pytest.mark.parametrize(
+    ("text", "sql"),
+    [
+        (f"{RIGHT};\n\nThis mends the count.", f"{RIGHT};"),
+        (f"{RIGHT}\n\n**Note:** it now counts `n` once", RIGHT),
+        (f"Here it is:\n```sql\n{RIGHT}\n```\nDone.", RIGHT),
+        *((words, None) for words in ("N/A", "(no change)", "<unchanged>", "Make the WHERE say a >= 7.")),
+    ],
+)
+def test_the_words_around_a_refinement_are_not_run(text, sql):
+    assert replacement_sql(text, "snowflake") == sql

@@ -31,6 +31,8 @@ _ENDS = re.compile(
 )
 _FROM = re.compile(r"\bFROM\b", re.IGNORECASE)
 _MOST_TRIES = 12
+_PROSE = re.compile(r"[\s*#(]*(?:- |\d\. )?(?:[A-Z][a-z]+|I)\b")
+_SIGN_OF_SQL = re.compile(r"\b(?:SEL[A-Z]*|FROM|WHERE|JOIN|BY|TABLE|INTO)\b|[\w)] ?[=<>]+ ?[\w'(-]|\w\(")
 
 
 def extract_sql(reply: str, dialect: str, task: str = "") -> str | None:
@@ -41,6 +43,19 @@ def extract_sql(reply: str, dialect: str, task: str = "") -> str | None:
     text = without_reasoning(reply)
     blocks = list(_blocks(text))
     return _the_answer(blocks, task) if blocks else _in_prose(text, dialect)
+
+
+def replacement_sql(text: str, dialect: str) -> str | None:
+    """Of a text that should be a query and nothing else. Broken SQL is a query that fails; words are none.
+
+    >>> [replacement_sql(text, "duckdb") for text in ("SELECT a FROM t; That does it.", "a > 7", "No change")]
+    ['SELECT a FROM t;', 'a > 7', None]
+    """
+    if not (sql := extract_sql(f"```\n{text}\n```", dialect)):
+        return text if _SIGN_OF_SQL.search(text) and not _PROSE.match(text) else None
+    if not _parses(sql, dialect) and (query := _in_prose(sql, dialect)):
+        return query if _PROSE.match(sql.partition(query)[2]) else sql
+    return sql
 
 
 def _blocks(text: str) -> Iterator[str]:

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from critique.providers.protocol import fill
 from critique.records import Assessment
 
 _REQUEST = (
@@ -23,7 +24,7 @@ def revision_request(rejection: Rejection) -> str:
     # These two styles make up their reason from their findings.
     reason = None if assessment.errors or assessment.rubric else rejection.reason
     said = "\n".join(filter(None, [reason, *_findings(assessment)]))
-    return _REQUEST.format(feedback=said or "No reason was given.")
+    return fill(_REQUEST, feedback=said or "No reason was given.")
 
 
 def _findings(assessment: Assessment) -> list[str]:

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from critique.coders.extract import extract_sql
+from critique.coders.extract import replacement_sql
 from critique.errors import CritiqueError
 from critique.oracle.repair import Replaced, repair_outcome
 from critique.records import Assessment, Case, Item, Repair, RepairOutcome, Review
@@ -47,5 +47,5 @@ class Repairer:
 
 def _outcome(old: Replaced, refined: str) -> RepairOutcome:
     """Called in the sandbox, since finding the query may mean parsing it. Words alone break nothing."""
-    sql = extract_sql(f"```\n{refined}\n```", old.schema.dialect)
+    sql = replacement_sql(refined, old.schema.dialect)
     return repair_outcome(old, sql) if sql else "unusable"
