@@ -1,9 +1,11 @@
 """What a critic may mean by a quote. White space and case make no difference to one."""
 
 import re
+import unicodedata
 
 _ELLIPSIS = re.compile(r"\.{3,}|\u2026")
 _WRAPPED = re.compile(r"```(?:sql\b)?(.*)```|([`\"'])(.*)\2|\u201c(.*)\u201d", re.DOTALL | re.IGNORECASE)
+_AS_TYPED = str.maketrans("\u2018\u2019\u201c\u201d\u2010\u2013\u2014", "''\"\"---")
 
 
 def readings(quote: str) -> tuple[list[str], ...]:
@@ -25,4 +27,7 @@ def is_quoted(quote: str, text: str) -> bool:
 
 
 def _squeezed(text: str) -> str:
+    """Models straighten quotation marks and dashes as they copy, and compose accents."""
+    if not text.isascii():
+        text = unicodedata.normalize("NFKC", text).translate(_AS_TYPED)
     return "".join(text.casefold().split())

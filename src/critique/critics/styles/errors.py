@@ -4,8 +4,6 @@ import math
 from functools import partial
 from typing import Annotated
 
-from pydantic import Field
-
 from critique.critics.styles.flags import LEAST_MAJOR, flags
 from critique.critics.styles.options import StyleOptions, terms
 from critique.critics.styles.presets import ASPECTS, FREE_FORM
@@ -15,6 +13,7 @@ from critique.critics.styles.replies import (
     ReplyForm,
     Words,
     any_spelling,
+    between,
     read_reply,
     spelt_as,
 )
@@ -32,7 +31,7 @@ class _Error(ReplyForm):
     aspect: Words
     explanation: Words
     severity: Annotated[Severity, any_spelling(*_SEVERITIES)]
-    penalty: Number = Field(ge=0.5, le=5)
+    penalty: Annotated[Number, between(0.5, 5)]
 
 
 class _Reply(ReplyForm):

@@ -17,7 +17,8 @@ _REFERENCE = re.compile(
     r"|\bground[ -]truth|\bgold[ -]standard"
     # Not "the reference to a column" or "the reference date".
     r"|\bthe reference(?=\s*(?:$|[.,;:)]|['\u2019]s\b)"
-    r"|\s+(?:says|states|uses|has|mentions|shows|gives|includes|contains|reads|does|which)\b)",
+    r"|\s+(?:\w+ly\s+)?(?:says|states|uses|has|mentions|shows|gives|includes|contains|reads|does|which"
+    r"|indicates|specifies|suggests|lists|translates|provided|given|the|it|and|but)\b)",
     re.IGNORECASE,
 )
 

@@ -4,10 +4,11 @@ import json
 import re
 from collections.abc import Collection, Iterable, Iterator
 from functools import lru_cache
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, NamedTuple, TypeVar
 
 from pydantic import AfterValidator, BeforeValidator, ConfigDict, ValidationError, model_validator
 
+from critique.critics.quotes import is_quoted
 from critique.errors import first_line
 from critique.providers.reasoning import without_reasoning
 from critique.records import Frozen
@@ -15,6 +16,7 @@ from critique.records import Frozen
 Form = TypeVar("Form", bound="ReplyForm")
 
 _OPENING = re.compile(r"""\{\s*["']([^"'\n]{0,200})["']\s*:""")
+_FENCED = re.compile(r"\s*```\w*(.*)```\s*", re.DOTALL)
 _MOST_OBJECTS = 200
 
 
@@ -47,6 +49,18 @@ def _not_a_truth_value(value: object) -> object:
     return value
 
 
+def between(least: float, most: float) -> AfterValidator:
+    """Its message has both ends: a model that is told only "at least 0.5" mends a penalty of -4 to 0.5."""
+
+    def check(number: float) -> float:
+        if not least <= number <= most:
+            hint = ", with no minus sign" * (least <= -number <= most)
+            raise ValueError(f"it should be from {least:g} to {most:g}{hint}")
+        return number
+
+    return AfterValidator(check)
+
+
 def _not_blank(text: str) -> str:
     if not text.strip():
         raise ValueError("it is empty")
@@ -72,7 +86,7 @@ class ReplyForm(Frozen):
 def read_reply(reply: str, form: type[Form]) -> Form:
     try:
         # Through JSON again, because an escape can stand for half a character, which UTF-8 cannot hold.
-        found = json.dumps(_the_object(reply, form.model_fields), ensure_ascii=False)
+        found = json.dumps(the_object(reply, form.model_fields).fields, ensure_ascii=False)
         return form.model_validate_json(found.encode(errors="replace"))
     except RecursionError:
         raise InvalidReplyError("it nests too deeply") from None
@@ -84,26 +98,39 @@ def read_reply(reply: str, form: type[Form]) -> Form:
         raise InvalidReplyError(first_line("; ".join(faults))) from None
 
 
-def _the_object(reply: str, fields: Collection[str]) -> dict[str, Any]:
+class Found(NamedTuple):
+    fields: dict[str, Any]
+    text: str
+    """As the model wrote it, without what stands around it."""
+
+
+def refuse_quote(reply: str, fields: Collection[str], material: str) -> None:
+    """A reply in prose may cite an object from the text under review, and that is not its answer."""
+    if not _is_only_json(reply) and is_quoted(the_object(reply, fields).text, material):
+        raise InvalidReplyError("its only JSON object is a quote from the material")
+
+
+def the_object(reply: str, fields: Collection[str]) -> Found:
     """Two answers are none: one of them may be a draft, or a quote from the text under review."""
-    text = reply if _is_json(reply) else without_reasoning(reply)  # in a string, <think> is just text
+    text = reply if _is_only_json(reply) else without_reasoning(reply)  # in a string, <think> is just text
     answers = list(_answers(text, fields))
     if not answers:
         raise InvalidReplyError(f"it holds no JSON object with {' and '.join(fields)}")
-    if any(other != answers[0] for other in answers):
+    if any(other.fields != answers[0].fields for other in answers):
         raise InvalidReplyError("it holds more than one answer")
     return answers[0]
 
 
-def _is_json(text: str) -> bool:
+def _is_only_json(reply: str) -> bool:
+    fenced = _FENCED.fullmatch(reply)
     try:
-        json.loads(text, strict=False)
-    except ValueError:
+        json.loads(fenced[1] if fenced else reply, strict=False)
+    except (ValueError, RecursionError):
         return False
     return True
 
 
-def _answers(text: str, fields: Collection[str]) -> Iterator[dict[str, Any]]:
+def _answers(text: str, fields: Collection[str]) -> Iterator[Found]:
     """The outermost objects that have any of the fields."""
     decoder, position = json.JSONDecoder(strict=False, object_pairs_hook=_without_conflict), 0
     for _ in range(_MOST_OBJECTS):
@@ -111,13 +138,15 @@ def _answers(text: str, fields: Collection[str]) -> Iterator[dict[str, Any]]:
             return
         try:
             found, position = decoder.raw_decode(text, opening.start())
+        except RecursionError:
+            raise InvalidReplyError("it nests too deeply") from None
         except ValueError as error:
             if spelt_as(opening[1], fields) in fields:
                 raise InvalidReplyError(f"its JSON is not valid: {first_line(error)}") from None
             position = opening.end()
         else:
             if any(spelt_as(name, fields) in fields for name in found):
-                yield found
+                yield Found(found, text[opening.start() : position])
     raise InvalidReplyError("it holds too many JSON objects")
 
 

@@ -16,6 +16,7 @@ from critique.critics.styles.replies import (
     ReplyForm,
     Words,
     any_spelling,
+    between,
     read_reply,
     spelt_as,
 )
@@ -59,14 +60,14 @@ class _Induction(ReplyForm):
 class _Rating(ReplyForm):
     name: Words
     reason: Words
-    score: Number = Field(ge=0, le=5)
-    suggestion: MaybeWords
-    refined: MaybeWords
+    score: Annotated[Number, between(0, 5)]
+    suggestion: MaybeWords = ""
+    refined: MaybeWords = ""
 
 
 class _Ratings(ReplyForm):
     ratings: list[_Rating]
-    refined: MaybeWords
+    refined: MaybeWords = ""
 
 
 class Rubric(Style):

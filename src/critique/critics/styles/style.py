@@ -7,7 +7,7 @@ from typing import NamedTuple, Protocol, TypeVar
 
 from critique.critics.protocol import Answer
 from critique.critics.styles.options import StyleOptions
-from critique.critics.styles.replies import InvalidReplyError
+from critique.critics.styles.replies import InvalidReplyError, refuse_quote
 from critique.critics.styles.shapes import Shape, outline
 from critique.critics.styles.subject import Medium, Subject
 from critique.providers.model import Ask, Model
@@ -54,6 +54,8 @@ class Conversation:
         self.last = await self.send(self.model, prompt)
         if self.last.failure:
             raise _NoAnswerError(self.last.error)
+        if prompt.shape:
+            refuse_quote(self.last.text, prompt.shape["properties"], prompt.user)
         return self.last.text
 
 
