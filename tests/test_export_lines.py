@@ -258,3 +258,16 @@ def test_an_edited_line_is_restated_and_critics_can_be_made_to_agree(critique, s
     assert export(None, "--format sft", "harsh.jsonl")["left_out"] == {"flagged": 1, "failed_check": 1}
     assert [each["origin"] for each in load()] == ["journal", "line"]
     assert json.loads(load()[1]["completion"][0]["content"]) == {"errors": mended}
+
+
+def test_only_the_object_of_a_wrapped_reply_is_taught(critique, server, export):
+    server.script = lambda call: f"<think>Hm.</think>Sorry, here it is:\n```json\n{in_style(call, True)}\n```"
+    save([{"instruction": "Say it.", "output": "It."}])
+    critique("judge in.jsonl --critic gpt --style errors --out judged.jsonl")
+    export(None, "--format sft", "judged.jsonl")
+    assert load()[0]["completion"][0]["content"] == '{"errors": []}'
+
+
+def test_a_question_that_is_only_spaced_otherwise_is_not_split_from_itself(critique):
+    save([line("a", 5, question="Sum it up."), line("b", 1, question="sum  it\nup.")])
+    assert "cannot split" in critique("export in.jsonl --format sft --out out.jsonl --test-share 0.5").err

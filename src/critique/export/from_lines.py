@@ -12,7 +12,7 @@ from critique.export.composite import composite
 from critique.export.examples import Example, Reason, Selection, Wishes
 from critique.export.lines import JudgedFile, Line
 from critique.export.preferences import Question, preferences
-from critique.export.prompts import Prompter, prompter
+from critique.export.prompts import Prompter, completion, prompter
 from critique.export.restated import restated
 from critique.export.sft import Critique, Votes, select
 from critique.providers.protocol import Prompt
@@ -82,7 +82,7 @@ class LinesSource:
         verdict = verdict or found.verdict
         about = {"id": item.id, "critic": line.critic, "style": found.style, "verdict": verdict}
         about |= {"channel": "text", "evidence": "none", "origin": found.origin}
-        example = Example(question, found.prompt, {"completion": found.reply.strip()}, about)
+        example = Example(question, found.prompt, {"completion": completion(found.style, found.reply)}, about)
         return Critique(example, (question, item.output), item.output, verdict)
 
     def _exchange(self, line: Line) -> _Exchange | Reason:
@@ -107,6 +107,7 @@ class LinesSource:
 
     def _ties(self) -> Iterator[tuple[str, Hashable]]:
         for line in self._lines:
+            yield line.question, ("question", "".join(line.question.casefold().split()))
             if len(words := line.item.output.split()) >= _TELLING_WORDS:
                 yield line.question, " ".join(words)
 

@@ -12,7 +12,7 @@ from critique.export.composite import assessed_composite
 from critique.export.evidence import borne_out, known
 from critique.export.examples import Example, Reason, Selection, Wishes
 from critique.export.preferences import Pair, Question, preferences
-from critique.export.prompts import plain_prompt, prompter
+from critique.export.prompts import completion, plain_prompt, prompter
 from critique.export.sft import Critique, Votes, select
 from critique.records import Item, Repair, Run
 
@@ -92,7 +92,8 @@ class RunSource:
                 about |= {"style": critic.style or "verdict", "verdict": review.verdict}
                 about |= {"channel": truth.channel, "evidence": truth.evidence}
                 prompt = prompt_for(Subject.of_query(brief), review.assessment)
-                example = Example(brief.task, prompt, {"completion": review.reply.text.strip()}, about)
+                replies = {"completion": completion(about["style"], review.reply.text)}
+                example = Example(brief.task, prompt, replies, about)
                 yield Critique(example, item.id, item.sql, review.verdict)
 
     def _brief(self, item: Item) -> Brief:
