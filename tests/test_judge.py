@@ -93,6 +93,12 @@ def test_a_csv_gives_the_same_prompts(critique, server):
     )
 
 
+def test_a_csv_row_that_stops_before_its_output_is_not_an_empty_answer(critique, server):
+    Path("items.csv").write_text("id,instruction,output\n1,Say it.,\n2,Say it.\n", encoding="utf-8")
+    outcome = critique("judge items.csv --out out.jsonl --critic gpt")
+    assert (outcome.status, "row 3: it has no 'output'" in outcome.err, server.calls) == (2, True, [])
+
+
 def test_a_field_of_the_users_is_not_lost(critique):
     write([{"instruction": "Count.", "output": 42, "Score": 1, "input_score": 2, "grade": "A"}])
     assert "input_input_Score" in critique(f"{JUDGE} --critic gpt --style scores").err

@@ -72,7 +72,7 @@ def tabulate(
             continue
         cells.pop("", None)
         if any(map(as_text, cells.values())):
-            rows.append(Row(number, line, cells))
+            rows.append(Row(number, line, cells, tuple(names[len(values) :]) if separator else ()))
             check_shape(path, len(rows), len(names))
     if separator == "|" and rows and all(_RULE.fullmatch(as_text(cell)) for cell in rows[0].cells.values()):
         del rows[0]  # under the header of a Markdown table

@@ -21,6 +21,8 @@ class Row(NamedTuple):
     """As a text editor counts, which is more once a cell has spanned lines."""
     cells: dict[str, JsonValue]
     """By column, as they are in the file. A row of JSON may lack some."""
+    absent: Sequence[str] = ()
+    """The columns that a short row of a CSV file does not reach. Their cells are blank."""
 
 
 @dataclass(frozen=True)

@@ -79,7 +79,8 @@ def read_items(path: Path, unique_ids: bool = True) -> Items:
         item = TextItem(key, _text(row, instruction), _text(row, source), _text(row, output))
         if not item.instruction.strip():
             raise InputError(f"{table.where(row)}: it has no '{instruction}'")
-        if table.unit != "row" and row.cells.get(output) is None:  # a model's answer may well be empty
+        # A model's answer may well be empty, but a line that lacks it was cut short.
+        if output in row.absent or (table.unit != "row" and row.cells.get(output) is None):
             raise InputError(f"{table.where(row)}: it has no '{output}'; for an empty one, write \"\"")
         texts.append(item)
     return Items(table, texts)
