@@ -3,7 +3,6 @@
 import json
 from collections.abc import Mapping
 from functools import lru_cache
-from typing import cast
 
 from pydantic import JsonValue
 
@@ -11,12 +10,12 @@ from critique.critics.protocol import Answer
 from critique.critics.styles.options import StyleOptions
 from critique.critics.styles.presets import DIMENSIONS
 from critique.critics.styles.registry import make_style
-from critique.critics.styles.style import Style, answer
+from critique.critics.styles.replies import InvalidReplyError
+from critique.critics.styles.style import OneCall, Style
 from critique.critics.styles.subject import TEXT, Subject
 from critique.errors import InputError
 from critique.export.composite import composite, scale_named
 from critique.export.examples import Reason
-from critique.providers.model import Model
 from critique.records import Reply
 from critique.tables import as_text
 
@@ -41,8 +40,10 @@ def restated(fields: Mapping[str, JsonValue], subject: Subject) -> tuple[Style, 
         return Reason.malformed_feedback
     wanted = style.template.shape["properties"] if style.template.shape else ()
     reply = json.dumps({key: fields[key] for key in wanted if fields[key] is not None}, ensure_ascii=False)
-    found = _as_read(style, subject, reply)
-    return (style, found) if found.verdict else Reason.malformed_feedback
+    try:
+        return style, style.read(subject, reply).as_answer(Reply(text=reply))
+    except InvalidReplyError:
+        return Reason.malformed_feedback
 
 
 def _name_by_fields(fields: Mapping[str, JsonValue]) -> str:
@@ -52,22 +53,11 @@ def _name_by_fields(fields: Mapping[str, JsonValue]) -> str:
 
 
 @lru_cache(maxsize=256)
-def _style(name: str, dimensions: tuple[str, ...] | None = None, scale: str | None = None) -> Style:
+def _style(name: str, dimensions: tuple[str, ...] | None = None, scale: str | None = None) -> OneCall:
     if scale == "0-5":
         raise InputError("the scores style has no such scale")
     preset = next((terms for terms in DIMENSIONS.values() if set(terms) == set(dimensions or ())), None)
     options = {"style": name, "dimensions": preset or dimensions, "scale": scale}
-    return make_style(StyleOptions.model_validate(options), TEXT)
-
-
-def _as_read(style: Style, subject: Subject, reply: str) -> Answer:
-    """No model is called and nothing waits, so the review ends in its first step."""
-
-    async def given(*_: object) -> Reply:
-        return Reply(text=reply)
-
-    try:
-        answer(style, subject, cast(Model, None), given).send(None)
-    except StopIteration as end:
-        return cast(Answer, end.value)
-    raise AssertionError("a style waited for something other than its model")
+    style = make_style(StyleOptions.model_validate(options), TEXT)
+    assert isinstance(style, OneCall)
+    return style

@@ -1,7 +1,6 @@
 """The `errors` style, after TIGERScore (Jiang et al.): errors, each with its place and its penalty."""
 
 import math
-from functools import partial
 from typing import Annotated
 
 from critique.critics.styles.flags import LEAST_MAJOR, flags
@@ -18,7 +17,7 @@ from critique.critics.styles.replies import (
     spelt_as,
 )
 from critique.critics.styles.shapes import NAME, PARAGRAPH, TEXT, list_of, one_of, record
-from critique.critics.styles.style import Conversation, Judgement, Style, asking_for, defined, total
+from critique.critics.styles.style import Judgement, OneCall, asking_for, defined, total
 from critique.critics.styles.subject import SQL, Medium, Subject
 from critique.records import Assessment, FoundError, Severity
 
@@ -38,7 +37,7 @@ class _Reply(ReplyForm):
     errors: list[_Error]
 
 
-class Errors(Style):
+class Errors(OneCall):
     def __init__(self, options: StyleOptions, medium: Medium) -> None:
         default = "sql" if medium is SQL else FREE_FORM
         self._aspects = terms(default if options.aspects is None else options.aspects, ASPECTS, "aspects")
@@ -69,10 +68,7 @@ class Errors(Style):
             f"penalty: from 0.5 to {LEAST_MAJOR - 0.5:g} if minor, and from {LEAST_MAJOR} to 5 if major.",
         )
 
-    async def judge(self, subject: Subject, conversation: Conversation) -> Judgement:
-        return await conversation.ask(self.template.filled(**subject.values), partial(self._read, subject))
-
-    def _read(self, subject: Subject, text: str) -> Judgement:
+    def read(self, subject: Subject, text: str) -> Judgement:
         errors = tuple(
             FoundError(
                 location=subject.unescaped(error.location),

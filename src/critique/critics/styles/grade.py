@@ -6,7 +6,7 @@ from critique.critics.styles.options import RubricFile, StyleOptions, chosen, re
 from critique.critics.styles.presets import GRADES
 from critique.critics.styles.replies import InvalidReplyError, ReplyForm, Words, read_reply, spelt_as
 from critique.critics.styles.shapes import PARAGRAPH, one_of, record
-from critique.critics.styles.style import Conversation, Judgement, Style, asking_for, defined
+from critique.critics.styles.style import Judgement, OneCall, asking_for, defined
 from critique.critics.styles.subject import SQL, Medium, Subject
 from critique.records import Assessment
 
@@ -18,7 +18,7 @@ class _Reply(ReplyForm):
     grade: Words
 
 
-class Grade(Style):
+class Grade(OneCall):
     def __init__(self, options: StyleOptions, medium: Medium) -> None:
         rubric = options.rubric_with("grades") or GRADES
         self._grades = list(rubric.grades)
@@ -40,10 +40,7 @@ class Grade(Style):
             "First give your reason, in at most 150 words. Then give the one grade whose definition fits.",
         )
 
-    async def judge(self, subject: Subject, conversation: Conversation) -> Judgement:
-        return await conversation.ask(self.template.filled(**subject.values), self._read)
-
-    def _read(self, text: str) -> Judgement:
+    def read(self, subject: Subject, text: str) -> Judgement:
         reply = read_reply(text, _Reply)
         if (grade := spelt_as(reply.grade, self._grades)) not in self._grades:
             raise InvalidReplyError(f"grade: it should be one of {', '.join(self._grades)}")

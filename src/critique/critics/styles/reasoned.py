@@ -5,7 +5,7 @@ from typing import Annotated
 from critique.critics.styles.options import StyleOptions
 from critique.critics.styles.replies import ReplyForm, Words, any_spelling, read_reply
 from critique.critics.styles.shapes import PARAGRAPH, one_of, record
-from critique.critics.styles.style import Conversation, Judgement, Style, asking_for
+from critique.critics.styles.style import Judgement, OneCall, asking_for
 from critique.critics.styles.subject import Medium, Subject
 from critique.records import Verdict
 
@@ -17,7 +17,7 @@ class _Reply(ReplyForm):
     verdict: Annotated[Verdict, any_spelling(*_VERDICTS)]
 
 
-class Reasoned(Style):
+class Reasoned(OneCall):
     def __init__(self, options: StyleOptions, medium: Medium) -> None:
         self.options = options
         self.template = asking_for(
@@ -27,10 +27,6 @@ class Reasoned(Style):
             "150 words, check it against each thing that is asked. Then give the verdict that follows.",
         )
 
-    async def judge(self, subject: Subject, conversation: Conversation) -> Judgement:
-        return await conversation.ask(self.template.filled(**subject.values), _read)
-
-
-def _read(text: str) -> Judgement:
-    reply = read_reply(text, _Reply)
-    return Judgement(reply.verdict == "SATISFACTORY", reply.reason)
+    def read(self, subject: Subject, text: str) -> Judgement:
+        reply = read_reply(text, _Reply)
+        return Judgement(reply.verdict == "SATISFACTORY", reply.reason)

@@ -15,7 +15,7 @@ from critique.critics.styles.replies import (
     spelt_as,
 )
 from critique.critics.styles.shapes import PARAGRAPH, record, whole_number
-from critique.critics.styles.style import Conversation, Judgement, Style, asking_for, defined, total
+from critique.critics.styles.style import Judgement, OneCall, asking_for, defined, total
 from critique.critics.styles.subject import SQL, Medium, Subject
 from critique.records import Assessment
 
@@ -32,7 +32,7 @@ class _Reply(ReplyForm):
     scores: dict[str, Annotated[Number, BeforeValidator(_without_percent_sign)]]
 
 
-class Scores(Style):
+class Scores(OneCall):
     def __init__(self, options: StyleOptions, medium: Medium) -> None:
         default = "sql" if medium is SQL else "summarisation"
         asked = default if options.dimensions is None else options.dimensions
@@ -52,10 +52,7 @@ class Scores(Style):
             "First give your reason, in at most 150 words.",
         )
 
-    async def judge(self, subject: Subject, conversation: Conversation) -> Judgement:
-        return await conversation.ask(self.template.filled(**subject.values), self._read)
-
-    def _read(self, text: str) -> Judgement:
+    def read(self, subject: Subject, text: str) -> Judgement:
         reply = read_reply(text, _Reply)
         given = {spelt_as(name, self._dimensions): score for name, score in reply.scores.items()}
         for name in self._dimensions:

@@ -1,8 +1,10 @@
 """What a style is, and how it gets a valid reply out of a model."""
 
+from abc import abstractmethod
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
+from functools import partial
 from typing import NamedTuple, Protocol, TypeVar
 
 from critique.critics.protocol import Answer
@@ -25,6 +27,10 @@ class Judgement(NamedTuple):
     passes: bool
     reason: str | None
     assessment: Assessment | None = None
+
+    def as_answer(self, reply: Reply) -> Answer:
+        verdict: Verdict = "SATISFACTORY" if self.passes else "UNSATISFACTORY"
+        return Answer(reply, verdict, self.reason, assessment=self.assessment)
 
 
 class _NoAnswerError(Exception):
@@ -73,14 +79,24 @@ class Style(Protocol):
     async def judge(self, subject: Subject, conversation: Conversation) -> Judgement: ...
 
 
+class OneCall(Style):
+    """A style whose verdict is in the reply to its template."""
+
+    @abstractmethod
+    def read(self, subject: Subject, text: str) -> Judgement:
+        """Raises InvalidReplyError."""
+
+    async def judge(self, subject: Subject, conversation: Conversation) -> Judgement:
+        return await conversation.ask(self.template.filled(**subject.values), partial(self.read, subject))
+
+
 async def answer(style: Style, subject: Subject, model: Model, ask: Ask) -> Answer:
     conversation = Conversation(model, ask)
     try:
-        passes, reason, assessment = await style.judge(subject, conversation)
+        judgement = await style.judge(subject, conversation)
     except _NoAnswerError as error:
         return Answer(conversation.last, error=str(error))
-    verdict: Verdict = "SATISFACTORY" if passes else "UNSATISFACTORY"
-    return Answer(conversation.last, verdict, reason, assessment=assessment)
+    return judgement.as_answer(conversation.last)
 
 
 def asking_for(

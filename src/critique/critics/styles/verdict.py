@@ -3,11 +3,11 @@
 from critique.critics.reading import read_verdict
 from critique.critics.styles.options import StyleOptions
 from critique.critics.styles.replies import InvalidReplyError
-from critique.critics.styles.style import Conversation, Judgement, Style
+from critique.critics.styles.style import Judgement, OneCall
 from critique.critics.styles.subject import Medium, Subject
 
 
-class BareVerdict(Style):
+class BareVerdict(OneCall):
     def __init__(self, options: StyleOptions, medium: Medium) -> None:
         self.options = options
         self.template = medium.template(
@@ -16,11 +16,7 @@ class BareVerdict(Style):
             'On the second write "Reason:" and one sentence.'
         )
 
-    async def judge(self, subject: Subject, conversation: Conversation) -> Judgement:
-        return await conversation.ask(self.template.filled(**subject.values), _read)
-
-
-def _read(text: str) -> Judgement:
-    if not (found := read_verdict(text)):
-        raise InvalidReplyError("it states no single verdict")
-    return Judgement(found.verdict == "SATISFACTORY", found.reason)
+    def read(self, subject: Subject, text: str) -> Judgement:
+        if not (found := read_verdict(text)):
+            raise InvalidReplyError("it states no single verdict")
+        return Judgement(found.verdict == "SATISFACTORY", found.reason)
