@@ -30,15 +30,16 @@ def quality(summary: Summary) -> Section:
         if summary.corruption_type and summary.coders:
             yield Title(verdicts.QUALITY, "no item has both a proven bug and a verdict")
         return
-    yield Title(verdicts.QUALITY, "catching 80% is GOOD, 50% WEAK, less POOR")
+    yield Title(verdicts.QUALITY, "accepted up to 20% is GOOD, 50% WEAK")
     # A bug in a query that was wrong already may be rejected for the wrong reason.
     mixed = any(set(critic.catch_by_original) > {"matches"} for critic in summary.critics)
     rows: list[list[Cell]] = [
-        [c.critic, c.catch, c.quality, c.catch_by_original.get("matches") if mixed else None]
+        [c.critic, c.catch, c.miss, c.quality, c.catch_by_original.get("matches") if mixed else None]
         for c in standings.by_rank(summary)
     ]
-    measures = Column("caught", "catch"), "grade", Column("where original matched", "catch_matching")
-    yield filled(Table("catch", ["critic"], measures, rows), keep=2)
+    matching = Column("caught where original matched", "catch_matching")
+    measures = Column("caught", "catch"), Column("accepted", "miss"), "grade", matching
+    yield filled(Table("catch", ["critic"], measures, rows), keep=3)
     if any(len(critic.catch_by_effect) > 1 for critic in summary.critics):
         yield verdicts.by_effect(summary)
     if summary.corruption_type not in _FEW_KINDS and any(len(c.catch_by_kind) > 1 for c in summary.critics):
