@@ -96,7 +96,7 @@ class Diversity(Frozen):
     answer: str
     """One sentence: does model diversity add value beyond role separation?"""
     originals_checked: bool
-    """False for a run of the original tool, which has no reference to match: all its mutants count."""
+    """False for a run of Critique Evals, which has no reference to match: all its mutants count."""
     same_model: SameModel
     panels: list[Panel]
     second_opinions: list[SecondOpinion]

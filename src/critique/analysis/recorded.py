@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Hashable
 
 from critique.analysis.rates import Rate, clustered_rate
-from critique.records import Frozen, RecordedItem, Run
+from critique.records import Frozen, Place, RecordedItem, Run
 
 
 class RecordedRates(Frozen):
@@ -92,13 +92,13 @@ def _rates(key: _Key, observed: _Observations) -> RecordedRates:
     )
 
 
-def _shown_alike(run: Run) -> dict[tuple[str, str, int], bool]:
+def _shown_alike(run: Run) -> dict[Place, bool]:
     """For each coder's query that several critics reviewed: whether each saw the same texts."""
     items = {item.id: item for item in run.items if item.sql and item.label != "correct"}
-    shown: dict[tuple[str, str, int], dict[str, set[str]]] = defaultdict(lambda: defaultdict(set))
+    shown: dict[Place, dict[str, set[str]]] = defaultdict(lambda: defaultdict(set))
     for review in run.reviews:
         if item := items.get(review.item_id):
-            shown[item.testcase, item.coder, item.iteration][review.critic].add(item.sql)
+            shown[item.place][review.critic].add(item.sql)
     return {
         query: len(set(map(frozenset, texts.values()))) == 1
         for query, texts in shown.items()

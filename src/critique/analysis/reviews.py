@@ -19,7 +19,7 @@ class Reviews:
     def __init__(self, run: Run, clusters: dict[str, Hashable]) -> None:
         self.critics = [critic.name for critic in run.header.critics]
         self._clusters = clusters
-        self._twins = {_query_of(item): item for item in run.items if item.twin}
+        self._twins = {item.place: item for item in run.items if item.twin}
         self._reviews = grouped((review.critic, review) for review in run.reviews)
         self._silent = [review for review in run.reviews if not review.verdict]
         # For each item and repeat, a row of `Ballots`: the cluster, the item's number, and the verdicts.
@@ -99,7 +99,7 @@ class Reviews:
         """How often its n-th reviews accept the original and reject the mutant."""
         observations = []
         for mutant in mutants if self._twins else ():
-            twin = self._twins.get(_query_of(mutant))
+            twin = self._twins.get(mutant.place)
             # A critic is right to reject an original that has a mistake of its own.
             if twin and twin.original_standing == "matches":
                 before, after = self._verdicts(critic, twin), self._verdicts(critic, mutant)
@@ -130,7 +130,3 @@ def _flip(ballots: Ballots, critic: str) -> Rate:
     cluster_of: dict[Hashable, Hashable] = dict(zip(items, clusters, strict=True))
     counts = tallies(items, rejects).items()
     return clustered_rate((cluster_of[item], 0 < hits < size) for item, (hits, size) in counts if size > 1)
-
-
-def _query_of(item: Item) -> tuple[str, str, int]:
-    return item.testcase, item.coder, item.iteration

@@ -113,7 +113,7 @@ def by_case(run: Run) -> dict[str, Run]:
     """For each case, the run as if it had held no other."""
     ungated = run.header.model_copy(update={"thresholds": None})  # they are for the run as a whole
     parts = {
-        case.name: Run(ungated.model_copy(update={"cases": (case,)}), [], [], [], [], [], run.finished)
+        case.name: Run(ungated.model_copy(update={"cases": (case,)}), finished=run.finished)
         for case in run.header.cases
     }
     case_of = {item.id: item.testcase for item in run.items}
@@ -152,7 +152,7 @@ def _published(header: Header) -> Published | None:
 def _skipped(run: Run) -> list[Skipped]:
     return [
         Skipped(testcase=item.testcase, coder=item.coder, iteration=item.iteration, reason=item.skipped)
-        for item in sorted(run.items, key=lambda item: (item.testcase, item.coder, item.iteration))
+        for item in sorted(run.items, key=lambda item: item.place)
         if item.skipped
     ]
 

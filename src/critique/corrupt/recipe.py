@@ -6,7 +6,7 @@ from typing import Literal, get_args
 from critique.corrupt.operator import Operator
 from critique.corrupt.registry import OPERATORS
 from critique.errors import InputError
-from critique.phrases import did_you_mean
+from critique.phrases import did_you_mean, listed
 from critique.records import Effect
 
 _FIRST_KINDS = ["join", "group", "date"]
@@ -31,6 +31,11 @@ class Recipe:
     subject: str
     """The operators, in words for a message. Empty if it is all of them."""
 
+    @property
+    def most_mutants(self) -> int:
+        """Of one query."""
+        return sum(map(len, self.operators.values())) if self.plan == "each" else 1
+
 
 def recipe_for(mode: str, effect: str | None = None) -> Recipe:
     names = list(dict.fromkeys(_plain(name) for name in mode.split(",") if name.strip())) or [mode]
@@ -45,7 +50,7 @@ def recipe_for(mode: str, effect: str | None = None) -> Recipe:
         return in_kind or operator.name in names
 
     operators = {kind: tuple(o for o in all_ if is_chosen(kind, o)) for kind, all_ in OPERATORS.items()}
-    subject = " or ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+    subject = listed(names, "or")
     return Recipe(plan, {kind: some for kind, some in operators.items() if some}, _effects(effect), subject)
 
 

@@ -20,17 +20,16 @@ from critique.records.journal import (
     Place,
     Query,
     RecordedItem,
-    Recording,
     ResultGroups,
     Resumed,
     Review,
-    Run,
     Shortfall,
     StoredCase,
     Thresholds,
 )
 from critique.records.record import CriticCall, RunRecord
 from critique.records.repairs import Recheck, Repair, RepairOutcome, Revision, Sequel
+from critique.records.run import Recording, Run
 from critique.records.words import (
     FORMAT_VERSION,
     GROUND_TRUTH,

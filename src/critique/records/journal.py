@@ -1,6 +1,5 @@
-"""A journal's entries, and the run that they make up."""
+"""A journal's entries."""
 
-from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Literal, Self
 
@@ -9,8 +8,8 @@ from pydantic import Field
 from critique.records.assessment import Assessment
 from critique.records.bugs import Corruption
 from critique.records.calls import Batch, Participant, Price, Reply, Step
-from critique.records.cases import LabelledQuery, Schema
-from critique.records.repairs import Recheck, Repair, Revision, Sequel
+from critique.records.cases import Case, LabelledQuery, Schema
+from critique.records.repairs import Sequel
 from critique.records.words import FORMAT_VERSION, Frozen, Label, LabelSource, Standing, Verdict
 
 Place = tuple[str, str, int]
@@ -26,6 +25,14 @@ class StoredCase(Frozen):
     schema_name: str
     imported_from: str | None = None
     queries: tuple[LabelledQuery, ...] = ()
+
+    @classmethod
+    def of(cls, case: Case) -> Self:
+        own = {name: getattr(case, name) for name in cls.model_fields if name != "schema_name"}
+        return cls(**own, schema_name=case.schema.name)
+
+    def with_schema(self, schema: Schema) -> Case:
+        return Case(**{name: value for name, value in self if name != "schema_name"}, schema=schema)
 
 
 class Thresholds(Frozen):
@@ -201,40 +208,3 @@ class End(Frozen):
 
 
 Entry = Header | Query | Item | Review | Sequel | ResultGroups | Shortfall | Step | Batch | Resumed | End
-
-
-@dataclass(frozen=True)
-class Recording:
-    """What is particular to a run that was read from an output tree of Critique Evals."""
-
-    seed: int | None
-    missing_files: tuple[str, ...]
-    """A name for each file that is not there."""
-
-
-@dataclass(frozen=True)
-class Run:
-    """A journal's contents, or those of several runs pooled."""
-
-    header: Header
-    queries: list[Query]
-    items: list[Item]
-    reviews: list[Review]
-    result_groups: list[ResultGroups]
-    shortfalls: list[Shortfall] = field(default_factory=list)
-    finished: bool = False
-    parts: tuple["Run", ...] = ()
-    """The runs of a pool. Their headers, and not the pool's, say what the settings were."""
-    recording: Recording | None = None
-    steps: list[Step] = field(default_factory=list)
-    batches: list[Batch] = field(default_factory=list)
-    missing_shards: tuple[int, ...] = ()
-    sequels: list[Sequel] = field(default_factory=list)
-
-    @property
-    def revision_calls(self) -> list[Revision | Recheck]:
-        return [sequel for sequel in self.sequels if not isinstance(sequel, Repair)]
-
-    @property
-    def runs(self) -> tuple["Run", ...]:
-        return self.parts or (self,)

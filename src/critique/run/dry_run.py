@@ -18,7 +18,7 @@ from critique.run.calling.account import Account
 from critique.run.calling.estimate import Forecast
 from critique.run.calling.sizing import Jobs, Span, longest_reply, tokens
 from critique.run.items import labelled_items, reference_item
-from critique.run.jobs.places import planned_places, shard_of
+from critique.run.jobs.places import planned_places, shard_of, stored_places
 from critique.run.planning.plan import Plan, plan
 from critique.run.settings import Settings
 from critique.run.stored.journal import read_journal
@@ -33,7 +33,7 @@ def forecast(settings: Settings, on_notice: Callable[[str], None]) -> Estimate:
         planned = plan(settings, sandbox, offline=True)
         for notice in planned.notices:
             on_notice(notice)
-        earlier = read_journal(planned.journal) if planned.journal else Run(planned.header, [], [], [], [])
+        earlier = read_journal(planned.journal) if planned.journal else Run(planned.header)
         ahead = Forecast(Account.of(planned.header, earlier), settings.max_cost, settings.batch)
         return asyncio.run(_Rehearsal(planned, earlier, ahead).estimate(sandbox))
 
@@ -44,8 +44,8 @@ class _Rehearsal:
         self._header = planned.header
         self._forecast = forecast
         self._coders = {coder.participant.name: coder for coder in planned.cast.coders}
-        self._queries = {query.place: query for query in earlier.queries if not query.reply.failure}
-        self._reviews = {review.key: review for review in earlier.reviews if not review.reply.failure}
+        self._queries = earlier.answered_queries()
+        self._reviews = earlier.answered_reviews()
         self._rounds = grouped(
             (call.review_key, call) for call in earlier.revision_calls if not call.reply.failure
         )
@@ -57,9 +57,8 @@ class _Rehearsal:
     async def estimate(self, sandbox: Sandbox) -> Estimate:
         cases = {case.name: case for case in self._planned.cases}
         if stored := self._planned.stored:
-            every = [query.place for run in stored.values() for query in run.queries]
             items = [item for run in stored.values() for item in run.items]
-            places = shard_of(every + [item.place for item in items], self._header.shard)
+            places = shard_of(stored_places(stored.values()), self._header.shard)
             for item in (item for item in items if item.place in places):
                 await self._item(cases[item.testcase], item)
         else:
@@ -171,4 +170,4 @@ async def _mutants_per_query(header: Header, cases: Sequence[Case], sandbox: San
             return 1
 
     counts = await asyncio.gather(*map(count, written[:: 1 + len(written) // (_CASES_TRIED + 1)]))
-    return Span(fmean(counts or [1]), sum(map(len, recipe.operators.values())))
+    return Span(fmean(counts or [1]), recipe.most_mutants)

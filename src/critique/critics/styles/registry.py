@@ -13,6 +13,7 @@ from critique.critics.styles.style import Style
 from critique.critics.styles.subject import Medium
 from critique.critics.styles.verdict import BareVerdict
 from critique.errors import InputError
+from critique.phrases import listed
 
 
 class _Entry(NamedTuple):
@@ -46,5 +47,4 @@ def make_style(options: StyleOptions, medium: Medium) -> Style:
 
 
 def takers(option: str) -> str:
-    *others, last = (name for name, entry in STYLES.items() if option in entry.options)
-    return f"{', '.join(others)} or {last}" if others else last
+    return listed([name for name, entry in STYLES.items() if option in entry.options], "or")

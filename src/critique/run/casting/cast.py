@@ -68,7 +68,7 @@ class Cast:
         models = {choice.name: choice for choice in critics if isinstance(choice.entry, ModelEntry)}
         own = {name: _own_style(choice, earlier) for name, choice in models.items()}
         self._styles = styles_for(settings, own, self.notices)
-        self._judges = {name: self._model("critic", choice) for name, choice in models.items()}
+        self._critic_models = {name: self._model("critic", choice) for name, choice in models.items()}
 
         self.rewriter = RewriteCoder(sandbox, settings.seed, lint)
         self.critics: list[Critic] = list(map(self._critic, critics))
@@ -130,8 +130,8 @@ class Cast:
         return model_coder.ModelCoder(choice.name, model, prompt)
 
     def _no_critic_left(self) -> bool:
-        judges = self._judges.values()
-        return len(judges) == len(self.critics) and all(judge.stopped for judge in judges)
+        models = self._critic_models.values()
+        return len(models) == len(self.critics) and all(model.stopped for model in models)
 
     def _critic(self, choice: Choice) -> Critic:
         name, entry = choice.name, choice.entry
@@ -146,14 +146,14 @@ class Cast:
                 raise InputError(
                     f"'{name}' has a prompt of its own, so it cannot take the {options.style} style"
                 )
-            return StyledCritic(name, self._judges[name], style)
+            return StyledCritic(name, self._critic_models[name], style)
         prompt = own_prompt(verdict.PROMPT, entry.system, entry.prompt)
         for field, what in (("{notes}", "schema"), ("{task}", "task")):
             if field not in prompt.system + prompt.user:
                 self.notices.append(
                     f"The prompt of '{name}' has no {{{what}}}, so it will not see the {what}."
                 )
-        return verdict.VerdictCritic(name, self._judges[name], prompt)
+        return verdict.VerdictCritic(name, self._critic_models[name], prompt)
 
     def _plugin(self, name: str, entry: PluginEntry) -> Critic:
         folder = self._roster.config.path.resolve().parent

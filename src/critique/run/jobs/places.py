@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from critique.records import GROUND_TRUTH, LABELLED, Header, Place
+from critique.records import GROUND_TRUTH, LABELLED, Case, Header, Place, Run
 
 
 def planned_places(header: Header) -> Iterator[Place]:
@@ -11,6 +11,18 @@ def planned_places(header: Header) -> Iterator[Place]:
         counts |= {GROUND_TRUTH: case.ground_truth * (1 + header.rewrites), LABELLED: len(case.queries)}
         for coder, count in counts.items():
             yield from ((case.name, coder, iteration) for iteration in range(count))
+
+
+def stored_places(runs: Iterable[Run]) -> Iterator[Place]:
+    """Those of the runs that `--from` takes its items from. A place may come more than once."""
+    for run in runs:
+        yield from (query.place for query in run.queries)
+        yield from (item.place for item in run.items)
+
+
+def by_schema(cases: Iterable[Case]) -> list[Case]:
+    """A worker keeps only a few schemas loaded, so the cases of one go together."""
+    return sorted(cases, key=lambda case: case.schema.name)
 
 
 def shard_of(places: Iterable[Place], shard: tuple[int, int] | None) -> set[Place]:

@@ -1,17 +1,18 @@
 """Every call of a run, each made as soon as what it needs has arrived, and none that was answered before."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 
+from critique.analysis.grouping import grouped
 from critique.coders.protocol import Coder
 from critique.critics.protocol import Brief, Critic
 from critique.errors import LimitError, SandboxError
 from critique.records import GROUND_TRUTH, Case, Item, Place, Query, Review, Run, Shortfall
 from critique.run.items import coder_items, labelled_items, reference_item, result_groups, rewrite_item
 from critique.run.jobs.followup import FollowUp
-from critique.run.jobs.places import planned_places, shard_of
+from critique.run.jobs.places import by_schema, planned_places, shard_of, stored_places
 from critique.run.jobs.sitting import Sitting
 
 
@@ -21,8 +22,8 @@ class Schedule:
         self._header = sitting.header
         self._follow_up = FollowUp(sitting)
         earlier = sitting.earlier
-        self._queries = {query.place: query for query in earlier.queries if not query.reply.failure}
-        self._reviews = {review.key: review for review in earlier.reviews if not review.reply.failure}
+        self._queries = earlier.answered_queries()
+        self._reviews = earlier.answered_reviews()
         self._groups = {(groups.testcase, groups.coder): groups for groups in earlier.result_groups}
         self._short = {shortfall.testcase for shortfall in earlier.shortfalls}
         self._items = _by_place(earlier.items)
@@ -31,7 +32,7 @@ class Schedule:
 
     async def new_items(self, cases: Sequence[Case]) -> None:
         places = shard_of(planned_places(self._header), self._header.shard)
-        for case in _by_schema(cases):
+        for case in by_schema(cases):
             for coder in self._sitting.cast.coders:
                 name = coder.participant.name
                 for iteration in range(self._header.iterations):
@@ -45,11 +46,9 @@ class Schedule:
 
     async def same_items(self, cases: Sequence[Case], stored: Mapping[str, Run]) -> None:
         """`stored` has each case's part of another run, whose items are reviewed in place of new ones."""
-        every = [query.place for run in stored.values() for query in run.queries]
-        every += (item.place for run in stored.values() for item in run.items)
-        places = shard_of(every, self._header.shard)
+        places = shard_of(stored_places(stored.values()), self._header.shard)
         uncopied = places - {query.place for query in self._sitting.earlier.queries}
-        for case in _by_schema(cases):
+        for case in by_schema(cases):
             run = stored[case.name]
             await self._sitting.record(
                 *(query for query in run.queries if query.place in uncopied),
@@ -120,13 +119,5 @@ class Schedule:
         self._follow_up.add(case, item, critic, review)
 
 
-def _by_schema(cases: Sequence[Case]) -> list[Case]:
-    """A worker keeps only a few schemas loaded, so the cases of one go together."""
-    return sorted(cases, key=lambda case: case.schema.name)
-
-
 def _by_place(items: list[Item]) -> dict[Place, list[Item]]:
-    places = defaultdict(list)
-    for item in items:
-        places[item.place].append(item)
-    return dict(places)
+    return dict(grouped((item.place, item) for item in items))

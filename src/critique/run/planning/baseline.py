@@ -70,16 +70,4 @@ def stored_cases(run: Run, need_rows: bool) -> list[Case]:
     schemas = {schema.name: with_rows(schema) if need_rows else schema for schema in run.header.schemas}
     if lost := [case for case in run.header.cases if case.schema_name not in schemas]:
         raise InputError(f"run {run.header.run_id} lacks the schema of case '{lost[0].name}'")
-    return [
-        Case(
-            name=case.name,
-            description=case.description,
-            task=case.task,
-            reference=case.reference,
-            ground_truth=case.ground_truth,
-            schema=schemas[case.schema_name],
-            imported_from=case.imported_from,
-            queries=case.queries,
-        )
-        for case in run.header.cases
-    ]
+    return [case.with_schema(schemas[case.schema_name]) for case in run.header.cases]

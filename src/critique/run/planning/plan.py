@@ -80,12 +80,12 @@ def _new_items(settings: Settings, sandbox: Sandbox, offline: bool) -> Plan:
             twins=settings.twins,
             revise=settings.revise,
             seed=settings.seed,
-            cases=tuple(map(_stored, cases)),
+            cases=tuple(map(StoredCase.of, cases)),
             schemas=tuple(dict.fromkeys(case.schema for case in cases)),
         )
         if header.revise:
             require_revisable(header, cast.coders)
-        mutants = sum(map(len, recipe.operators.values())) if recipe and recipe.plan == "each" else 1
+        mutants = recipe.most_mutants if recipe else 1
         _require_within_limit(header.planned_items(mutants) * header.reviews_per_item)
         _require_items_to_gate(settings, set(_planned_measures(header)))
     return Plan(header, cases, cast, None, [*cast.notices, *_idle_options(header)])
@@ -135,19 +135,6 @@ def _own_fields(settings: Settings, cast: Cast) -> dict[str, Any]:
 
 def run_id(started: datetime) -> str:
     return f"{started:%Y%m%d_%H%M%S}_{secrets.token_hex(4)}"
-
-
-def _stored(case: Case) -> StoredCase:
-    return StoredCase(
-        name=case.name,
-        description=case.description,
-        task=case.task,
-        reference=case.reference,
-        ground_truth=case.ground_truth,
-        schema_name=case.schema.name,
-        imported_from=case.imported_from,
-        queries=case.queries,
-    )
 
 
 def _require_within_limit(reviews: int) -> None:

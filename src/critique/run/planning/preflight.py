@@ -10,14 +10,15 @@ from critique.errors import InputError, LimitError, QueryError
 from critique.oracle.checks import require_runnable, require_usable
 from critique.oracle.sandbox import Sandbox
 from critique.records import Case, Schema
+from critique.run.jobs.places import by_schema
 
 
 @contextmanager
 def checking_cases(suite: Suite, cases: Iterable[Case], sandbox: Sandbox) -> Iterator[None]:
     """Workers check them while the block runs."""
-    # A worker keeps only a few engines, so the cases of one schema go together.
-    together = sorted(cases, key=lambda case: case.schema.name)
-    checks = [(case, sandbox.submit(check_reference, case.schema, case.reference)) for case in together]
+    checks = [
+        (case, sandbox.submit(check_reference, case.schema, case.reference)) for case in by_schema(cases)
+    ]
     yield
     for case, check in checks:
         with blaming_reference(suite.path(case.name)):

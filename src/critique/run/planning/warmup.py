@@ -7,6 +7,7 @@ from importlib import import_module
 
 from critique.oracle.sandbox import Sandbox
 from critique.records import Case, Header, Schema
+from critique.run.jobs.places import by_schema
 from critique.run.planning.preflight import check_reference
 
 _FOR_THE_SUMMARY = ("scipy.special", "genai_prices.data")
@@ -15,7 +16,7 @@ _FOR_THE_SUMMARY = ("scipy.special", "genai_prices.data")
 @contextmanager
 def warming_up(header: Header, cases: Sequence[Case], sandbox: Sandbox) -> Iterator[None]:
     if not header.items_from and not all(coder.baseline for coder in header.coders):
-        first = min(cases, key=lambda case: case.schema.name)
+        first = by_schema(cases)[0]
         for _ in range(min(sandbox.size, header.planned_queries)):
             sandbox.submit(_warm_worker, first.schema, first.reference)
     waits = not all(one.baseline for one in (*header.coders, *header.critics))

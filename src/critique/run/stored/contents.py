@@ -8,6 +8,7 @@ from critique.records import (
     Entry,
     Header,
     Item,
+    Place,
     Query,
     Recheck,
     Repair,
@@ -32,7 +33,7 @@ class Contents:
         self._cases = {case.name for case in header.cases}
         self._coders = {GROUND_TRUTH, LABELLED, *(coder.name for coder in header.coders)}
         self._critics = {critic.name for critic in header.critics}
-        self._queries: dict[tuple[str, str, int], Query] = {}
+        self._queries: dict[Place, Query] = {}
         self._items: dict[str, Item] = {}
         self._reviews: dict[tuple[str, str, int], Review] = {}
         self._groups: dict[tuple[str, str], ResultGroups] = {}

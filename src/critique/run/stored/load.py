@@ -1,6 +1,6 @@
 """Read the runs that a user names: journals, output folders, and cases' folders."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
@@ -9,7 +9,7 @@ from critique.analysis.summarise import summarise
 from critique.analysis.summary import Summary
 from critique.collector import collector_paused
 from critique.errors import InputError
-from critique.records import Review, Run
+from critique.records import Run
 from critique.run.stored.changes import changes
 from critique.run.stored.journal import read_journal
 from critique.run.stored.locate import Source, locate
@@ -55,17 +55,16 @@ def _fuller(one: Stored, other: Stored) -> Stored:
     """Of two copies of a run, of which one may have been taken while it was going."""
     if one.run is other.run:
         return one
-    short, full = sorted((one, other), key=lambda s: (len(_answers(s.run)), s.run.finished, len(s.run.items)))
+    short, full = sorted(
+        (one, other), key=lambda s: (len(s.run.answered_reviews()), s.run.finished, len(s.run.items))
+    )
     a, b = short.run, full.run
-    extended = a.items == b.items[: len(a.items)] and _answers(a).items() <= _answers(b).items()
+    extended = (
+        a.items == b.items[: len(a.items)] and a.answered_reviews().items() <= b.answered_reviews().items()
+    )
     if not extended or changes(a.header, b.header):
         raise InputError(f"cannot pool {one.path} with {other.path}: they are copies of one run that differ")
     return full
-
-
-def _answers(run: Run) -> dict[Hashable, Review]:
-    """A failed review is left out, since resuming replaces it."""
-    return {review.key: review for review in run.reviews if not review.reply.failure}
 
 
 def only_cases(run: Run, names: set[str]) -> Run:

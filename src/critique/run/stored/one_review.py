@@ -3,7 +3,6 @@
 from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Literal
 
 from pydantic import ValidationError
 
@@ -24,6 +23,7 @@ from critique.records import (
     StoredCase,
     Verdict,
 )
+from critique.records.words import Label
 from critique.run.stored.journal import fault_in, read_journal
 from critique.textfile import read_text, user_path
 
@@ -38,7 +38,7 @@ class _Record(Frozen):
     coder_run: int
     critic_provider: str
     critic_run: int
-    label: Literal["buggy", "correct", "unknown"]
+    label: Label
     label_source: LabelSource | None
     original_standing: Standing
     twin: bool = False
@@ -111,4 +111,4 @@ def _on_its_own(folder: Path, record: _Record) -> Run:
         cases=(case,),
         schemas=(),
     )
-    return Run(header, [], [item], [review], [])
+    return Run(header, items=[item], reviews=[review])

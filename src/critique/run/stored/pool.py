@@ -1,11 +1,12 @@
 """Make one run of several, so that nothing is counted twice and nothing collides."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
+from critique.analysis.grouping import grouped
 from critique.analysis.provenance import case_digests, schema_digest, shared
 from critique.errors import InputError
 from critique.records import (
@@ -101,9 +102,7 @@ class _Merged:
     _calls: Counter[Hashable] = field(default_factory=Counter)
 
     def add(self, run: Run) -> None:
-        items: dict[Place, list[Item]] = defaultdict(list)
-        for item in run.items:
-            items[item.place].append(item)
+        items = grouped((item.place, item) for item in run.items)
         queries = {query.place: query for query in run.queries}
         ids: dict[str, str] = {}
         calls: dict[Place, int] = {}

@@ -65,7 +65,7 @@ def read_recorded(case: Path) -> Run:
     )
     recording = Recording(shared(record.corruption_seed for record in corrupted), tuple(missing))
     finished = RECORD not in missing and REPLY not in missing
-    return Run(header, queries, items, reviews, [], finished=finished, recording=recording)
+    return Run(header, queries, items, reviews, finished=finished, recording=recording)
 
 
 def _entries(

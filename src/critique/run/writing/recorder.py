@@ -26,7 +26,7 @@ class Recorder:
             self._journal = Appender.create(self._tree.journal_path, header)
         try:
             with collector_paused():
-                self.earlier = read_journal(journal) if journal else Run(header, [], [], [], [])
+                self.earlier = read_journal(journal) if journal else Run(header)
         except BaseException:
             self._journal.close()
             raise

@@ -1,0 +1,52 @@
+"""The run that a journal's entries make up."""
+
+from dataclasses import dataclass, field
+
+from critique.records.calls import Batch, Step
+from critique.records.journal import Header, Item, Place, Query, ResultGroups, Review, Shortfall
+from critique.records.repairs import Recheck, Repair, Revision, Sequel
+
+
+@dataclass(frozen=True)
+class Recording:
+    """What is particular to a run that was read from an output tree of Critique Evals."""
+
+    seed: int | None
+    missing_files: tuple[str, ...]
+    """A name for each file that is not there."""
+
+
+@dataclass(frozen=True)
+class Run:
+    """A journal's contents, or those of several runs pooled."""
+
+    header: Header
+    queries: list[Query] = field(default_factory=list)
+    items: list[Item] = field(default_factory=list)
+    reviews: list[Review] = field(default_factory=list)
+    result_groups: list[ResultGroups] = field(default_factory=list)
+    shortfalls: list[Shortfall] = field(default_factory=list)
+    finished: bool = False
+    parts: tuple["Run", ...] = ()
+    """The runs of a pool. Their headers, and not the pool's, say what the settings were."""
+    recording: Recording | None = None
+    steps: list[Step] = field(default_factory=list)
+    batches: list[Batch] = field(default_factory=list)
+    missing_shards: tuple[int, ...] = ()
+    sequels: list[Sequel] = field(default_factory=list)
+
+    @property
+    def revision_calls(self) -> list[Revision | Recheck]:
+        return [sequel for sequel in self.sequels if not isinstance(sequel, Repair)]
+
+    @property
+    def runs(self) -> tuple["Run", ...]:
+        return self.parts or (self,)
+
+    def answered_queries(self) -> dict[Place, Query]:
+        """Those that resuming keeps: all whose call did not fail."""
+        return {query.place: query for query in self.queries if not query.reply.failure}
+
+    def answered_reviews(self) -> dict[tuple[str, str, int], Review]:
+        """The same of the reviews, by their keys."""
+        return {review.key: review for review in self.reviews if not review.reply.failure}
