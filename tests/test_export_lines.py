@@ -271,3 +271,13 @@ def test_only_the_object_of_a_wrapped_reply_is_taught(critique, server, export):
 def test_a_question_that_is_only_spaced_otherwise_is_not_split_from_itself(critique):
     save([line("a", 5, question="Sum it up."), line("b", 1, question="sum  it\nup.")])
     assert "cannot split" in critique("export in.jsonl --format sft --out out.jsonl --test-share 0.5").err
+
+
+def test_another_tools_style_is_not_taken_for_ours(export):
+    assert export([line("a", 5, style="formal")], "--format sft")["written"] == 1
+
+
+@pytest.mark.parametrize(("scores", "noticed"), [([5], True), ([5, 5], False)])
+def test_a_composite_that_lacks_a_dimension_is_pointed_out(critique, scores, noticed):
+    save([line("a", *scores), line("b", 5, 1)])
+    assert ("same dimensions" in critique("export in.jsonl --format dpo --out out.jsonl").err) == noticed

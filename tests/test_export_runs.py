@@ -128,6 +128,7 @@ REFINED = Assessment(refined="other")
         (DIFFERS, {"ground_truth": False}, False, None, None, "unconfirmed"),
         (DIFFERS, {"imported_from": "spider"}, False, None, None, "unconfirmed"),
         (DIFFERS, {}, True, None, None, "contradicted"),
+        (DIFFERS, {}, False, Assessment(refined="s"), None, "bad_repair"),
         ({"original_standing": "fails"}, {"ground_truth": False}, False, None, None, "fails"),
         ({"original_standing": "unchecked"}, {}, True, None, None, "unconfirmed"),
         ({}, {}, True, None, None, "matches"),

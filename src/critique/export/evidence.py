@@ -43,8 +43,8 @@ def borne_out(review: Review, item: Item, case: StoredCase, repair: Repair | Non
         if errors or (refined and refined != item.sql and not repair):
             return Reason.unconfirmed
         return _by_repair(truth, repair, "unchanged") if repair else truth
-    if not item.corruption:
-        return truth
+    if not item.corruption:  # no refined query was run, but the same query is certainly no repair
+        return Reason.bad_repair if refined == item.sql else truth
     if errors is not None:
         return truth._replace(evidence="location") if hits_bug(item, review) else Reason.misses_bug
     if refined is None:

@@ -77,7 +77,7 @@ def export(
 def _source(paths: Sequence[Path], wishes: Wishes, notify: Notify) -> RunSource | LinesSource:
     runs = [path for path in paths if names_a_run(path)]
     if not runs:
-        return LinesSource(list({path.resolve(): path for path in paths}.values()), wishes)
+        return LinesSource(list({path.resolve(): path for path in paths}.values()), wishes, notify)
     if other := next((path for path in paths if path not in runs), None):
         raise InputError(f"{runs[0]} is a run and {other} is not; export them one after the other")
     run = load_runs(runs)

@@ -1,12 +1,13 @@
 """Training data from judged lines of any text."""
 
-from collections import Counter
-from collections.abc import Hashable, Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from fractions import Fraction
 from pathlib import Path
 from typing import NamedTuple
 
 from critique.critics.protocol import Answer
+from critique.critics.styles.replies import plain
 from critique.critics.styles.subject import TEXT, Subject
 from critique.export.composite import composite
 from critique.export.examples import Example, Reason, Selection, Wishes
@@ -33,8 +34,8 @@ class _Exchange(NamedTuple):
 
 
 class LinesSource:
-    def __init__(self, paths: Sequence[Path], wishes: Wishes) -> None:
-        self._wishes = wishes
+    def __init__(self, paths: Sequence[Path], wishes: Wishes, notify: Callable[[str], None]) -> None:
+        self._wishes, self._notify = wishes, notify
         self._lines = [line for path in paths for line in JudgedFile(path).lines()]
         self._prompters: dict[str, Prompter | None] = {}
         self.critics = list(dict.fromkeys(line.critic for line in self._lines))
@@ -49,6 +50,7 @@ class LinesSource:
     def dpo(self) -> Selection:
         questions: dict[str, Question] = {}
         unscored: Counter[Reason] = Counter()
+        dimensions: dict[str, set[frozenset[str]]] = defaultdict(set)
         for line in self._lines:
             if not self._wishes.wants(line.critic):
                 unscored[Reason.other_critic] += 1
@@ -63,6 +65,13 @@ class LinesSource:
                 answer.records += 1
                 answer.composites.append(score)
                 answer.may_win &= not line.fields["failed_checks"]
+                if isinstance(scores := line.fields["scores"], dict):
+                    dimensions[text].add(frozenset(map(plain, scores)))
+        if mixed := sum(len(kinds) > 1 for kinds in dimensions.values()):
+            self._notify(
+                f"For {mixed:,} of {len(questions):,} prompts, the answers are not all scored on the same "
+                "dimensions. Each composite is the mean of those that its line has."
+            )
         examples, left_out = preferences(questions.values(), self._wishes)
         return Selection("line", len(self._lines), examples, unscored + left_out, self._ties())
 

@@ -9,7 +9,7 @@ from pydantic import JsonValue
 from critique.critics.protocol import Answer
 from critique.critics.styles.options import StyleOptions
 from critique.critics.styles.presets import DIMENSIONS
-from critique.critics.styles.registry import make_style
+from critique.critics.styles.registry import STYLES, make_style
 from critique.critics.styles.replies import InvalidReplyError
 from critique.critics.styles.style import OneCall, Style
 from critique.critics.styles.subject import TEXT, Subject
@@ -25,7 +25,8 @@ _SELF_CONTAINED = ("scores", "errors", "reasoned")
 
 def restated(fields: Mapping[str, JsonValue], subject: Subject) -> tuple[Style, Answer] | Reason:
     """The style reads the reply as it would a model's, and so validates it and flags it."""
-    name = as_text(fields["style"]) or _name_by_fields(fields)
+    if (name := as_text(fields["style"])) not in STYLES:  # another tool's `style` may be "formal"
+        name = _name_by_fields(fields)
     if name not in _SELF_CONTAINED:
         return Reason.no_prompt
     scores, scale = fields["scores"], fields["scale"]
