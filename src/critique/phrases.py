@@ -1,4 +1,4 @@
-"""The turns of phrase that messages and reports share."""
+"""The turns of phrase that options, messages and reports share."""
 
 import difflib
 from collections.abc import Iterable, Sequence
@@ -40,3 +40,12 @@ def first_few(names: Sequence[str], most: int) -> str:
 def did_you_mean(word: str, choices: Iterable[str], cutoff: float = 0.6) -> str:
     nearest = difflib.get_close_matches(word.lower(), list(choices), n=1, cutoff=cutoff)
     return f"; did you mean '{nearest[0]}'?" if nearest else ""
+
+
+def comma_parts(given: Iterable[str]) -> list[str]:
+    """The names in a repeatable option, of which each use may be a comma list.
+
+    >>> comma_parts(["a, b", "c"])
+    ['a', 'b', 'c']
+    """
+    return [part.strip() for text in given for part in text.split(",")]

@@ -1,10 +1,11 @@
 """What a call costs, in US dollars. The list prices ship with genai-prices; none is fetched."""
 
 from bisect import bisect_left
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from functools import lru_cache
+from math import fsum
 from typing import TYPE_CHECKING, NamedTuple
 
 from critique.records import Participant, Price, Reply, Role
@@ -103,6 +104,11 @@ def price_list(
         for who in participants
         if not who.baseline
     }
+
+
+def total_cost(costs: Sequence[float | None]) -> float | None:
+    """None unless each is known."""
+    return None if None in costs else fsum(filter(None, costs))
 
 
 def billed(reply: Reply) -> bool:

@@ -3,10 +3,10 @@
 from collections import defaultdict
 from collections.abc import Container, Iterable, Iterator
 from functools import cached_property
-from math import ceil, fsum
+from math import ceil
 from statistics import median
 
-from critique.analysis.prices import Caller, Prices, billed, cache_use, price_list, unmetered
+from critique.analysis.prices import Caller, Prices, billed, cache_use, price_list, total_cost, unmetered
 from critique.analysis.summary import Latency, Usage
 from critique.records import Header, Participant, Reply, Role, Run
 
@@ -65,12 +65,11 @@ class Bills:
             return 0.0
         charges = self._charges[role, who.name]
         costs = [cost for reply, item, cost in charges if (items is None or item in items) and billed(reply)]
-        return None if not costs or None in costs else fsum(filter(None, costs))
+        return total_cost(costs) if costs else None
 
     def cost_of(self, calls: Iterable[Reply]) -> float | None:
         """Of some of the run's replies. None unless each one's is known."""
-        costs = [self._costs[id(reply)] for reply in calls]
-        return None if None in costs else fsum(filter(None, costs))
+        return total_cost([self._costs[id(reply)] for reply in calls])
 
     @cached_property
     def _costs(self) -> dict[int, float | None]:

@@ -12,12 +12,12 @@ from critique.calibration.sources import Source
 from critique.calibration.words import BLANKS, PASS, SYNONYMS
 from critique.critics.styles.registry import STYLES
 from critique.errors import InputError
+from critique.records import SCALES
 from critique.tables import Table, fold
 
 ANSWERS = ("judge", "grade", "scores", "verdict", "score")
 """Where a judge's answer is looked for, if no column is named."""
 _WORD = re.compile(r"\w+")
-_SCALES = {"1-5": (1, 5), "0-5": (0, 5), "percent": (0, 100)}
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class Judge:
         """Those of its scores, which the output of `judge` states."""
         stated = self.table.texts("scale") if self.table.find("scale") else ()
         is_numeric = all(column.is_numeric for column in self.columns.values())
-        return _SCALES.get(next(filter(None, stated), "")) if is_numeric else None
+        return SCALES.get(next(filter(None, stated), "")) if is_numeric else None
 
 
 def select(sources: Sequence[Source], names: Sequence[str]) -> tuple[list[Source], list[str]]:

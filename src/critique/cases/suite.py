@@ -11,7 +11,7 @@ from critique.cases.schema import SETTINGS_FILE, load_schema, rows_named
 from critique.cases.toml import read_toml
 from critique.errors import InputError
 from critique.filenames import JOURNALS, PAGE, SUMMARY
-from critique.phrases import did_you_mean
+from critique.phrases import comma_parts, did_you_mean
 from critique.records import Case, LabelledQuery, Schema
 from critique.textfile import user_path
 
@@ -144,8 +144,7 @@ def matching_names(patterns: Iterable[str], known: Collection[str]) -> list[str]
         glob = "*" if pattern == "all" else pattern
         return [name for name in known if fnmatchcase(name, glob)] or [pattern]
 
-    parts = [part.strip() for pattern in patterns for part in pattern.split(",")]
-    return list(dict.fromkeys(name for part in parts for name in matching(part)))
+    return list(dict.fromkeys(name for part in comma_parts(patterns) for name in matching(part)))
 
 
 def _is_case_file(path: Path) -> bool:

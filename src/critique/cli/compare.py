@@ -10,6 +10,7 @@ from critique.cli.gate import STATUSES, GateFiles
 from critique.cli.options import Html, Json, Junit, Markdown, MaxUnanswered, Testcases
 from critique.cli.output import Status, print_json, print_notice
 from critique.errors import InputError
+from critique.phrases import comma_parts
 from critique.run.settings import Settings
 
 EXAMPLES = """Examples:
@@ -51,7 +52,7 @@ def compare(
 
     with GateFiles(junit, markdown, [base, new], html) as files:
         folder = chart_folder(charts, chart_format, [base, new])
-        only = [part.strip() for name in critic or () for part in name.split(",")]
+        only = comma_parts(critic or ())
         renamed = _renamed(rename or [])
         before, after = (narrowed(load_runs([path]), path, testcase or ()) for path in (base, new))
         gate = compare_runs(before, after, max_unanswered, only, renamed)

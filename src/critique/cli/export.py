@@ -8,6 +8,7 @@ import typer
 from critique.cli.options import OUTPUT_PANEL, Json, share
 from critique.cli.output import print_json, print_notice
 from critique.errors import InputError
+from critique.phrases import comma_parts
 from critique.run.settings import Settings
 from critique.textfile import user_path
 
@@ -90,7 +91,7 @@ def export(
     if test := exporting.Split(test_out, test_share, seed) if test_share else None:
         check_destination(test_out, sources, lines=True)
 
-    names = tuple(part.strip() for name in critics or () for part in name.split(","))
+    names = tuple(comma_parts(critics or ()))
     wishes = Wishes(names, agree, baselines, max_input_tokens, max_pairs, plain)
     exported = exporting.export(sources, kind, out, wishes, test, print_notice)
     if json:

@@ -8,14 +8,13 @@ from typing import Protocol
 
 from critique.critics.protocol import Answer, Brief
 from critique.errors import PluginError
+from critique.providers.fields import count, text
 from critique.providers.model import Ask
-from critique.providers.protocol import count, text
 from critique.providers.retries import Limits
 from critique.providers.scrub import environment_secrets, scrubbed, without_secrets
-from critique.records import Participant, Reply, Verdict
+from critique.records import VERDICTS, Participant, Reply
 
 PLUGIN_LIMITS = Limits(concurrency=4)
-_VERDICTS: dict[str, Verdict] = {"SATISFACTORY": "SATISFACTORY", "UNSATISFACTORY": "UNSATISFACTORY"}
 
 
 class Plugin(Protocol):
@@ -69,7 +68,7 @@ def _read(output: object) -> Answer:
         tokens_in=count(output.get("tokens_in")),
         tokens_out=count(output.get("tokens_out")),
     )
-    if verdict := _VERDICTS.get(text(output.get("verdict")).strip().upper()):
+    if verdict := VERDICTS.get(text(output.get("verdict")).strip().upper()):
         return Answer(reply, verdict, text(output.get("reason")) or None)
     cause = text(output.get("error")) or "the answer's verdict must be SATISFACTORY or UNSATISFACTORY"
     return Answer(reply.failed("error", cause))

@@ -5,10 +5,9 @@ from functools import lru_cache
 
 from pydantic import JsonValue
 
-from critique.records import Assessment
+from critique.records import SCALES, Assessment
 from critique.tables import as_text
 
-_SCALES = {"1-5": (1, 5), "0-5": (0, 5), "percent": (0, 100)}
 _SPELLINGS = {"": "1-5", "5": "1-5", "likert": "1-5"} | dict.fromkeys(
     ("%", "100", "0-100", "percentage"), "percent"
 )
@@ -23,7 +22,7 @@ def scale_named(scale: JsonValue) -> str | None:
     written = "-".join(map(as_text, scale)) if isinstance(scale, list) else as_text(scale)
     name = "".join(written.lower().split()).replace("to", "-").replace("\u2013", "-")
     name = _SPELLINGS.get(name, name)
-    return name if name in _SCALES else None
+    return name if name in SCALES else None
 
 
 def composite(scores: object, scale: JsonValue) -> Fraction | None:
@@ -34,7 +33,7 @@ def composite(scores: object, scale: JsonValue) -> Fraction | None:
     """
     if not (isinstance(scores, dict) and scores and (name := scale_named(scale))):
         return None
-    low, high = _SCALES[name]
+    low, high = SCALES[name]
     if not all(type(score) in (int, float) and low <= score <= high for score in scores.values()):
         return None
     return Fraction(sum(map(_exact, scores.values())) * 5, len(scores) * high)

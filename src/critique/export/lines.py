@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple, get_args
+from typing import NamedTuple
 
 from pydantic import JsonValue
 
-from critique.records import Review, Verdict
+from critique.records import VERDICTS, Review, Verdict
 from critique.records.judging import JudgeHeader, Judging, TextItem
 from critique.run.judging.items import read_items, results
 from critique.run.judging.journal import item_digest, journals_of, read_judging
@@ -17,7 +17,6 @@ from critique.tables import as_text
 
 _WORDS = ("critic", "style", "verdict", "reason", "error")
 _VALUES = ("score", "scores", "scale", "errors", "rubric", "grade", "refined", "flags", "failed_checks")
-_VERDICTS: dict[str, Verdict] = {verdict: verdict for verdict in get_args(Verdict)}
 
 
 class Line(NamedTuple):
@@ -32,7 +31,7 @@ class Line(NamedTuple):
 
     @property
     def verdict(self) -> Verdict | None:
-        return _VERDICTS.get(as_text(self.fields["verdict"]).upper())
+        return VERDICTS.get(as_text(self.fields["verdict"]).upper())
 
     @property
     def question(self) -> str:

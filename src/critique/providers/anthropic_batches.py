@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 from urllib.parse import quote
 
 from critique.providers.batch_protocol import BatchApi, Create, Outcome, Progress, identified, results
-from critique.providers.protocol import count, table, text
+from critique.providers.fields import count, table, text
 
 if TYPE_CHECKING:
     from anthropic import AsyncAnthropic

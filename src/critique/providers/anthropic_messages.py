@@ -2,7 +2,8 @@
 
 from typing import TYPE_CHECKING, Any
 
-from critique.providers.protocol import Api, Prompt, Tuning, count, cut_off, given, merged, table, text
+from critique.providers.fields import count, given, merged, table, text
+from critique.providers.protocol import Api, Prompt, Tuning, cut_off
 from critique.providers.transport import client_options
 from critique.records import Reply
 

@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from critique.providers.protocol import table
+from critique.providers.fields import table
 
 Create = Callable[[], Awaitable[str]]
 """Makes a batch, and returns its id."""

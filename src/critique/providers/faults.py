@@ -4,7 +4,7 @@ import re
 from enum import Enum, auto
 from typing import NamedTuple
 
-from critique.providers.protocol import table, text
+from critique.providers.fields import table, text
 from critique.providers.retries import retry_after
 
 _CREDIT_CODE = re.compile(r"insufficient_quota|credit_balance|spend_limit|billing_error|budget_exceeded")

@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
+from critique.providers.fields import given, table
 from critique.records import Reply
 from critique.seeds import digest
 
@@ -95,36 +96,3 @@ def fill(template: str, /, **values: str) -> str:
 def cut_off(reply: Reply, limit: int) -> Reply:
     cause = f"the reply was cut off at the output limit ({limit} tokens) or the model's context limit"
     return reply.failed("cut_off", cause)
-
-
-def given(**fields: object) -> dict[str, Any]:
-    return {name: value for name, value in fields.items() if value is not None}
-
-
-def merged(body: Mapping[str, Any], extra: Mapping[str, Any]) -> dict[str, Any]:
-    """
-    >>> merged({"a": {"b": 1}, "c": 2}, {"a": {"d": 3}, "c": 4})
-    {'a': {'b': 1, 'd': 3}, 'c': 4}
-    """
-    both = dict(body)
-    for name, value in extra.items():
-        nested = isinstance(value, dict) and isinstance(both.get(name), dict)
-        both[name] = merged(both[name], value) if nested else value
-    return both
-
-
-def table(value: object) -> dict[str, Any]:
-    """A server can put anything in any field, so each is read through this, `count` or `text`."""
-    return value if isinstance(value, dict) else {}
-
-
-def count(value: object) -> int | None:
-    return value if type(value) is int and value >= 0 else None
-
-
-def text(value: object) -> str:
-    """Of a string, or of the text blocks in a list."""
-    if isinstance(value, list):
-        parts = (block.get("text") for block in map(table, value) if block.get("type") == "text")
-        return "".join(part for part in parts if isinstance(part, str))
-    return value if isinstance(value, str) else ""

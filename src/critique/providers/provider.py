@@ -53,7 +53,8 @@ class Provider:
         self.limits = limits
         self.throttle = Throttle(limits.concurrency)
         self.stops = Stops(service.key_variable)
-        self._client: Any = None
+        self.client: Any = None
+        """The SDK's, with its own retries off."""
         self._secrets: tuple[str, ...] = ()
         self._base_url = service.default_url
         self._refused_shapes: set[tuple[str, str]] = set()
@@ -63,21 +64,17 @@ class Provider:
         self._secrets, self._base_url = (credentials.key,), credentials.base_url.rstrip("/")
         try:
             with collector_paused():
-                self._client = self.api.connect(credentials.key, credentials.base_url)
+                self.client = self.api.connect(credentials.key, credentials.base_url)
         except Exception as error:  # proxy and certificate settings fail in many ways
             cause = first_line(without_secrets(describe(error), self._secrets))
             hint = f"check {self.service.url_variable or 'base_url'} and any proxy or certificate variables"
             raise InputError(f"cannot set up {self.service.name} ({hint}): {cause}") from None
         if self.service.url_variable is None:
-            forget_account(self._client)
-
-    async def client(self) -> Any:
-        """The SDK's, with its own retries off."""
-        return self._client
+            forget_account(self.client)
 
     async def close(self) -> None:
-        if self._client:
-            await self._client.close()
+        if self.client:
+            await self.client.close()
 
     def scrubbed(self, reply: Reply) -> Reply:
         return scrubbed(reply, self._secrets)
@@ -131,7 +128,7 @@ class Provider:
         request = model.request(prompt)
         try:
             async with asyncio.timeout(self.limits.timeout):
-                response = await self._client.post(self.api.path, cast_to=Response, body=request)
+                response = await self.client.post(self.api.path, cast_to=Response, body=request)
         except TimeoutError:
             return Fault(Kind.PASSING, f"no reply within {self.limits.timeout:g} s", lost=True)
         except Exception as error:  # whatever a server sends, the calls already paid for must survive

@@ -1,6 +1,7 @@
 """The data that crosses packages. What a journal stores is documented in docs/formats.md."""
 
 from critique.records.assessment import (
+    SCALES,
     Assessment,
     Constraint,
     Flag,
@@ -35,6 +36,7 @@ from critique.records.words import (
     GROUND_TRUTH,
     LABELLED,
     REWRITE,
+    VERDICTS,
     Dialect,
     Effect,
     Failure,
@@ -50,6 +52,8 @@ __all__ = [
     "GROUND_TRUTH",
     "LABELLED",
     "REWRITE",
+    "SCALES",
+    "VERDICTS",
     "Assessment",
     "Batch",
     "Case",

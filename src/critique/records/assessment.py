@@ -7,6 +7,8 @@ from critique.records.words import Frozen
 Severity = Literal["minor", "major"]
 Constraint = Literal["subjective", "objective", "self-derived"]
 Scale = Literal["1-5", "0-5", "percent"]
+SCALES = {"1-5": (1, 5), "0-5": (0, 5), "percent": (0, 100)}
+"""The lowest and the highest score of each."""
 Flag = Literal[
     "location_not_in_output", "severity_contradicts_penalty", "overlong_analysis", "leans_on_reference"
 ]

@@ -1,6 +1,6 @@
 """The names and words that records share."""
 
-from typing import Literal
+from typing import Literal, get_args
 
 from pydantic import BaseModel, ConfigDict
 
@@ -14,6 +14,8 @@ LABELLED = "labelled"
 
 Dialect = Literal["snowflake", "postgres", "bigquery", "duckdb", "sqlite"]
 Verdict = Literal["SATISFACTORY", "UNSATISFACTORY"]
+VERDICTS: dict[str, Verdict] = {verdict: verdict for verdict in get_args(Verdict)}
+"""To read one from text."""
 Effect = Literal["wrong_result", "error"]
 Standing = Literal["matches", "differs", "fails", "unchecked"]
 """How a query compares with its case's reference."""

@@ -2,7 +2,7 @@
 
 from critique.records.estimates import Ahead, Amount, Estimate
 from critique.report.document import Cell, Number, Section, Sentence, Table, Title
-from critique.report.figures import reading
+from critique.report.figures import dollars
 
 
 def estimate_document(estimate: Estimate) -> Section:
@@ -34,15 +34,11 @@ def _cells(amount: Amount) -> list[Cell]:
 def _money(estimate: Estimate) -> Section:
     spent, expected, cap = estimate.spent, estimate.expected.cost, estimate.max_cost
     if spent != 0:
-        yield Sentence(f"Spent so far, besides: {_dollars(spent)}.")
+        yield Sentence(f"Spent so far, besides: {dollars(spent)}.")
     if cap is not None and expected is not None:
         if (spent or 0) + expected > cap:
             yield Sentence(
-                f"--max-cost is likely to stop the run before its end, at {_dollars(cap)}.", "warning"
+                f"--max-cost is likely to stop the run before its end, at {dollars(cap)}.", "warning"
             )
         else:
-            yield Sentence(f"The run is expected to end within its --max-cost of {_dollars(cap)}.")
-
-
-def _dollars(amount: float | None) -> str:
-    return reading(Number(amount, "dollars"))
+            yield Sentence(f"The run is expected to end within its --max-cost of {dollars(cap)}.")

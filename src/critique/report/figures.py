@@ -30,6 +30,10 @@ def reading(cell: Cell) -> str:
     return " ".join(text for text, _ in words(cell))
 
 
+def dollars(amount: float | None) -> str:
+    return reading(Number(amount, "dollars"))
+
+
 def words(cell: Cell) -> Words:
     match cell:
         case str():

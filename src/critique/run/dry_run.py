@@ -2,7 +2,7 @@
 
 import asyncio
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 from statistics import fmean
 
@@ -15,6 +15,7 @@ from critique.oracle.sandbox import Sandbox
 from critique.records import GROUND_TRUTH, Case, Header, Item, Recheck, Review, Revision, Run
 from critique.records.estimates import Estimate
 from critique.run.calling.account import Account
+from critique.run.calling.calls import Notify
 from critique.run.calling.estimate import Forecast
 from critique.run.calling.sizing import Jobs, Span, longest_reply, tokens
 from critique.run.items import labelled_items, reference_item
@@ -27,7 +28,7 @@ _CASES_TRIED = 6
 _FEEDBACK_TOKENS = 150
 
 
-def forecast(settings: Settings, on_notice: Callable[[str], None]) -> Estimate:
+def forecast(settings: Settings, on_notice: Notify) -> Estimate:
     """Raises InputError wherever the run would, but for a missing key."""
     with Sandbox() as sandbox:
         planned = plan(settings, sandbox, offline=True)

@@ -9,7 +9,7 @@ from critique.analysis.summary import Summary
 from critique.oracle.sandbox import Sandbox
 from critique.records import End, Frozen, Resumed, Run
 from critique.run.calling.account import Account
-from critique.run.calling.calls import Calls, Record
+from critique.run.calling.calls import Calls, Notify, Record
 from critique.run.calling.lanes import open_lanes
 from critique.run.calling.sending import sending
 from critique.run.jobs.schedule import Schedule
@@ -19,8 +19,6 @@ from critique.run.planning.warmup import warming_up
 from critique.run.settings import Settings
 from critique.run.writing.recorder import Recorder
 from critique.textfile import user_path
-
-Notify = Callable[[str], None]
 
 
 def measure(settings: Settings) -> Summary:

@@ -7,21 +7,19 @@ from critique.critics.styles.replies import ReplyForm, Words, any_spelling, read
 from critique.critics.styles.shapes import PARAGRAPH, one_of, record
 from critique.critics.styles.style import Judgement, OneCall, asking_for
 from critique.critics.styles.subject import Medium, Subject
-from critique.records import Verdict
-
-_VERDICTS = ("SATISFACTORY", "UNSATISFACTORY")
+from critique.records import VERDICTS, Verdict
 
 
 class _Reply(ReplyForm):
     reason: Words
-    verdict: Annotated[Verdict, any_spelling(*_VERDICTS)]
+    verdict: Annotated[Verdict, any_spelling(*VERDICTS)]
 
 
 class Reasoned(OneCall):
     def __init__(self, options: StyleOptions, medium: Medium) -> None:
         self.options = options
         self.template = asking_for(
-            record({"reason": PARAGRAPH, "verdict": one_of(_VERDICTS)}),
+            record({"reason": PARAGRAPH, "verdict": one_of(VERDICTS)}),
             medium,
             f"Does the {medium.work} do what the {medium.request} asks? First give your reason: in at most "
             "150 words, check it against each thing that is asked. Then give the verdict that follows.",

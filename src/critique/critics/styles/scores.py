@@ -17,10 +17,9 @@ from critique.critics.styles.replies import (
 from critique.critics.styles.shapes import PARAGRAPH, record, whole_number
 from critique.critics.styles.style import Judgement, OneCall, asking_for, defined, total
 from critique.critics.styles.subject import SQL, Medium, Subject
-from critique.records import Assessment
+from critique.records import SCALES, Assessment
 
-_SCALES = {"1-5": (1, 5, 4.0), "percent": (0, 100, 80.0)}
-"""The lowest score, the highest, and the default threshold."""
+_DEFAULT_THRESHOLDS = {"1-5": 4.0, "percent": 80.0}
 
 
 def _without_percent_sign(score: object) -> object:
@@ -38,8 +37,8 @@ class Scores(OneCall):
         asked = default if options.dimensions is None else options.dimensions
         self._dimensions = terms(asked, DIMENSIONS, "dimensions")
         scale = options.scale or "1-5"
-        self._low, self._high, usual = _SCALES[scale]
-        self._threshold = options.least_score(usual, self._low, self._high)
+        self._low, self._high = SCALES[scale]
+        self._threshold = options.least_score(_DEFAULT_THRESHOLDS[scale], self._low, self._high)
         self.options = options.model_copy(
             update={"dimensions": self._dimensions, "scale": scale, "threshold": self._threshold}
         )

@@ -11,6 +11,7 @@ from critique.report.charts.grid import Grid, Tile, draw_grid
 from critique.report.charts.intervals import Row, draw_intervals, share_axis
 from critique.report.charts.scatter import Point, draw_scatter
 from critique.report.figures import percent
+from critique.report.sections.standings import by_rank
 
 _BARS = "Bars are 95% intervals."
 _CELLS = "A cell has the percentage caught. Its bar is the 95% interval, on a line from 0 to 100%."
@@ -31,14 +32,9 @@ def _name(critic: CriticSummary) -> str:
     return f"{critic.critic} (baseline)" if critic.baseline else critic.critic
 
 
-def _ranked(summary: Summary) -> list[CriticSummary]:
-    places = {rank.critic: place for place, rank in enumerate(summary.ranking)}
-    return sorted(summary.critics, key=lambda critic: places.get(critic.critic, len(places)))
-
-
 def _trade_off(summary: Summary) -> Iterator[Chart]:
     """With no proven bug, those that a data set labels stand in. With only one of the rates, it has rows."""
-    critics = _ranked(summary)
+    critics = by_rank(summary)
     labelled = not any(c.catch.total for c in critics) and any(c.natural_catch.total for c in critics)
     caught = "Catch rate on labelled bugs" if labelled else "Catch rate"
     points = [
@@ -69,7 +65,7 @@ def _trade_off(summary: Summary) -> Iterator[Chart]:
 def _matrix(summary: Summary) -> Iterator[Chart]:
     rates = {(pair.coder, pair.critic): pair.catch for pair in summary.pairs}
     own = {(cell.coder, cell.critic) for cell in summary.diversity.same_model.cells if cell.same_model}
-    if grid := _grid(rates, _ranked(summary), "Coder", own):
+    if grid := _grid(rates, by_rank(summary), "Coder", own):
         marks = _CELLS + " Outlined: coder and critic are one model." * bool(own)
         description = f"One row for each coder, and one column for each critic. {marks}"
         draw = partial(draw_grid, grid=grid)
@@ -78,7 +74,7 @@ def _matrix(summary: Summary) -> Iterator[Chart]:
 
 def _kinds(summary: Summary) -> Iterator[Chart]:
     rates = {(kind, c.critic): rate for c in summary.critics for kind, rate in c.catch_by_kind.items()}
-    if grid := _grid(rates, _ranked(summary), "Kind"):
+    if grid := _grid(rates, by_rank(summary), "Kind"):
         description = f"One row for each kind of bug, and one column for each critic. {_CELLS}"
         draw = partial(draw_grid, grid=grid)
         yield Chart("catch_by_kind", "Catch rate by kind of bug", description, draw, [_CELLS])

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from critique.analysis.gate import Check, Gate
+from critique.analysis.grouping import grouped
 from critique.analysis.regression import Flip, PairedCheck
 from critique.records import Run
 from critique.report.html.views import TONES, Mark
@@ -62,10 +63,7 @@ def _listing(story: Story) -> Listing:
 
 
 def _by_critic(story: Story) -> dict[str, list[Opinion]]:
-    voices: dict[str, list[Opinion]] = {}
-    for opinion in story.opinions:
-        voices.setdefault(opinion.review.critic, []).append(opinion)
-    return voices
+    return dict(grouped((opinion.review.critic, opinion) for opinion in story.opinions))
 
 
 def changes_explorer(gate: Gate[Check], base: Run, new: Run) -> Explorer | None:

@@ -9,8 +9,8 @@ from critique.analysis.findings import Comparison, Difference, Estimate
 from critique.analysis.rates import Rate
 from critique.analysis.summary import CriticSummary, Summary
 from critique.phrases import counted, listed
-from critique.report.document import Number, Section, Sentence, Title
-from critique.report.figures import reading
+from critique.report.document import Section, Sentence, Title
+from critique.report.figures import dollars, reading
 from critique.report.sections.parts import AT_CEILING, estimate
 
 _CHANCE = 0.5
@@ -115,7 +115,7 @@ def _reversed(change: Difference) -> Estimate:
 
 
 def _price(critic: CriticSummary) -> str:
-    cost = reading(Number(critic.cost_per_catch, "dollars")) if critic.catch.hits else "none caught"
+    cost = dollars(critic.cost_per_catch) if critic.catch.hits else "none caught"
     return f"{critic.critic} {cost}"
 
 

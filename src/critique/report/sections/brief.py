@@ -1,12 +1,11 @@
 """The short forms of the longer sections, for what a run prints. `critique report` has them in full."""
 
-from math import fsum
-
 from critique.analysis.grouping import grouped
+from critique.analysis.prices import total_cost
 from critique.analysis.summary import Summary
 from critique.phrases import counted
-from critique.report.document import Cell, Column, Number, Section, Sentence, Table, Title
-from critique.report.figures import reading
+from critique.report.document import Cell, Column, Section, Sentence, Table, Title
+from critique.report.figures import dollars
 from critique.report.sections import consistency, standings, verdicts
 from critique.report.sections.parts import critic_columns, filled
 from critique.report.style import style_in_words
@@ -89,17 +88,12 @@ def cost(summary: Summary) -> Section:
     }
     if not (usages := [usage for role in paid.values() for usage in role.values()]):
         return
-    costs = [usage.cost for usage in usages]
-    total = None if None in costs else fsum(filter(None, costs))
-    yield Title("Cost", f"{_dollars(total)}, for {counted(sum(usage.calls for usage in usages), 'call')}")
+    total = total_cost([usage.cost for usage in usages])
+    yield Title("Cost", f"{dollars(total)}, for {counted(sum(usage.calls for usage in usages), 'call')}")
     yield Sentence(
         " ".join(
-            f"{role}: {', '.join(f'{name} {_dollars(usage.cost)}' for name, usage in names.items())}."
+            f"{role}: {', '.join(f'{name} {dollars(usage.cost)}' for name, usage in names.items())}."
             for role, names in paid.items()
             if names
         )
     )
-
-
-def _dollars(amount: float | None) -> str:
-    return reading(Number(amount, "dollars"))

@@ -3,10 +3,9 @@
 import json
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
-from math import fsum
 from typing import Self
 
-from critique.analysis.prices import Caller, Prices, Tariff, price_list
+from critique.analysis.prices import Caller, Prices, Tariff, price_list, total_cost
 from critique.analysis.usage import replies
 from critique.errors import InputError
 from critique.providers.model import Model
@@ -40,7 +39,7 @@ class Account:
     def spent(self) -> float | None:
         """So far. None unless each reply's cost is known."""
         costs = [self.prices[caller].cost(reply) for caller, reply in self.paid if caller in self.prices]
-        return None if None in costs else fsum(filter(None, costs))
+        return total_cost(costs)
 
     def require_cappable(self, max_cost: float | None) -> None:
         for caller in self.prices if max_cost is not None else ():

@@ -12,7 +12,7 @@ from critique.providers import batches
 from critique.providers.batch_protocol import Progress
 from critique.records import Batch, Reply
 from critique.run.calling.account import most_tokens
-from critique.run.calling.calls import Call, Record
+from critique.run.calling.calls import Call, Notify, Record
 
 QUIET_SECONDS = 3.0
 """A batch goes once no call has been added, and no coder has been writing, for this long."""
@@ -39,7 +39,7 @@ class _Entry(NamedTuple):
 
 
 class Batches:
-    def __init__(self, record: Record, notify: Callable[[str], None]) -> None:
+    def __init__(self, record: Record, notify: Notify) -> None:
         self._record = record
         self._notify = notify
         self._gathered: dict[str, list[_Entry]] = {}

@@ -11,7 +11,7 @@ from critique.analysis.prices import Caller
 from critique.errors import BudgetError
 from critique.records import Batch, Reply
 from critique.run.calling.account import Account, most_tokens
-from critique.run.calling.calls import Call
+from critique.run.calling.calls import Call, Notify
 
 FEWEST_TOKENS = 256
 """An output limit is never lowered below this, nor below the longest reply so far."""
@@ -39,7 +39,7 @@ class _Waiter(NamedTuple):
 
 
 class Budget:
-    def __init__(self, cap: float, account: Account, notify: Callable[[str], None]) -> None:
+    def __init__(self, cap: float, account: Account, notify: Notify) -> None:
         self._cap = cap
         self._account = account
         self._notify = notify

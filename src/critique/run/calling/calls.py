@@ -22,6 +22,8 @@ class Call(NamedTuple):
 
 
 Send = Callable[[Call], Awaitable[Reply]]
+Notify = Callable[[str], None]
+"""Shows the user a notice."""
 CRAMPED = "the reply was cut off at an output limit that --max-cost had lowered"
 """No fault of the model's. Sent again, the call gets more room or is refused."""
 

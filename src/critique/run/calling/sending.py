@@ -1,7 +1,7 @@
 """How a run's calls reach their providers: within its budget, and one by one or in batches."""
 
 import asyncio
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator
 from contextlib import aclosing, asynccontextmanager
 from dataclasses import replace
 from functools import partial
@@ -13,7 +13,7 @@ from critique.records import Reply
 from critique.run.calling.account import Account, most_tokens
 from critique.run.calling.batches import Batches, Result
 from critique.run.calling.budget import Budget, Hold
-from critique.run.calling.calls import CRAMPED, Call, Record, Send
+from critique.run.calling.calls import CRAMPED, Call, Notify, Record, Send
 
 SUBMISSIONS = 3
 """How many batches a call is put in before it is left as failed."""
@@ -21,7 +21,7 @@ SUBMISSIONS = 3
 
 @asynccontextmanager
 async def sending(
-    account: Account, record: Record, notify: Callable[[str], None], max_cost: float | None, batch: bool
+    account: Account, record: Record, notify: Notify, max_cost: float | None, batch: bool
 ) -> AsyncIterator[Send]:
     """The `Send` raises BudgetError for a call that could pass `max_cost`.
 
@@ -42,7 +42,7 @@ class _Sender:
         budget: Budget | None,
         batches: Batches,
         batch: bool,
-        notify: Callable[[str], None],
+        notify: Notify,
     ) -> None:
         self._notify = notify
         self._delayed: set[str] = set()

@@ -18,6 +18,7 @@ from critique.critics.styles.registry import VERDICT
 from critique.critics.styles.subject import SQL
 from critique.errors import InputError
 from critique.oracle.sandbox import Sandbox
+from critique.phrases import comma_parts
 from critique.providers.command import Command
 from critique.providers.function import Function
 from critique.providers.model import Model
@@ -85,7 +86,7 @@ class Cast:
             plugin.close()
 
     def _choose(self, role: str, given: Sequence[str], baselines: Collection[str]) -> list[Choice]:
-        names = [part.strip() for name in given for part in name.split(",")] or self._defaults(baselines)
+        names = comma_parts(given) or self._defaults(baselines)
         return [self._roster.choose(role, name, baselines) for name in dict.fromkeys(names)]
 
     def _again(self, critic: Participant) -> Choice:

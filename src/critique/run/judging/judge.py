@@ -13,7 +13,7 @@ from critique.records import Frozen, Review
 from critique.records.estimates import Estimate
 from critique.records.judging import JudgeHeader, Judging, TextItem
 from critique.run.calling.account import Account
-from critique.run.calling.calls import Calls, Record
+from critique.run.calling.calls import Calls, Notify, Record
 from critique.run.calling.estimate import Forecast
 from critique.run.calling.lanes import open_lanes
 from critique.run.calling.sending import sending
@@ -22,8 +22,6 @@ from critique.run.judging.journal import journal_path, read_judging
 from critique.run.judging.plan import JudgePlan, JudgeSettings, plan_judging
 from critique.run.writing.appender import Appender, writing
 from critique.textfile import replacing
-
-Notify = Callable[[str], None]
 
 
 def judge_items(

@@ -1,0 +1,37 @@
+"""Build a request's JSON, and read a response's without trusting its types."""
+
+from collections.abc import Mapping
+from typing import Any
+
+
+def given(**fields: object) -> dict[str, Any]:
+    return {name: value for name, value in fields.items() if value is not None}
+
+
+def merged(body: Mapping[str, Any], extra: Mapping[str, Any]) -> dict[str, Any]:
+    """
+    >>> merged({"a": {"b": 1}, "c": 2}, {"a": {"d": 3}, "c": 4})
+    {'a': {'b': 1, 'd': 3}, 'c': 4}
+    """
+    both = dict(body)
+    for name, value in extra.items():
+        nested = isinstance(value, dict) and isinstance(both.get(name), dict)
+        both[name] = merged(both[name], value) if nested else value
+    return both
+
+
+def table(value: object) -> dict[str, Any]:
+    """A server can put anything in any field, so each is read through this, `count` or `text`."""
+    return value if isinstance(value, dict) else {}
+
+
+def count(value: object) -> int | None:
+    return value if type(value) is int and value >= 0 else None
+
+
+def text(value: object) -> str:
+    """Of a string, or of the text blocks in a list."""
+    if isinstance(value, list):
+        parts = (block.get("text") for block in map(table, value) if block.get("type") == "text")
+        return "".join(part for part in parts if isinstance(part, str))
+    return value if isinstance(value, str) else ""
