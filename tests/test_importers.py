@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from critique.cases import Suite
-from critique.cases.toml import toml_fields
+from critique.cases.writing import toml_fields
 from critique.importers import databases
 from critique.sql.ddl import catalog_of
 

@@ -1,6 +1,5 @@
-"""Read a TOML file into a model, with errors that name the file and the field, and write one."""
+"""Read a TOML file into a model, with errors that name the file and the field."""
 
-import json
 import re
 import tomllib
 import unicodedata
@@ -32,27 +31,6 @@ def validated(fields: Mapping[str, object], model: type[Model], where: str) -> M
         return model.model_validate(fields)
     except ValidationError as error:
         raise InputError(f"{where}: {_explain(error, model)}") from error
-
-
-def toml_fields(fields: Mapping[str, str | bool | Sequence[str]]) -> str:
-    r"""
-    >>> print(toml_fields({"a": 'say "hi"', "b": "\x7f", "c": True, "d": ["x"]}), end="")
-    a = '''say "hi"'''
-    b = "\u007f"
-    c = true
-    d = ["x"]
-    """
-    return "".join(f"{name} = {_value(value)}\n" for name, value in fields.items())
-
-
-def _value(value: str | bool | Sequence[str]) -> str:
-    if isinstance(value, bool):
-        return str(value).lower()
-    if not isinstance(value, str):
-        return f"[{', '.join(map(_value, value))}]"
-    if re.search(r'["\\\n]', value) and not re.search(r"'''|[\x00-\x08\x0b-\x1f\x7f]", value):
-        return "'''" + "\n" * ("\n" in value) + value + "'''"  # as it is, for people to read
-    return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")
 
 
 def _hint(text: str, error: tomllib.TOMLDecodeError) -> str:

@@ -1,6 +1,8 @@
-"""Write a suite's files without touching any that the user has."""
+"""Write a suite's files, in TOML for people to read, without touching any that the user has."""
 
-from collections.abc import Mapping
+import json
+import re
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -34,3 +36,24 @@ def write_new_files(folder: Path, files: Mapping[str, str]) -> list[Path]:
 
 def _holds(path: Path, content: bytes) -> bool:
     return path.is_file() and path.read_bytes().replace(b"\r\n", b"\n") == content.replace(b"\r\n", b"\n")
+
+
+def toml_fields(fields: Mapping[str, str | bool | Sequence[str]]) -> str:
+    r"""
+    >>> print(toml_fields({"a": 'say "hi"', "b": "\x7f", "c": True, "d": ["x"]}), end="")
+    a = '''say "hi"'''
+    b = "\u007f"
+    c = true
+    d = ["x"]
+    """
+    return "".join(f"{name} = {_toml(value)}\n" for name, value in fields.items())
+
+
+def _toml(value: str | bool | Sequence[str]) -> str:
+    if isinstance(value, bool):
+        return str(value).lower()
+    if not isinstance(value, str):
+        return f"[{', '.join(map(_toml, value))}]"
+    if re.search(r'["\\\n]', value) and not re.search(r"'''|[\x00-\x08\x0b-\x1f\x7f]", value):
+        return "'''" + "\n" * ("\n" in value) + value + "'''"  # as it is, for people to read
+    return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")

@@ -8,11 +8,10 @@ from pathlib import Path
 
 from critique.cases.rows import rows_files
 from critique.cases.schema import SETTINGS_FILE, schema_from_ddl
-from critique.cases.toml import toml_fields
-from critique.cases.writing import write_new_files
+from critique.cases.writing import toml_fields, write_new_files
 from critique.errors import CritiqueError, InputError, first_line
 from critique.importers.databases import Database, Databases
-from critique.importers.datasets import LABELLED, Question, dataset_named, read_questions
+from critique.importers.datasets import NL2SQL_BUGS, Question, dataset_named, read_questions
 from critique.oracle.checks import require_runnable, require_usable
 from critique.oracle.sandbox import Sandbox
 from critique.records import Schema
@@ -99,7 +98,7 @@ def _case_file(dataset: str, question: Question, reference: str, schema: Schema)
         "schema": schema.name,
         "imported_from": dataset,
         # There the reference is one of the labelled queries, and would be counted twice.
-        "ground_truth": dataset != LABELLED,
+        "ground_truth": dataset != NL2SQL_BUGS,
         "task": question.task,
     }
     sections = [toml_fields(fields | ({"reference": reference} if reference else {}))]

@@ -10,6 +10,7 @@ from pydantic import JsonValue
 from critique.cases.rows import MAX_FILE_BYTES, MAX_ROWS, binary_format, open_sqlite
 from critique.errors import InputError
 from critique.importers.tables_json import ddl_of
+from critique.oracle.script import quote
 from critique.tables import read_json
 from critique.textfile import read_text
 
@@ -92,7 +93,8 @@ def _from_sqlite(name: str, path: Path) -> Database:
 
 
 def _count(file: sqlite3.Connection, table: str) -> int:
-    quoted = table.replace('"', '""')
     return int(
-        file.execute(f'SELECT COUNT(*) FROM (SELECT 1 FROM "{quoted}" LIMIT {MAX_ROWS + 1})').fetchone()[0]
+        file.execute(f"SELECT COUNT(*) FROM (SELECT 1 FROM {quote(table)} LIMIT {MAX_ROWS + 1})").fetchone()[
+            0
+        ]
     )

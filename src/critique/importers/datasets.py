@@ -9,8 +9,8 @@ from critique.errors import InputError
 from critique.phrases import did_you_mean
 from critique.records import LabelledQuery
 
-DATASETS = ("spider", "bird", "nl2sql-bugs")
-LABELLED = "nl2sql-bugs"
+NL2SQL_BUGS = "nl2sql-bugs"
+DATASETS = ("spider", "bird", NL2SQL_BUGS)
 
 _LABELS = {"true": True, "1": True, "1.0": True, "false": False, "0": False, "0.0": False}
 
@@ -52,7 +52,7 @@ def read_questions(
             fields = _fields(row)
             database, text = _text(fields, "db_id"), _text(fields, "question")
             question = Question([], database, text, _text(fields, "evidence", optional=True))
-            if dataset == LABELLED:
+            if dataset == NL2SQL_BUGS:
                 query = _labelled(fields, number)
                 question = questions.setdefault((database.lower(), question.task), question)
                 if any(other.id == query.id for other in question.queries):
@@ -95,7 +95,7 @@ def _clean(text: str) -> str:
 def _gold(fields: dict[str, JsonValue], dataset: str) -> str:
     # A wrong query taken for gold would count every catch as a false positive.
     if "label" in fields and "error_types" in fields:
-        raise InputError(f"its query is labelled right or wrong; import it as {LABELLED}")
+        raise InputError(f"its query is labelled right or wrong; import it as {NL2SQL_BUGS}")
     usual, other = ("query", "SQL") if dataset == "spider" else ("SQL", "query")
     has_other = usual.lower() not in fields and isinstance(fields.get(other.lower()), str)
     return _text(fields, other if has_other else usual)

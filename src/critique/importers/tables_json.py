@@ -3,6 +3,7 @@
 from pydantic import BaseModel, JsonValue, ValidationError
 
 from critique.errors import InputError
+from critique.oracle.script import quote
 from critique.sql.ddl.columns import needs_quotes_in_sqlite
 
 _TYPES = {"number": "NUMERIC", "time": "DATETIME", "others": "TEXT"}
@@ -64,4 +65,4 @@ def _type(name: str) -> str:
 
 
 def _quoted(name: str) -> str:
-    return '"' + name.replace('"', '""') + '"' if needs_quotes_in_sqlite(name) else name
+    return quote(name) if needs_quotes_in_sqlite(name) else name

@@ -11,7 +11,6 @@ from critique.providers.protocol import Prompt
 class Medium(NamedTuple):
     """SQL or text: how it is shown, and what a style calls its parts."""
 
-    name: str
     system: str
     question: str
     answer: str
@@ -27,7 +26,6 @@ class Medium(NamedTuple):
 
 
 SQL = Medium(
-    name="sql",
     system=(
         "<schema>\n{notes}\n</schema>\n\nYou review {dialect} SQL that was written for this schema. "
         "A query must do what its task asks, on any data, and keep any rules that come with the schema."
@@ -38,7 +36,6 @@ SQL = Medium(
     work="query",
 )
 TEXT = Medium(
-    name="text",
     system=(
         "You review an output that was written in answer to an instruction. "
         "The input, where there is one, is the source that the output must be true to."
