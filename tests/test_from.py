@@ -43,20 +43,25 @@ def test_the_same_items_go_before_a_new_critic(critique, server, suite, record, 
     _, first_calls = record("--coder gpt --critic claude --critic-model old -n 5 --critic-n 2 --twins")
     monkeypatch.delenv("OPENAI_API_KEY")
 
-    assert critique("--from base.jsonl --min-catch-rate 100%").status == 0
+    again = critique("--from base.jsonl --min-catch-rate 100%")
+    assert (again.status, "critique compare base.jsonl output\n" in again.out) == (0, True)
     asked = sorted((call.body["model"], call.prompt) for call in first_calls if call.query)
     assert sorted((call.body["model"], call.prompt) for call in server.calls) == asked
     base, new = read_journal(Path("base.jsonl")), read_journal(journal("output"))
     assert (by_id(new), new.queries, new.header.items_from) == (by_id(base), base.queries, base.header.run_id)
-    assert critique("compare base.jsonl output").status == 0
+    same = critique("compare base.jsonl output")
+    assert (same.status, "claude: old in both runs." in same.out) == (0, True)
     assert f"--from {base.header.run_id}" in critique("report output --format csv").out
 
     server.script = Script("", rubber_stamp)
     second = critique("--from output --critic claude:new --critic-n 1 -o next --min-catch-rate 0.5 --json")
     assert (second.status, json.loads(second.out)["gate"]["outcome"]) == (1, "failed")
-    assert critique("compare base.jsonl next").status == 2
+    unpaired = critique("compare base.jsonl next")
+    assert (unpaired.status, "--rename claude=claude:new," in unpaired.err) == (2, True)
     worse = critique("compare base.jsonl next --rename claude=claude:new --json")
-    flips = json.loads(worse.out)["checks"][0]["flips"]
+    check = json.loads(worse.out)["checks"][0]
+    assert (check["base_model"], check["model"]) == ("old", "new")
+    flips = check["flips"]
     assert (worse.status, [(f["operator"], f["reason"]) for f in flips]) == (
         1,
         [("swap_join_key", "looks fine.")] * 5,

@@ -80,6 +80,24 @@ def test_validate_exit_status(critique, starter, arguments, status, shown):
     assert (outcome.status, shown in outcome.out + outcome.err) == (status, True)
 
 
+@pytest.mark.parametrize(
+    ("notes", "status", "shown"),
+    [
+        ("A shop, with orders and customers.", 2, "library/schema.txt names no table of schema.sql"),
+        ("LOANS has a row for each loan.", 0, "does not name books, members"),
+    ],
+)
+def test_notes_about_another_schema_are_noticed(critique, starter, notes, status, shown):
+    Path("mine/library/schema.txt").write_bytes(notes.encode())
+    outcome = critique("validate mine -t overdue_loans")
+    assert (outcome.status, shown in outcome.out) == (status, True)
+
+
+def test_a_suite_with_no_correct_item_is_told_how_to_get_one(critique, starter):
+    add_case("mine", 'reference = "SELECT title FROM books WHERE id > 2"')
+    assert "Set ground_truth = true" in critique("--cases mine -t mine --corrupt any").out
+
+
 def test_a_case_can_bring_its_own_rows(starter):
     add_case("own", 'reference = "SELECT 1"\nrows = "library/rows/books.csv"')
     own, usual = (case.schema for case in Suite("mine").select(["own", "overdue_loans"]))

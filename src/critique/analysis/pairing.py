@@ -113,11 +113,13 @@ def _missing_critics(base: Run, new: Run, only: Sequence[str], renamed: Mapping[
     for name in (*renamed, *(name for name in only if name not in pairs.values())):
         if name not in before:
             yield f"the baseline has no critic '{name}', only {', '.join(before)}"
+    unpaired = [name for name in after if name not in pairs.values()]
+    likely = unpaired[0] if len(unpaired) == 1 else "NEW"
     for old, name in pairs.items():
         if name not in after:
             yield (
                 f"the new run has no critic '{name}', only {', '.join(after)}; "
-                f"map it with --rename {old}=NEW, or choose others with --critic"
+                f"map it with --rename {old}={likely}, or choose others with --critic"
             )
 
 

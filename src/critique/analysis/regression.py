@@ -44,6 +44,9 @@ class PairedCheck(Check):
     items: int
     """How many have a verdict in both runs. The fields below are over these."""
     flips: tuple[Flip, ...]
+    model: str | None = None
+    """As it was asked for. A baseline critic has none."""
+    base_model: str | None = None
     change: float | None = None
     """The mean over items of the new rate less the old."""
     change_interval: tuple[float, float] | None = None
@@ -74,9 +77,11 @@ def compare_runs(
     }
     p_values = dict(zip(tests, step_down(list(tests.values())), strict=True))
     items = {item.id: item for item in base.items}
+    base_models, models = ({c.name: c.model for c in run.header.critics} for run in (base, new))
     checks = []
     for n, pair in enumerate(pairs):
-        check = _untested(pair, items, pair.shortage(max_unanswered) or "")
+        asked = base_models[pair.base_critic], models[pair.critic]
+        check = _untested(pair, items, asked, pair.shortage(max_unanswered) or "")
         rivals = [test for other, test in tests.items() if other != n and p_values[other] > FALSE_ALARMS]
         checks.append(_tested(check, pair, p_values[n], rivals, len(tests)) if n in tests else check)
     warnings = (
@@ -86,11 +91,15 @@ def compare_runs(
     return Gate(checks=tuple(checks), warnings=warnings)
 
 
-def _untested(pair: Pair, items: Mapping[str, Item], reason: str) -> PairedCheck:
+def _untested(
+    pair: Pair, items: Mapping[str, Item], models: tuple[str | None, str | None], reason: str
+) -> PairedCheck:
     worst_first = sorted(pair.changes, key=lambda id_: (-pair.changes[id_], items[id_].testcase, id_))
     return PairedCheck(
         critic=pair.critic,
         base_critic=pair.base_critic,
+        base_model=models[0],
+        model=models[1],
         measure=pair.measure,
         outcome="incomplete",
         reason=reason,

@@ -29,9 +29,12 @@ def init(
     lines = [
         *([f"wrote {path}" for path in written] or [f"{folder} already holds this suite"]),
         "",
-        "Put your DDL in library/schema.sql and your tasks in the case files. Then:",
+        "It works as it is. For your own warehouse, make a folder beside library with",
+        "  schema.sql   your DDL, as your database exports it",
+        f'  schema.toml  dialect = "{dialect_named(dialect)}"',
+        "and replace the case files with your own, whose `schema` names that folder. Then:",
         f"  critique validate {name}",
         f"  critique corrupt --cases {name} -t all --corrupt any",
-        f"  critique --cases {name} -t all --corrupt any",
+        f"  critique --cases {name} -t all --corrupt each --rewrites 5 --dry-run",
     ]
     console().print(plain("\n".join(lines)), soft_wrap=True)

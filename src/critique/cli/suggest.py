@@ -51,6 +51,8 @@ def after_run(summary: Summary, settings: Settings, given: Options) -> Iterator[
     run = _this_run(summary, Path(settings.output_root))
     finishing = list(_finishing(summary, settings, {**given, "--resume": True}))
     yield from finishing
+    if not (finishing or settings.shard):
+        yield from _comparing(settings, run)
     if any(
         c.miss.hits or c.natural_catch.complement().hits or c.false_positive.hits for c in summary.critics
     ):
@@ -62,6 +64,8 @@ def after_run(summary: Summary, settings: Settings, given: Options) -> Iterator[
         yield Suggestion("Share it as a page", command("report", run, "--out", "report.html"))
     if not (finishing or settings.shard or settings.from_run):
         yield from _larger(summary, settings, {**given, "--resume": False})
+    if settings.cases and summary.ranking and summary.coders and not summary.items["correct"]:
+        yield Suggestion("Count false alarms", "Set ground_truth = true in your cases, and run it again.")
     if not settings.critics and all(critic.baseline for critic in summary.critics):
         yield Suggestion("Measure models", "Set ANTHROPIC_API_KEY or OPENAI_API_KEY, and run it again.")
 
@@ -74,6 +78,13 @@ def _finishing(summary: Summary, settings: Settings, resumed: Options) -> Iterat
         yield Suggestion("Finish, at a higher cap", _run({**resumed, "--max-cost": cap}))
     elif "critic" in failed or (failed and not settings.from_run):
         yield Suggestion("Retry what failed", _run(resumed))
+
+
+def _comparing(settings: Settings, run: Path) -> Iterator[Suggestion]:
+    """A folder that took the new run no longer stands for the baseline."""
+    if settings.from_run and user_path(settings.from_run) != user_path(settings.output_root):
+        cases = [word for pattern in settings.testcases for word in ("-t", pattern)]
+        yield Suggestion("See if it got worse", command("compare", settings.from_run, run, *cases))
 
 
 def _larger(summary: Summary, settings: Settings, given: Options) -> Iterator[Suggestion]:

@@ -1,7 +1,10 @@
 """Whether a query runs, and how it stands against a reference."""
 
+import re
 from collections.abc import Mapping
 from functools import lru_cache
+
+from sqlglot import exp
 
 from critique.errors import InputError, LimitError, QueryError
 from critique.oracle.constraints import possible_sample, require_checks
@@ -12,6 +15,7 @@ from critique.oracle.sample import sample_of
 from critique.oracle.search import holding, search_for
 from critique.oracle.trial import Trial
 from critique.records import Schema, Standing
+from critique.sql.source import source_of
 
 
 def require_runnable(schema: Schema, sql: str) -> None:
@@ -23,7 +27,7 @@ def require_runnable(schema: Schema, sql: str) -> None:
 
 
 def require_usable(schema: Schema) -> None:
-    """Raise InputError unless the schema's DDL and rows load, and its house rules name its columns."""
+    """Raise InputError unless the schema's DDL and rows load, and its house rules and notes are about it."""
     rules, catalog = schema.rules, sample_of(schema).engine.catalog
     for name in dict(schema.checks):
         try:
@@ -35,6 +39,24 @@ def require_usable(schema: Schema) -> None:
         unknown.append(rules.soft_delete)
     if unknown:
         raise InputError(f"{schema.name}/schema.toml: field 'rules': the schema has no column {unknown[0]}")
+    names = [*(table.name for table in catalog.tables), *catalog.views]
+    if names and schema.notes and not any(_mentions(schema.notes, name) for name in names):
+        raise InputError(
+            f"{schema.name}/schema.txt names no table of schema.sql, and models get it in place of the DDL; "
+            "rewrite it, or delete it"
+        )
+
+
+def unmentioned_tables(schema: Schema, sql: str) -> list[str]:
+    """The tables and views that the query reads and the schema's notes do not name."""
+    tree = source_of(sql, schema).tree
+    own = {cte.alias.lower() for cte in tree.find_all(exp.CTE)}
+    read = {table.name.lower() for table in tree.find_all(exp.Table) if table.name} - own
+    return sorted(name for name in read if not _mentions(schema.notes, name))
+
+
+def _mentions(text: str, table: str) -> bool:
+    return bool(re.search(rf"(?<!\w){re.escape(table.rpartition('.')[2])}(?!\w)", text, re.IGNORECASE))
 
 
 def rows_on_sample(schema: Schema, sql: str) -> tuple[int, int]:

@@ -27,14 +27,14 @@ def gate_document(gate: Gate[Check]) -> Section:
     yield Title(HEADLINES[gate.outcome])
     for obstacle in gate.obstacles:
         yield Sentence(obstacle.reason, "bad")
-    for check in gate.checks:
-        if check.outcome != "passed":
-            yield Sentence(f"{check.critic}: {check.reason}.", "bad")
+    reasons = (f"{check.critic}: {check.reason}." for check in gate.checks if check.outcome != "passed")
+    yield from (Sentence(reason, "bad") for reason in dict.fromkeys(reasons))
     for warning in gate.warnings:
         yield Sentence(warning, "warning")
     if limited := [check for check in gate.checks if isinstance(check, ThresholdCheck)]:
         yield _thresholds(limited)
     if compared := [check for check in gate.checks if isinstance(check, PairedCheck)]:
+        yield from _models(compared)
         yield from _comparisons(compared)
         yield from _flips(compared)
 
@@ -74,6 +74,15 @@ def _thresholds(checks: Sequence[ThresholdCheck]) -> Table:
         for check in checks
     ]
     return Table("thresholds", ["critic", "rate"], ["measured", "limit", "result"], rows)
+
+
+def _models(checks: Sequence[PairedCheck]) -> Section:
+    """A pass means little if the new model was never asked."""
+    for name, old, new in dict.fromkeys((check.critic, check.base_model, check.model) for check in checks):
+        if old != new:
+            yield Sentence(f"{name}: {old or 'no model'} in the baseline, and now {new or 'no model'}.")
+        elif new:
+            yield Sentence(f"{name}: {new} in both runs.")
 
 
 def _comparisons(checks: Sequence[PairedCheck]) -> Section:

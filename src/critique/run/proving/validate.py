@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from critique.cases import Suite
 from critique.corrupt.mutate import mutations
 from critique.errors import InputError, LimitError, QueryError, SandboxError
-from critique.oracle.checks import impossible_rows, returns_rows
+from critique.oracle.checks import impossible_rows, returns_rows, unmentioned_tables
 from critique.oracle.sandbox import Sandbox
 from critique.records import Case
 from critique.run.planning.preflight import check_reference
@@ -60,7 +60,7 @@ def _validate(case: Case, seed: int) -> Validation:
         runs=True,
         returns_rows=not empty,
         corruptible=not incorruptible,
-        problems=tuple(filter(None, (empty, incorruptible, _note_on_rows(case)))),
+        problems=tuple(filter(None, (empty, incorruptible, _note_on_rows(case), _note_on_notes(case)))),
     )
 
 
@@ -83,6 +83,12 @@ def _note_on_rows(case: Case) -> str | None:
     except LimitError as error:
         return f"the schema's own rows go into no witness: {error}"
     return f"{count:,} of the schema's own rows break a constraint, and go into no witness" if count else None
+
+
+def _note_on_notes(case: Case) -> str | None:
+    """Notes may describe a table without its name, so this fails no check."""
+    tables = unmentioned_tables(case.schema, case.reference)
+    return f"schema.txt, which models get for the DDL, does not name {', '.join(tables)}" if tables else None
 
 
 def _why_no_mutant(case: Case, seed: int) -> str | None:

@@ -1,4 +1,4 @@
--- Replace this with your own DDL, as your database exports it.
+-- The DDL, as you write it or as your database exports it. Models get schema.txt in its place, if there is one.
 -- Bugs are proven on rows that obey these keys and constraints, so declare all that hold.
 
 CREATE TABLE members (
