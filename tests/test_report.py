@@ -14,6 +14,7 @@ import pytest
 from stored_runs import recorded_tree
 
 from critique.analysis.summarise import summarise
+from critique.errors import InputError
 from critique.report.formats import FORMATS, render
 
 from scripts import perfect
@@ -51,6 +52,9 @@ def test_a_report_has_the_runs_figures(critique, server, weekly):
     assert float(found["paired_tests gpt gpt:homemade catch_difference"]["value"]) == 1
     assert [found[f"usage gpt:homemade {m}"]["value"] for m in ("tokens_in", "cost")] == ["200", ""]
     assert "unknown" in run.out
+    chosen = figures(critique("report output --format csv --table ranking,usage").out)
+    assert chosen == {key: row for key, row in found.items() if row["table"] in ("ranking", "usage")}
+    assert critique("report output --format json --table ranking").status == 2
     assert found["provenance gpt:homemade provenance"]["text"] == "homemade, returned as homemade-dated"
 
     for name, (suffix, *_) in FORMATS.items():
@@ -114,6 +118,14 @@ def test_every_table_has_one_label_and_is_in_the_manual(summary):
     assert {row["table"] for row in figures(render(summary, "csv")).values()} <= set(
         re.findall(r"`(\w+)`", manual)
     )
+
+
+def test_chosen_tables_keep_the_warnings_about_them(summary):
+    latex = render(summary.model_copy(update={"complete": False}), "latex", tables=["ranking", "catch"])
+    assert re.findall(r"label\{tab:(.*)\}", latex) == ["catch", "ranking"]
+    assert latex.count(r"\smallskip This run is incomplete") == 2
+    with pytest.raises(InputError, match=r"no table 'rank', only .*ranking"):
+        render(summary, "csv", tables=["rank"])
 
 
 def test_an_incomplete_run_says_so_in_every_format(summary):

@@ -8,6 +8,7 @@ import typer
 from critique.cli.charts import ChartFormat, Charts, chart_folder
 from critique.cli.options import OUTPUT_PANEL
 from critique.cli.output import Status, print_notice, print_text
+from critique.errors import InputError
 from critique.report.formats import FORMATS, choose_format
 
 EXAMPLES = """Examples:
@@ -22,6 +23,7 @@ critique report monday tuesday --format csv
 """
 _RUNS_HELP = "A journal, an output folder or one case's folder in it. Several are pooled."
 _FORMAT_HELP = f"One of {', '.join(FORMATS)}. By default, what the suffix of --out says, or else terminal."
+_TABLE_HELP = "Only this table, such as catch_by_case. A comma list, or repeatable."
 
 Format = Annotated[
     str | None, typer.Option("--format", metavar="F", help=_FORMAT_HELP, rich_help_panel=OUTPUT_PANEL)
@@ -36,6 +38,9 @@ def report(
     runs: Annotated[list[Path], typer.Argument(metavar="RUN...", help=_RUNS_HELP)],
     format_name: Format = None,
     out: Out = None,
+    table: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help=_TABLE_HELP, rich_help_panel=OUTPUT_PANEL)
+    ] = None,
     charts: Charts = None,
     chart_format: ChartFormat = None,
 ) -> Status:
@@ -50,6 +55,9 @@ def report(
 
     out = out and user_path(out)
     chosen = choose_format(format_name, out)
+    tables = [name.strip() for names in table or () for name in names.split(",")]
+    if tables and chosen in ("json", "html"):
+        raise InputError(f"--table does not go with the format {chosen}, which is always whole")
     if out:
         check_destination(out, runs)
     folder = chart_folder(charts, chart_format, runs)
@@ -60,12 +68,12 @@ def report(
 
         folder.save(summary_charts(summary))
     if out:
-        write_report(out, render(summary, chosen, run))
+        write_report(out, render(summary, chosen, run, tables))
         print_notice(f"Wrote {out}")
     elif chosen == "terminal":
-        console().print(render_summary(summary))
+        console().print(render_summary(summary, tables))
     else:
-        print_text(render(summary, chosen, run))
+        print_text(render(summary, chosen, run, tables))
     if not summary.complete and (out or chosen != "terminal"):
         print_notice("The run is incomplete, and the report says so.")
     return Status.DONE

@@ -1,5 +1,6 @@
 """The formats of a report. `--help` lists them, so the renderers are loaded on use."""
 
+from collections.abc import Collection
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -36,8 +37,9 @@ def choose_format(name: str | None, out: Path | None) -> str:
     raise InputError(f"{cause}; --format takes {', '.join(FORMATS)}")
 
 
-def render(summary: "Summary", name: str, run: "Run | None" = None) -> str:
-    """With the `run`, a page has its items too."""
+def render(summary: "Summary", name: str, run: "Run | None" = None, tables: Collection[str] = ()) -> str:
+    """With the `run`, a page has its items too. `tables` narrows any format but a page and JSON."""
+    from critique.report.excerpt import excerpt
     from critique.report.sections import summary_document
 
     if name == "json":  # in ASCII, as a run prints it
@@ -46,7 +48,7 @@ def render(summary: "Summary", name: str, run: "Run | None" = None) -> str:
         from critique.report.html import render_html, run_page
 
         return render_html(run_page(summary, run))
-    return render_document(summary_document(summary), name)
+    return render_document(excerpt(summary_document(summary), tables), name)
 
 
 def render_document(document: "Document", name: str) -> str:

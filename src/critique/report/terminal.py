@@ -1,6 +1,6 @@
 """A document for the terminal."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 from textwrap import fill
 
@@ -10,6 +10,7 @@ from rich.text import Text
 from critique.analysis.summary import Summary
 from critique.phrases import counted
 from critique.report.document import Block, Cell, Document, Notes, Sentence, Table, Title, Tone, Versus
+from critique.report.excerpt import excerpt
 from critique.report.figures import words
 from critique.report.fitting import side_by_side, span, widths
 from critique.report.sections import brief_document, summary_document
@@ -28,8 +29,8 @@ _STYLES: dict[Tone, str] = {
 }
 
 
-def render_summary(summary: Summary) -> RenderableType:
-    return render_terminal(summary_document(summary))
+def render_summary(summary: Summary, tables: Collection[str] = ()) -> RenderableType:
+    return render_terminal(excerpt(summary_document(summary), tables))
 
 
 def render_brief(summary: Summary) -> RenderableType:
