@@ -53,7 +53,7 @@ class Account:
             cause = (
                 "a plug-in's cost is not known beforehand. If it is free, give it a `price` of 0"
                 if caller in self.plugins
-                else f"'{prices.model}' has no listed price. Give it a `price` in critique.toml"
+                else f"'{prices.model}' has no listed price. Set that `model` and a `price` in critique.toml"
             )
             raise InputError(f"--max-cost cannot cap the {caller[0]} '{caller[1]}': {cause}")
         return tariff
