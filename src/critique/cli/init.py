@@ -35,6 +35,6 @@ def init(
         "and replace the case files with your own, whose `schema` names that folder. Then:",
         f"  critique validate {name}",
         f"  critique corrupt --cases {name} -t all --corrupt any",
-        f"  critique --cases {name} -t all --corrupt each --rewrites 5 --dry-run",
+        f"  critique --cases {name} -t all --corrupt any",
     ]
     console().print(plain("\n".join(lines)), soft_wrap=True)
