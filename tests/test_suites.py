@@ -17,6 +17,8 @@ from critique.errors import InputError
 from critique.oracle.checks import rows_on_sample, standing
 from critique.records import Dialect
 
+from scripts import Script, perfect
+
 LABELLED = '[[queries]]\nid = 1\nsql = "SELECT 1"\ncorrect = false\n'
 
 
@@ -93,9 +95,17 @@ def test_notes_about_another_schema_are_noticed(critique, starter, notes, status
     assert (outcome.status, shown in outcome.out) == (status, True)
 
 
-def test_a_suite_with_no_correct_item_is_told_how_to_get_one(critique, starter):
-    add_case("mine", 'reference = "SELECT title FROM books WHERE id > 2"')
-    assert "Set ground_truth = true" in critique("--cases mine -t mine --corrupt any").out
+@pytest.mark.parametrize(
+    ("ground_truth", "advice"), [("false", "Set ground_truth = true"), ("true", "Write more cases")]
+)
+def test_a_suite_is_told_what_its_false_positive_rate_lacks(critique, server, starter, ground_truth, advice):
+    for path in Path("mine").glob("*.toml"):
+        path.unlink()
+    reference = "SELECT title FROM books WHERE id > 2"
+    add_case("mine", f'ground_truth = {ground_truth}\nreference = "{reference}"')
+    server.script = Script(reference, perfect)
+    run = critique("--cases mine -t all --coder gpt --critic gpt -n 10 --critic-n 1 --corrupt any")
+    assert advice in run.out
 
 
 def test_a_case_can_bring_its_own_rows(starter):

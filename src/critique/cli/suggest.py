@@ -99,12 +99,22 @@ def _larger(summary: Summary, settings: Settings, given: Options) -> Iterator[Su
         purpose, changes = "Try other bugs", {"--testcase": "all", "--corrupt": "any"}
     elif len(Suite(settings.cases).names(["all"])) > len(summary.testcases):
         purpose, changes = "Add cases", {"--testcase": "all"}
+    elif settings.cases and _short_of_references(summary):
+        yield Suggestion("Write more cases", "Only they can narrow the interval of the false-positive rate.")
+        return
     else:  # --critic-n would otherwise grow with -n, and repeats narrow no interval
         purpose, changes = (
             "Add queries",
             {"--iterations": 2 * settings.iterations, "--critic-n": summary.critic_n},
         )
     yield Suggestion(purpose + " (price it)" * paid, _run({**given, **changes, "--dry-run": paid}))
+
+
+def _short_of_references(summary: Summary) -> bool:
+    """Whether most of the doubt about the best critic is in a rate that more queries would not touch."""
+    best = next(critic for critic in summary.critics if critic.critic == summary.ranking[0].critic)
+    caught, rejected = best.catch.interval, best.false_positive.interval
+    return bool(caught and rejected and rejected[1] - rejected[0] > 2 * (caught[1] - caught[0]))
 
 
 def _run(options: Options) -> str:

@@ -95,7 +95,7 @@ class Settings(StyleSettings, CallSettings):
             changed = (name for name in ITEM_OPTIONS if getattr(self, name) != getattr(Settings, name))
             refuse_item_options(ITEM_OPTIONS[name] for name in changed)
         elif not self.testcases:
-            raise InputError("name a case with -t, as in `-t gt_weekly_success`; --list shows them all")
+            raise InputError("name a case with -t, or write `-t all`; --list shows the cases")
         on_bugs = {"--twins": self.twins, "--effect": self.effect is not None, "--revise": self.revise > 0}
         for option, given in on_bugs.items():
             if given and self.corrupt is None:

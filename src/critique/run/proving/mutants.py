@@ -40,9 +40,7 @@ def _requests(suite: Suite, cases: list[Case], file: Path | None) -> Iterable[Re
     if file and is_json_lines(file):
         return read_requests(file, ["sql"], suite, cases[0] if len(cases) == 1 else None)
     if not cases:
-        raise InputError(
-            "name a case with -t, as in `-t gt_weekly_success`; `critique --list` shows them all"
-        )
+        raise InputError("name a case with -t, or write `-t all`; `critique --list` shows the cases")
     if file is None:
         return [Request(case.name, {"sql": case.reference}, case) for case in cases]
     if len(cases) > 1:
