@@ -67,7 +67,9 @@ def after_run(summary: Summary, settings: Settings, given: Options) -> Iterator[
     if settings.cases and summary.ranking and summary.coders and not summary.items["correct"]:
         yield Suggestion("Count false alarms", "Set ground_truth = true in your cases, and run it again.")
     if not settings.critics and all(critic.baseline for critic in summary.critics):
-        yield Suggestion("Measure models", "Set ANTHROPIC_API_KEY or OPENAI_API_KEY, and run it again.")
+        # A key alone would not change the critics of --from.
+        how = "add --critic claude or gpt" if settings.from_run else "run it again"
+        yield Suggestion("Measure models", f"Set ANTHROPIC_API_KEY or OPENAI_API_KEY, and {how}.")
 
 
 def _finishing(summary: Summary, settings: Settings, resumed: Options) -> Iterator[Suggestion]:
