@@ -27,7 +27,8 @@ from scripts import by_text, counts
 from timed_server import log, timed_server
 
 CASE = "gt_weekly_success"
-REFERENCE = Suite().case(CASE).reference
+QUERY = f"SELECT * FROM ({Suite().case(CASE).reference.rstrip().rstrip(';')}) ORDER BY 1"
+"""What the coders write: right, but not the reference's own text, so the oracle has to run it."""
 HEADLINE = f"-t {CASE} -n 3 --corrupt random".split()
 BARE_LOOP = """
 import asyncio, json, sys
@@ -50,7 +51,7 @@ def point_at(url: str) -> None:
 
 @contextmanager
 def serving(seconds: float, failing: float = 0.0) -> Iterator[str]:
-    with timed_server(REFERENCE, seconds, failing) as url:
+    with timed_server(QUERY, seconds, failing) as url:
         point_at(url)
         yield url
 
@@ -162,7 +163,7 @@ def pieces() -> None:
     with BatchServer() as server:
         point_at(server.url)
         turns = count()
-        server.script = by_text(REFERENCE)
+        server.script = by_text(QUERY)
         server.fate = lambda call, tries: "expired" if tries == 1 and next(turns) % 4 == 0 else None
         batched = summary(*options, "--batch", "-o", "batched")
     name = f"{len(server.batches)} batches, shuffled, with one entry in four expired"

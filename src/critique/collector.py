@@ -13,5 +13,9 @@ def collector_paused() -> Iterator[None]:
     try:
         yield
     finally:
+        if enabled and not gc.get_freeze_count():
+            # They become old at a stroke, where ageing would take two more searches.
+            gc.freeze()
+            gc.unfreeze()
         if enabled:
             gc.enable()

@@ -10,7 +10,6 @@ from critique.cli.progress import Reporter
 from critique.cli.suggest import Options, after_run, print_suggestions
 from critique.errors import InputError
 from critique.report.formats import render
-from critique.report.gate import gate_document
 from critique.report.terminal import render_brief, render_terminal
 from critique.report.text import console
 from critique.run.measure import execute
@@ -48,6 +47,8 @@ def carry_out(
 def _print_report(summary: Summary) -> None:
     console().print(render_brief(summary))
     if summary.gate:
+        from critique.report.gate import gate_document  # it loads NumPy, which would delay the first call
+
         console().print("", render_terminal(gate_document(summary.gate)))
 
 

@@ -92,6 +92,8 @@ def standing(schema: Schema, sql: str, reference: str) -> Standing:
         probe = probe_of(sql, schema)
         if probe.left_to_chance:
             return "unchecked"
+        if probe.sql == expected.sql:
+            return "matches"
 
         def departs(trial: Trial) -> bool:
             return trial.runs(expected) and (not trial.runs(probe) or trial.may_differ(expected, probe))

@@ -11,6 +11,8 @@ from critique.run.jobs.places import by_schema
 from critique.run.planning.preflight import check_reference
 
 _FOR_THE_SUMMARY = ("scipy.special", "genai_prices.data")
+_SECONDS_TO_SEND = 0.25
+"""An import competes with the event loop, so the first calls go out before it starts."""
 
 
 @contextmanager
@@ -20,11 +22,12 @@ def warming_up(header: Header, cases: Sequence[Case], sandbox: Sandbox) -> Itera
         for _ in range(min(sandbox.size, header.planned_queries)):
             sandbox.submit(_warm_worker, first.schema, first.reference)
     waits = not all(one.baseline for one in (*header.coders, *header.critics))
-    importer = threading.Thread(target=_import, args=_FOR_THE_SUMMARY if waits else ())
+    importer = threading.Timer(_SECONDS_TO_SEND, _import, _FOR_THE_SUMMARY if waits else ())
     importer.start()
     try:
         yield
     finally:
+        importer.cancel()
         importer.join()
 
 
