@@ -43,7 +43,7 @@ async def compare(name: str, url: str) -> None:
     async def ours() -> None:
         assert not (await model.complete(REVIEW)).failure
 
-    async with type(provider.client)(api_key="key", base_url=url) as sdk:
+    async with type(await provider.client())(api_key="key", base_url=url) as sdk:
         create = (sdk.messages if name == "claude" else sdk.chat.completions).create
         row(provider.api.name, await milliseconds(lambda: create(**request)), await milliseconds(ours))
     await provider.close()

@@ -65,6 +65,8 @@ def test_a_named_provider_needs_its_key(critique, server, monkeypatch):
 def test_a_client_that_cannot_be_set_up(critique, server, monkeypatch):
     monkeypatch.setenv("OPENAI_BASE_URL", f"{server.url}/v\t1")
     assert_refused(critique("-t all --coder gpt --critic gpt"), "OPENAI_BASE_URL")
+    assert_refused(critique("-t all --critic claude,gpt"), "OPENAI_BASE_URL")
+    assert server.calls == []
 
 
 @pytest.mark.parametrize(

@@ -78,6 +78,9 @@ def _finishing(summary: Summary, settings: Settings, resumed: Options) -> Iterat
     if settings.max_cost is not None and not summary.runs[0].finished:
         cap = max(2 * settings.max_cost, 1.0)
         yield Suggestion("Finish, at a higher cap", _run({**resumed, "--max-cost": cap}))
+    elif any(problem.failure == "rejected" for problem in summary.problems):
+        yield Suggestion("With the key mended", _run(resumed))
+        yield Suggestion("Or else", "Correct the model's name, and run it again without --resume.")
     elif "critic" in failed or (failed and not settings.from_run):
         yield Suggestion("Retry what failed", _run(resumed))
 

@@ -56,7 +56,7 @@ async def submit(
     provider = model.provider
     if stop := provider.stops.of(model.name):
         return Trouble(stop)
-    prepare = partial(APIS[provider.api.name].prepare, provider.client, lines)
+    prepare = partial(APIS[provider.api.name].prepare, await provider.client(), lines)
     create = await _retried(model, partial(_tried, model, prepare), repeatable=True)
     if isinstance(create, Fault):
         return Trouble(_refusal(model, create))
@@ -79,7 +79,7 @@ async def submit(
 async def wait(model: Model, batch_id: str, report: Callable[[int], None]) -> Progress | Trouble:
     """Until the batch has ended. `report` is told how many of its requests are done."""
     provider = model.provider
-    poll = partial(APIS[provider.api.name].poll, provider.client, batch_id)
+    poll = partial(APIS[provider.api.name].poll, await provider.client(), batch_id)
     pause, failures, missing = FIRST_POLL, 0, 0
     while True:
         await asyncio.sleep(pause)

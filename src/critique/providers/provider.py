@@ -21,6 +21,8 @@ from critique.providers.vendors import Service
 from critique.records import Reply
 
 _SECONDS_TO_NOTICE = 10
+_HEAD_START = 0.05
+"""For calls that are ready to go, in seconds, before an import competes with the event loop."""
 _FUTILE = Reply(failure="error", error="not called, because no critic is left to review the query")
 
 
@@ -53,28 +55,44 @@ class Provider:
         self.limits = limits
         self.throttle = Throttle(limits.concurrency)
         self.stops = Stops(service.key_variable)
-        self.client: Any = None
-        """The SDK's, with its own retries off."""
+        self._client: Any = None
+        self._credentials: Credentials | None = None
+        self._connecting = asyncio.Lock()
         self._secrets: tuple[str, ...] = ()
         self._base_url = service.default_url
         self._refused_shapes: set[tuple[str, str]] = set()
 
-    def connect(self, credentials: Credentials) -> None:
-        """Imports the SDK, which takes up to a second, so it comes before any call is in flight."""
+    def connect(self, credentials: Credentials, later: bool = False) -> None:
+        """Imports the SDK, which takes up to a second. `later` leaves that until others' calls are out."""
+        self._credentials = credentials
         self._secrets, self._base_url = (credentials.key,), credentials.base_url.rstrip("/")
         try:
+            if later:
+                from httpx2 import URL
+
+                URL(credentials.base_url)  # the only setting that the other providers have not tried
+                return
             with collector_paused():
-                self.client = self.api.connect(credentials.key, credentials.base_url)
+                client = self.api.connect(credentials.key, credentials.base_url)
         except Exception as error:  # proxy and certificate settings fail in many ways
             cause = first_line(without_secrets(describe(error), self._secrets))
             hint = f"check {self.service.url_variable or 'base_url'} and any proxy or certificate variables"
             raise InputError(f"cannot set up {self.service.name} ({hint}): {cause}") from None
         if self.service.url_variable is None:
-            forget_account(self.client)
+            forget_account(client)
+        self._client = client
+
+    async def client(self) -> Any:
+        """The SDK's, with its own retries off."""
+        async with self._connecting:
+            if self._client is None and self._credentials:
+                await asyncio.sleep(_HEAD_START)
+                await asyncio.to_thread(self.connect, self._credentials)
+        return self._client
 
     async def close(self) -> None:
-        if self.client:
-            await self.client.close()
+        if self._client:
+            await self._client.close()
 
     def scrubbed(self, reply: Reply) -> Reply:
         return scrubbed(reply, self._secrets)
@@ -82,6 +100,7 @@ class Provider:
     async def complete(self, model: Callee, prompt: Prompt) -> Reply:
         shape = model.name, repr(prompt.shape)
         sent = failures = refusals = 0
+        await self.client()
         while True:
             async with self.throttle.slot(retry=sent > 0) as limit:
                 if unasked := self.stops.of(model.name) or (model.futile() and _FUTILE):
@@ -128,7 +147,7 @@ class Provider:
         request = model.request(prompt)
         try:
             async with asyncio.timeout(self.limits.timeout):
-                response = await self.client.post(self.api.path, cast_to=Response, body=request)
+                response = await self._client.post(self.api.path, cast_to=Response, body=request)
         except TimeoutError:
             return Fault(Kind.PASSING, f"no reply within {self.limits.timeout:g} s", lost=True)
         except Exception as error:  # whatever a server sends, the calls already paid for must survive

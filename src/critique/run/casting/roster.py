@@ -81,7 +81,9 @@ class Roster:
         if choice.provider not in self._providers:
             provider = Provider(_service(choice.provider, entry), self.limits(entry, Limits()))
             if not self._offline:
-                provider.connect(self._environment.credentials(provider.service))
+                apis = {other.api.name for other in self._providers.values()}
+                later = bool(apis) and provider.api.name not in apis
+                provider.connect(self._environment.credentials(provider.service), later)
             self._providers[choice.provider] = provider
         priced = self.choose("critic", choice.provider).model in (None, choice.model)
         return Model(

@@ -11,7 +11,7 @@ from critique.run.jobs.places import by_schema
 from critique.run.planning.preflight import check_reference
 
 _FOR_THE_SUMMARY = ("scipy.special", "genai_prices.data")
-_SECONDS_TO_SEND = 0.25
+_SECONDS_TO_SEND = 0.75
 """An import competes with the event loop, so the first calls go out before it starts."""
 
 
