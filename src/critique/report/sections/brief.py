@@ -76,8 +76,9 @@ def final_table(summary: Summary) -> Section:
         [name, agreement.get(name), stability.get(name), reliability.get(name)]
         for name in agreement | stability
     ]
-    yield consistency.FINAL
-    yield Table("final_summary", ["name"], consistency.FINAL_MEASURES, rows)
+    if any(reading(cell) != NO_DATA for row in rows for cell in row[1:]):
+        yield consistency.FINAL
+        yield Table("final_summary", ["name"], consistency.FINAL_MEASURES, rows)
 
 
 def cost(summary: Summary) -> Section:
