@@ -5,7 +5,7 @@ from critique.analysis.prices import total_cost
 from critique.analysis.summary import Summary
 from critique.phrases import counted
 from critique.report.document import Cell, Column, Section, Sentence, Table, Title
-from critique.report.figures import dollars
+from critique.report.figures import NO_DATA, dollars, reading
 from critique.report.sections import consistency, standings, verdicts
 from critique.report.sections.parts import critic_columns, filled
 from critique.report.style import style_in_words
