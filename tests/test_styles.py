@@ -76,7 +76,7 @@ def test_a_reply_is_read_through_its_wrapping(text):
         (YES[:-1], "not valid"),
         (f'{{"example": {YES}}}', "no JSON object"),
         (f"<think>{YES}", "no JSON object"),
-        ('{"reason": ' + "[" * 5000, "too deeply"),
+        ('{"reason": ' + "[" * 5000 + "]" * 5000 + "}", "invalid"),  # Python 3.14 can parse it
     ],
     ids=lambda text: text[:30],
 )
