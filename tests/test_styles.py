@@ -3,6 +3,7 @@
 import asyncio
 import json
 import re
+import sys
 from pathlib import Path
 
 import pytest
@@ -76,7 +77,7 @@ def test_a_reply_is_read_through_its_wrapping(text):
         (YES[:-1], "not valid"),
         (f'{{"example": {YES}}}', "no JSON object"),
         (f"<think>{YES}", "no JSON object"),
-        ('{"reason": ' + "[" * 5000 + "]" * 5000 + "}", "invalid"),  # Python 3.14 can parse it
+        ('{"reason": ' + "[" * 5000, "too deeply" if sys.version_info < (3, 14) else "not valid"),
     ],
     ids=lambda text: text[:30],
 )
