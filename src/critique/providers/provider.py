@@ -58,14 +58,19 @@ class Provider:
         self._client: Any = None
         self._credentials: Credentials | None = None
         self._connecting = asyncio.Lock()
-        self._secrets: tuple[str, ...] = ()
-        self._base_url = service.default_url
         self._refused_shapes: set[tuple[str, str]] = set()
+
+    @property
+    def _secrets(self) -> tuple[str, ...]:
+        return (self._credentials.key,) if self._credentials else ()
+
+    @property
+    def _base_url(self) -> str:
+        return self._credentials.base_url.rstrip("/") if self._credentials else self.service.default_url
 
     def connect(self, credentials: Credentials, later: bool = False) -> None:
         """Imports the SDK, which takes up to a second. `later` leaves that until others' calls are out."""
         self._credentials = credentials
-        self._secrets, self._base_url = (credentials.key,), credentials.base_url.rstrip("/")
         try:
             if later:
                 from httpx2 import URL

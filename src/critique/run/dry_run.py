@@ -18,7 +18,7 @@ from critique.run.calling.account import Account
 from critique.run.calling.calls import Notify
 from critique.run.calling.estimate import Forecast
 from critique.run.calling.sizing import Jobs, Span, longest_reply, tokens
-from critique.run.items import labelled_items, reference_item
+from critique.run.items import given_items
 from critique.run.jobs.places import planned_places, shard_of, stored_places
 from critique.run.planning.plan import Plan, plan
 from critique.run.settings import Settings
@@ -70,8 +70,7 @@ class _Rehearsal:
         return self._forecast.estimate(self._assumptions())
 
     async def _places(self, case: Case, coder: str, iterations: list[int]) -> None:
-        given = [reference_item(case)] if case.ground_truth else []
-        self._items |= {item.place: [item] for item in given + labelled_items(case)}
+        self._items |= {item.place: [item] for item in given_items(case)}
         # The queries that have no items yet. None stands for those that are not even written.
         unmade: Counter[str | None] = Counter()
         for place in ((case.name, coder, iteration) for iteration in iterations):

@@ -20,7 +20,12 @@ from critique.records import (
 from critique.seeds import digest
 
 
-def reference_item(case: Case) -> Item:
+def given_items(case: Case) -> list[Item]:
+    """Those that the case itself holds: its reference, if that is ground truth, and its labelled queries."""
+    return ([_reference_item(case)] if case.ground_truth else []) + _labelled_items(case)
+
+
+def _reference_item(case: Case) -> Item:
     return _correct_item(case, 0, case.reference, "gold" if case.imported_from else "reference")
 
 
@@ -29,7 +34,7 @@ def rewrite_item(case: Case, number: int, sql: str) -> Item:
     return _correct_item(case, number, sql, "rewrite")
 
 
-def labelled_items(case: Case) -> list[Item]:
+def _labelled_items(case: Case) -> list[Item]:
     return [
         Item(
             id=_item_id(case, LABELLED, number, query.sql),

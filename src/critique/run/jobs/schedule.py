@@ -10,7 +10,7 @@ from critique.coders.protocol import Coder
 from critique.critics.protocol import Brief, Critic
 from critique.errors import LimitError, SandboxError
 from critique.records import GROUND_TRUTH, Case, Item, Place, Query, Review, Run, Shortfall
-from critique.run.items import coder_items, labelled_items, reference_item, result_groups, rewrite_item
+from critique.run.items import coder_items, given_items, result_groups, rewrite_item
 from critique.run.jobs.followup import FollowUp
 from critique.run.jobs.places import by_schema, planned_places, shard_of, stored_places
 from critique.run.jobs.sitting import Sitting
@@ -39,8 +39,7 @@ class Schedule:
                     if (case.name, name, iteration) in places:
                         self._unwritten[case.name, name] += 1
                         self._sitting.for_coder(coder, partial(self._write, case, coder, iteration))
-            given = [reference_item(case)] if case.ground_truth else []
-            await self._put_to_critics(case, [i for i in given + labelled_items(case) if i.place in places])
+            await self._put_to_critics(case, [item for item in given_items(case) if item.place in places])
             if case.ground_truth and self._header.rewrites:
                 self._sitting.lanes.add(GROUND_TRUTH, 2, partial(self._rewrite, case, places))
 

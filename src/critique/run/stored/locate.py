@@ -84,8 +84,9 @@ def _shards(path: Path, journals: dict[Path, Header]) -> list[Path]:
     """The journal and, if it is a shard, the latest of each other shard of its run."""
     if not (header := journals[path]).shard:
         return [path]
-    in_order = sorted(journals, key=lambda path: journals[path].started.timestamp())
-    return list({journals[p].shard: p for p in in_order if not shard_changes(header, journals[p])}.values())
+    return list(
+        {other.shard: p for p, other in journals.items() if not shard_changes(header, other)}.values()
+    )
 
 
 def _shards_under(folder: Path, before: datetime | None) -> list[Source]:
@@ -102,7 +103,8 @@ def _shards_under(folder: Path, before: datetime | None) -> list[Source]:
 
 
 def journals_in(root: Path) -> dict[Path, Header]:
-    return _headers(root / JOURNALS, "")
+    """In the order in which their runs started."""
+    return dict(sorted(_headers(root / JOURNALS, "").items(), key=lambda entry: entry[1].started.timestamp()))
 
 
 def journal_of(root: Path, run_id: str) -> Path:
@@ -120,9 +122,12 @@ def _headers(folder: Path, *depths: str) -> dict[Path, Header]:
 
 def _latest(journals: dict[Path, Header], before: datetime | None) -> dict[str, Path]:
     """For each case, the journal of the last run to start on it."""
-    in_order = sorted(journals, key=lambda path: journals[path].started.timestamp())
-    in_order = [path for path in in_order if not before or journals[path].started < before]
-    return {case.name: path for path in in_order for case in journals[path].cases}
+    return {
+        case.name: path
+        for path, header in journals.items()
+        if not before or header.started < before
+        for case in header.cases
+    }
 
 
 def _require_journal(folder: Path, journals: dict[Path, Header]) -> None:
