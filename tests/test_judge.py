@@ -136,7 +136,7 @@ def test_a_bad_line_is_named_before_any_call(critique, server, line, message):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ("--critic gpt --out ./items.jsonl", "it is the input"),
+        ("--critic gpt --out ./items.jsonl", "it is an input"),
         ("--critic gpt --out out.csv", "has to end in .jsonl"),
         ("--critic gpt --out items.jsonl/out.jsonl", "cannot write"),
         ("--critic lint", "reviews only SQL"),
@@ -185,14 +185,38 @@ def test_resuming_asks_only_what_has_no_answer(critique, server):
     ]
 
 
-def test_resuming_names_what_changed(critique, server):
+def test_resuming_judges_only_new_and_changed_items(critique, server):
+    command = f"{JUDGE} --critic gpt --style errors --resume"
+    critique(command)
+    write([ITEMS[0] | {"output": "It snows."}, ITEMS[0] | {"id": "d"}, ITEMS[2]])
+    assert json.loads(critique(f"{command} --dry-run --json").out)["expected"]["calls"] == 2
+    notices = critique(f"{command} --max-cost 0.0001").err
+    assert all(change in notices for change in ("be judged: 'd'", "judged again: '7'", "the output: 'b'"))
+    assert [line["score"] for line in written()] == [None, None, 0]
+    assert (critique(command).status, len(server.calls)) == (0, 5)
+    assert [(line["id"], line["score"]) for line in written()] == [(7, -4), ("d", 0), ("c", 0)]
+    assert "No journal" not in critique("export out.jsonl --format sft --out sft.jsonl").err
+
+    write(ITEMS)
+    critique(command)
+    assert ([line["verdict"] for line in written()], len(server.calls)) == (VERDICTS, 6)
+
+
+def test_resuming_refuses_another_judging(critique, server):
     critique(f"{JUDGE} --critic gpt --style errors")
     before = written()
-    write([ITEMS[0] | {"output": "It pours."}, ITEMS[1] | {"id": "d"}, ITEMS[2]])
+    write([ITEMS[0] | {"output": "It pours."}])
     outcome = critique(f"{JUDGE} --critic gpt --style errors --threshold 0 --resume")
     assert (outcome.status, len(server.calls), written()) == (2, 3, before)
-    for change in ("threshold of critic 'gpt' was -2.0", "'b' is missing", "'d' is new", "'7' has changed"):
-        assert change in outcome.err
+    assert all(
+        change in outcome.err for change in ("threshold of critic 'gpt' was -2.0", "none of these items")
+    )
+
+
+def test_debug_shows_the_prompt_and_every_reply(critique, server):
+    server.script = lambda call: sound(call) if len(call.body["messages"]) > 2 else "I like [/it]."
+    shown = critique(f"{JUDGE} --critic gpt --debug").err
+    assert all(part in shown for part in ("<output>", "I like [/it].", "on item b: UNSATISFACTORY"))
 
 
 def test_a_bad_key_leaves_the_last_output(critique, server):

@@ -1,15 +1,16 @@
-"""What `--debug` shows of each entry in a run's journal."""
+"""What `--debug` shows of each entry in a journal."""
 
-from critique.records import Frozen, Header, Item, Query, Recheck, Repair, Review, Revision
+from critique.records import Frozen, Header, Item, Participant, Query, Recheck, Repair, Review, Revision, Step
 
 
 def describe(entry: Frozen) -> str | None:
     match entry:
         case Header():
-            prompts = ((p.name, p.prompt) for p in (*entry.coders, *entry.critics) if p.prompt)
-            return "\n".join(
-                f"--- prompt of {name}\n" + "\n\n".join(prompt.values()) for name, prompt in prompts
-            )
+            return "\n".join(filter(None, map(describe, (*entry.coders, *entry.critics))))
+        case Participant() if entry.prompt:
+            return f"--- prompt of {entry.name}\n" + "\n\n".join(entry.prompt.values())
+        case Step() if entry.item_id:
+            return f"--- {entry.name} on item {entry.item_id}, before its last call\n{entry.reply.text}"
         case Query():
             outcome = entry.error or "wrote a query"
             return f"--- {entry.testcase}, {entry.coder} #{entry.iteration}: {outcome}\n{entry.reply.text}"

@@ -13,6 +13,7 @@ from critique.cli.options import (
     Batch,
     Concurrency,
     Config,
+    Debug,
     DryRun,
     Json,
     MaxCost,
@@ -22,6 +23,7 @@ from critique.cli.options import (
 from critique.cli.output import Status, print_json
 from critique.cli.styles import Aspects, Control, Dimensions, Rubric, Scale, Style, Threshold
 from critique.errors import InputError
+from critique.textfile import user_path
 
 if TYPE_CHECKING:
     from critique.run.judging.plan import JudgeSettings
@@ -72,12 +74,17 @@ def judge(
     batch: Batch = False,
     dry_run: DryRun = False,
     json: Json = False,
+    debug: Debug = False,
 ) -> None:
     """Have a critic review any text: summaries, answers, translations."""
     from critique.cli.estimate import print_estimate
+    from critique.report.destination import check_destination
     from critique.run.judging.judge import forecast_judging
     from critique.run.judging.plan import JudgeSettings
 
+    check_destination(user_path(out), [user_path(items)], lines=True)
+    if out.suffix.lower() not in (".jsonl", ".ndjson"):
+        raise InputError(f"cannot write {out}: the output is JSON Lines, so its name has to end in .jsonl")
     settings = JudgeSettings(
         items=items,
         critic=",".join(critic),
@@ -101,17 +108,17 @@ def judge(
     if dry_run:
         print_estimate(partial(forecast_judging, settings), json)
     else:
-        raise typer.Exit(_judge(settings, json))
+        raise typer.Exit(_judge(settings, json, debug))
 
 
-def _judge(settings: "JudgeSettings", json: bool) -> Status:
+def _judge(settings: "JudgeSettings", json: bool, debug: bool) -> Status:
     from critique.cli.progress import JudgeReporter
     from critique.report.judged import judged_document
     from critique.report.terminal import render_terminal
     from critique.report.text import console
     from critique.run.judging.judge import judge_items
 
-    with JudgeReporter(settings.out) as reporter:
+    with JudgeReporter(settings.out, debug) as reporter:
         found = judge_items(settings, reporter.notice, reporter.start, reporter.entry)
     if json:
         print_json(found.model_dump(mode="json"), indent=2)

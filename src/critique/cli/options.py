@@ -45,6 +45,10 @@ Seed = Annotated[
 Json = Annotated[
     bool, typer.Option("--json", help="Print JSON instead of tables.", rich_help_panel=OUTPUT_PANEL)
 ]
+Debug = Annotated[
+    bool,
+    typer.Option("--debug", help="Show the prompts and each reply on stderr.", rich_help_panel=OUTPUT_PANEL),
+]
 Config = Annotated[
     Path | None,
     typer.Option(

@@ -23,7 +23,7 @@ from critique.records import (
     Run,
     Shortfall,
 )
-from critique.records.judging import Judging
+from critique.records.judging import JudgeHeader
 from critique.report.text import console, plain
 from critique.run.jobs.places import planned_places, shard_of
 
@@ -31,7 +31,8 @@ _MOST_WARNINGS = 5
 
 
 class _Display:
-    def __init__(self, after_interrupt: str) -> None:
+    def __init__(self, after_interrupt: str, debug: bool) -> None:
+        self._debug = debug
         self._after_interrupt = after_interrupt
         self._console = console(stderr=True)
         self._warnings: set[str] = set()
@@ -58,6 +59,10 @@ class _Display:
     def notice(self, text: str) -> None:
         self._console.print(plain(text), soft_wrap=True)
 
+    def _show(self, entry: Frozen) -> None:
+        if self._debug and (text := describe(entry)):
+            self.notice(text)
+
     def _warn(self, warning: str) -> None:
         """Show the first few causes as they happen, so that a doomed run can be stopped."""
         if warning not in self._warnings and len(self._warnings) < _MOST_WARNINGS:
@@ -66,15 +71,14 @@ class _Display:
 
 
 class JudgeReporter(_Display):
-    def __init__(self, out: Path) -> None:
-        super().__init__(f"The answers so far are in {out}")
+    def __init__(self, out: Path, debug: bool) -> None:
+        super().__init__(f"The answers so far are in {out}", debug)
         self._reviews = self._progress.add_task("reviews")
 
-    def start(self, earlier: Judging) -> None:
-        critic = earlier.header.critic
-        self.notice(f"Critic: {critic.name} ({critic.model})")
-        done = sum(not review.reply.failure for review in earlier.reviews.values())
-        self._progress.reset(self._reviews, total=len(earlier.header.items), completed=done)
+    def start(self, header: JudgeHeader, left: int) -> None:
+        self.notice(f"Critic: {header.critic.name} ({header.critic.model})")
+        self._show(header.critic)
+        self._progress.reset(self._reviews, total=len(header.items), completed=len(header.items) - left)
         self._progress.start()
 
     def entry(self, entry: Frozen) -> None:
@@ -82,12 +86,12 @@ class JudgeReporter(_Display):
             self._progress.advance(self._reviews)
             if entry.reply.failure:
                 self._warn(f"{entry.critic}: {entry.error}")
+        self._show(entry)
 
 
 class Reporter(_Display):
     def __init__(self, output_root: Path, debug: bool) -> None:
-        super().__init__(f"The replies so far, and their summary, are in {output_root}")
-        self._debug = debug
+        super().__init__(f"The replies so far, and their summary, are in {output_root}", debug)
         self._header: Header | None = None
         self._previous: Frozen | None = None
         self._total = 0
@@ -152,10 +156,6 @@ class Reporter(_Display):
         if isinstance(entry, End):  # the plan is only a guide to items that come from several runs
             self._progress.update(self._reviews, total=self._progress.tasks[self._reviews].completed)
         self._previous = entry
-
-    def _show(self, entry: Frozen) -> None:
-        if self._debug and (text := describe(entry)):
-            self.notice(text)
 
 
 def _unplanned_items(header: Header, entry: Frozen, previous: Frozen | None) -> int:

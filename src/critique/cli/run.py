@@ -18,6 +18,7 @@ from critique.cli.options import (
     Cases,
     Concurrency,
     Config,
+    Debug,
     DryRun,
     Effect,
     Json,
@@ -145,10 +146,7 @@ def run(
         bool, typer.Option("--html", help=f"Also write {PAGE} there.", rich_help_panel=OUTPUT_PANEL)
     ] = False,
     json: Json = False,
-    debug: Annotated[
-        bool,
-        typer.Option("--debug", help="Show each query and reply on stderr.", rich_help_panel=OUTPUT_PANEL),
-    ] = False,
+    debug: Debug = False,
     version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
 ) -> None:
     """Measure critics: coders write SQL, each query gets a proven bug, and every critic reviews it."""

@@ -21,7 +21,7 @@ class TextItem(NamedTuple):
 
 
 class JudgeHeader(Frozen):
-    """The first line of a journal of `judge`."""
+    """The first line of a journal of `judge`, and of each sitting that brings new or changed items."""
 
     type: Literal["judge"] = "judge"
     format_version: int = FORMAT_VERSION
@@ -39,6 +39,7 @@ class Judging:
     """That journal's contents."""
 
     header: JudgeHeader
+    """The first, with the items of all."""
     reviews: dict[str, Review] = field(default_factory=dict)
     """Each item's last."""
     replies: list[Reply] = field(default_factory=list)
@@ -46,18 +47,24 @@ class Judging:
     steps: list[Step] = field(default_factory=list)
     batches: list[Batch] = field(default_factory=list)
 
-    def add(self, entry: Review | Step | Batch) -> None:
-        if isinstance(entry, Batch):
-            self.batches.append(entry)
-            return
-        self.replies.append(entry.reply)
-        if isinstance(entry, Step):
-            self.steps.append(entry)
-        else:
-            self.reviews[entry.item_id] = entry
+    def add(self, entry: JudgeHeader | Review | Step | Batch) -> None:
+        match entry:
+            case JudgeHeader():
+                for key, _ in entry.items.items() - self.header.items.items():
+                    self.reviews.pop(key, None)  # it was of another text
+                self.header = self.header.model_copy(update={"items": self.header.items | entry.items})
+            case Batch():
+                self.batches.append(entry)
+            case Step():
+                self.steps.append(entry)
+                self.replies.append(entry.reply)
+            case Review():
+                self.reviews[entry.item_id] = entry
+                self.replies.append(entry.reply)
 
-    def answered(self, item: TextItem) -> bool:
-        return item.id in self.reviews and not self.reviews[item.id].reply.failure
+    def answered_reviews(self) -> dict[str, Review]:
+        """Those that resuming keeps: all whose call did not fail."""
+        return {key: review for key, review in self.reviews.items() if not review.reply.failure}
 
 
 class CheckCounts(Frozen):

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, NamedTuple
 
 from pydantic import Field, TypeAdapter, ValidationError
 
@@ -15,9 +15,14 @@ from critique.run.stored.changes import participant_changes
 from critique.run.stored.journal import cut_short, fault_in, numbered_lines
 from critique.seeds import digest
 
-_ENTRY: TypeAdapter[Review | Step | Batch] = TypeAdapter(
-    Annotated[Review | Step | Batch, Field(discriminator="type")]
-)
+_Entry = JudgeHeader | Review | Step | Batch
+_ENTRY: TypeAdapter[_Entry] = TypeAdapter(Annotated[_Entry, Field(discriminator="type")])
+
+
+class Resumption(NamedTuple):
+    journal: Path | None
+    """None if the judging has yet to start."""
+    notices: list[str]
 
 
 def item_digest(item: TextItem) -> str:
@@ -32,20 +37,26 @@ def journals_of(out: Path) -> list[Path]:
     return sorted(_folder(out).glob("*.journal"))
 
 
-def journal_to_resume(out: Path, header: JudgeHeader) -> Path | None:
-    """The last one for this critic and these items. Raises InputError if all are for others."""
-    headers = {path: _header(path) for path in journals_of(out)}
+def resumption(out: Path, header: JudgeHeader) -> Resumption:
+    """This critic's journal that has the most of these items; of several, the last to be started."""
+    headers = {path: read_judging(path).header for path in journals_of(out)}
     if not headers:
-        return None
-    newest_first = sorted(headers, key=lambda path: headers[path].started, reverse=True)
-    differences = {path: list(_changes(headers[path], header)) for path in newest_first}
-    path = min(differences, key=lambda path: len(differences[path]))
-    if differences[path]:
+        return Resumption(None, [f"{out} has no journal to resume, so this starts afresh."])
+
+    def differences(path: Path) -> list[str]:
+        found = list(participant_changes("critic", [headers[path].critic], [header.critic]))
+        return found + ["none of these items was in it"] * (not shared(path))
+
+    def shared(path: Path) -> int:
+        return len(headers[path].items.items() & header.items.items())
+
+    path = max(headers, key=lambda path: (-len(differences(path)), shared(path), headers[path].started))
+    if found := differences(path):
         raise InputError(
-            f"cannot resume {out}: {'; '.join(differences[path])}. "
+            f"cannot resume {out}: {'; '.join(found)}. "
             "Repeat its command as it was, or leave out --resume to start again"
         )
-    return path
+    return Resumption(path, list(_changed_items(headers[path].items, header.items)))
 
 
 def read_judging(path: Path) -> Judging:
@@ -77,14 +88,13 @@ def _header(path: Path) -> JudgeHeader:
     return header
 
 
-def _changes(old: JudgeHeader, new: JudgeHeader) -> Iterator[str]:
-    """The order of the items, and their other fields, make no difference."""
-    yield from participant_changes("critic", [old.critic], [new.critic])
+def _changed_items(old: dict[str, str], new: dict[str, str]) -> Iterator[str]:
+    """Their order, and their other fields, make no difference."""
     affected = {
-        "is missing": [key for key in old.items if key not in new.items],
-        "is new": [key for key in new.items if key not in old.items],
-        "has changed": [key for key, text in new.items.items() if old.items.get(key, text) != text],
+        "New, and to be judged": [key for key in new if key not in old],
+        "Changed, and to be judged again": [key for key, text in new.items() if old.get(key, text) != text],
+        "No longer among the items, so left out of the output": [key for key in old if key not in new],
     }
     for change, keys in affected.items():
         if keys:
-            yield f"the item '{first_line(keys[0], 60)}' {change}{and_more(len(keys))}"
+            yield f"{change}: '{first_line(keys[0], 60)}'{and_more(len(keys))}."

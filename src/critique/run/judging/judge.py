@@ -27,7 +27,7 @@ from critique.textfile import replacing
 def judge_items(
     settings: JudgeSettings,
     on_notice: Notify = lambda notice: None,
-    on_start: Callable[[Judging], None] = lambda earlier: None,
+    on_start: Callable[[JudgeHeader, int], None] = lambda header, left: None,
     on_entry: Callable[[Frozen], None] = lambda entry: None,
 ) -> Judged:
     """Raises InputError before any call. However it ends, the output holds every answer so far."""
@@ -42,10 +42,11 @@ def judge_items(
     try:
         with closing(journal):
             earlier = read_judging(journal.path)
-            on_start(earlier)
+            on_start(plan.header, len(_left(plan, earlier)))
             asyncio.run(_sit(settings, plan, earlier, record, on_notice))
     finally:
         judging = read_judging(journal.path)
+        judging.add(plan.header)  # so that no changed item has its old review, however early this ended
         _write(plan, judging, on_notice)
     return judged(plan.items.texts, judging, _account(plan.header, judging).spent(), plan.checks)
 
@@ -94,6 +95,8 @@ async def _sit(
 
     async with AsyncExitStack() as stack:
         stack.push_async_callback(plan.roster.close)
+        if plan.header.items.items() - earlier.header.items.items():
+            await record(plan.header)
         account = _account(plan.header, earlier)
         send = await stack.enter_async_context(
             sending(account, record, notify, settings.max_cost, settings.batch)
@@ -107,7 +110,8 @@ async def _sit(
 
 
 def _left(plan: JudgePlan, earlier: Judging) -> list[TextItem]:
-    return [item for item in plan.items.texts if not earlier.answered(item)]
+    answered = {(key, earlier.header.items[key]) for key in earlier.answered_reviews()}
+    return [item for item in plan.items.texts if (item.id, plan.header.items[item.id]) not in answered]
 
 
 def _subject(item: TextItem) -> Subject:
@@ -122,7 +126,7 @@ def _account(header: JudgeHeader, judging: Judging) -> Account:
 
 
 def _write(plan: JudgePlan, judging: Judging, notify: Notify) -> None:
-    if plan.out.exists() and not plan.journal and not any(map(judging.answered, plan.items.texts)):
+    if plan.out.exists() and not plan.journal and not judging.answered_reviews():
         notify(f"No item got an answer, so {plan.out} is left as it was.")
         return
     try:

@@ -1,6 +1,5 @@
 """Settle what `judge` will do, and refuse what cannot work, before any call is paid for."""
 
-import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -13,14 +12,13 @@ from critique.critics.checks import read_checks
 from critique.critics.styles.critic import StyledCritic
 from critique.critics.styles.subject import TEXT
 from critique.errors import InputError
-from critique.filenames import JOURNALS
 from critique.records import BASELINES
 from critique.records.judging import CheckCounts, JudgeHeader
 from critique.run.casting.entries import ModelEntry
 from critique.run.casting.roster import Choice, Roster
 from critique.run.casting.styling import style_of, styles_for
 from critique.run.judging.items import Items, read_items
-from critique.run.judging.journal import item_digest, journal_to_resume
+from critique.run.judging.journal import item_digest, resumption
 from critique.run.planning.plan import run_id
 from critique.run.settings import CallSettings, StyleSettings
 from critique.textfile import user_path
@@ -53,9 +51,7 @@ class JudgePlan(NamedTuple):
 
 
 def plan_judging(settings: JudgeSettings, offline: bool = False) -> JudgePlan:
-    source, out = user_path(settings.items), user_path(settings.out)
-    _check_destination(out, source)
-    items = read_items(source)
+    items, out = read_items(user_path(settings.items)), user_path(settings.out)
     notices: list[str] = []
     extras, checks = _checked(settings.checks, items, notices)
     roster = Roster(settings, offline)
@@ -70,10 +66,8 @@ def plan_judging(settings: JudgeSettings, offline: bool = False) -> JudgePlan:
         price=critic.model.price,
         items={item.id: item_digest(item) for item in items.texts},
     )
-    journal = journal_to_resume(out, header) if settings.resume else None
-    if settings.resume and not journal:
-        notices.append(f"{out} has no journal to resume, so this starts afresh.")
-    return JudgePlan(header, items, extras, critic, roster, out, journal, notices, checks)
+    journal, resuming = resumption(out, header) if settings.resume else (None, [])
+    return JudgePlan(header, items, extras, critic, roster, out, journal, notices + resuming, checks)
 
 
 def _checked(
@@ -101,18 +95,3 @@ def _critic(settings: JudgeSettings, roster: Roster, notices: list[str]) -> Styl
     options = styles_for(settings, {choice.name: choice.style}, notices, default="reasoned")[choice.name]
     style = style_of(choice.name, options, TEXT)
     return StyledCritic(choice.name, roster.model(choice), style)
-
-
-def _check_destination(out: Path, source: Path) -> None:
-    target = Path(os.path.realpath(out))
-    if target.is_dir():
-        cause = "it is a folder"
-    elif target.exists() and source.exists() and target.samefile(source):
-        cause = "it is the input"
-    elif target.parent.name == JOURNALS:
-        cause = "it is among a run's own files"
-    elif out.suffix.lower() not in (".jsonl", ".ndjson"):
-        cause = "the output is JSON Lines, so its name has to end in .jsonl"
-    else:
-        return
-    raise InputError(f"cannot write {out}: {cause}")
