@@ -20,7 +20,7 @@ from critique.providers.vendors import VENDORS
 from critique.records import Reply
 
 from calling import PROMPT, ask, connected
-from loopback import RESET, Raw
+from loopback import RESET, Raw, reply
 
 both = pytest.mark.parametrize("name", VENDORS)
 
@@ -109,6 +109,36 @@ def test_a_lasting_fault_stops_further_calls(server, name, status, error, failur
     assert cause in answers[-1].error
     assert answers[-1].error.endswith(": [key]")
     assert (bool(other.failure), len(server.calls)) == ((True, 1) if whole_provider else (False, 2))
+
+
+@pytest.mark.parametrize(
+    ("status", "body", "cause"),
+    [
+        (400, [{"error": {"code": 400, "message": "API key not valid."}}], "accepted: HTTP 400: API key not"),
+        (400, {"code": "bad argument", "error": "Incorrect API key provided"}, "was not accepted"),
+        (401, {"detail": "Invalid token"}, "HTTP 401: Invalid token"),
+        (200, {"error": {"code": "401", "message": "no"}}, "was not accepted"),
+        (200, {"error": {"type": "authentication_error"}}, "was not accepted"),
+        (400, {"detail": "Model not found"}, "'m' or the base URL"),
+        (400, {"error": {"message": "The model `m` does not exist."}}, "'m' or the base URL"),
+        (429, {"error": {"code": "organization_usage_limit_exceeded"}}, "credit is spent"),
+        (429, {"error": {"code": "billing_not_active"}}, "credit is spent"),
+        (429, {"error": {"error_code": "contract_spend_limit_reached"}}, "credit is spent"),
+        (400, {"error": "Bad Request", "message": "1 error:\n  top_p"}, "HTTP 400: 1 error: top_p"),
+        (400, {"errors": [{"code": 7000, "message": "No route"}]}, "HTTP 400: No route"),
+        (422, {"detail": [{"loc": ["top_p"]}]}, 'HTTP 422: {"loc": ["top_p"]}'),
+    ],
+)
+def test_other_servers_errors_are_understood(server, status, body, cause):
+    server.script = lambda call: Raw(body, status)
+    (answer,) = ask("claude")
+    assert (cause in answer.error, answer.attempts) == (True, 1), answer.error
+
+
+@pytest.mark.parametrize("stop", ["model_length", "MAX_TOKENS", "insufficient_system_resource"])
+def test_other_servers_unfinished_replies_are_no_answers(server, stop):
+    server.script = lambda call: reply(call, "SATISFACTORY", stop)
+    assert ask("gpt")[0].failure
 
 
 @both

@@ -1,5 +1,6 @@
 """What a failed request means for the next one."""
 
+import json
 import re
 from enum import Enum, auto
 from typing import NamedTuple
@@ -7,12 +8,6 @@ from typing import NamedTuple
 from critique.providers.fields import table, text
 from critique.providers.retries import retry_after
 
-_CREDIT_CODE = re.compile(r"insufficient_quota|credit_balance|spend_limit|billing_error|budget_exceeded")
-_CREDIT_MESSAGE = re.compile(
-    r"(your )?credit balance is too low|you have reached your .{0,30}usage limits", re.I
-)
-_MODEL_CODE = re.compile(r"model_not_found|invalid_model\b")
-_MODEL_MESSAGE = re.compile(r".{0,40}(invalid model|unknown model|is not a valid model)", re.I)
 # By name, so that neither library is imported before it is needed.
 _NO_CONNECTION = {
     *("ClientConnectorError", "ConnectionTimeoutError", "ClientHttpProxyError"),  # aiohttp
@@ -23,6 +18,8 @@ _HTML_TITLE = re.compile(r"\s*<.{0,2000}?<title>([^<]*)", re.IGNORECASE | re.DOT
 
 class Kind(Enum):
     PASSING = auto()
+    OVERLOADED = auto()
+    """Passing too, and known to have been turned away."""
     RATE_LIMIT = auto()
     NO_CONNECTION = auto()
     INVALID = auto()
@@ -34,7 +31,7 @@ class Kind(Enum):
     NO_CREDIT = auto()
 
 
-RETRIED = (Kind.PASSING, Kind.RATE_LIMIT, Kind.NO_CONNECTION)
+RETRIED = (Kind.PASSING, Kind.OVERLOADED, Kind.RATE_LIMIT, Kind.NO_CONNECTION)
 _BY_STATUS = {
     400: Kind.INVALID,
     401: Kind.BAD_KEY,
@@ -45,6 +42,26 @@ _BY_STATUS = {
     408: Kind.PASSING,
     422: Kind.INVALID,
     429: Kind.RATE_LIMIT,
+    503: Kind.OVERLOADED,
+    529: Kind.OVERLOADED,
+}
+_GATEWAY_TIMEOUTS = (504, 524)
+# Servers send these under any status. For each: a pattern in an error's codes, and one that starts its
+# message. The rest of a message does not count, since it may quote a schema with a `credit_balance`.
+_BY_WORDS = {
+    Kind.NO_CREDIT: (
+        r"insufficient_quota|credit_balance|(spend|usage)_limit|budget_exceeded|billing_(error|not|hard)",
+        r"(your )?credit balance is too low|you have reached your .{0,30}usage limits",
+    ),
+    Kind.BAD_KEY: (
+        r"invalid_api_key|authentication_error",
+        r"(incorrect|invalid) api key|api key (not valid|expired)",
+    ),
+    Kind.NOT_FOUND: (
+        r"model_not_found|invalid_model\b",
+        r".{0,40}(invalid model|unknown model|is not a valid model)"
+        r"|(the )?model (\S+ )?(not found|does not exist)",
+    ),
 }
 
 
@@ -60,9 +77,10 @@ def fault_of(error: BaseException) -> Fault:
     """Of anything that an SDK raises."""
     response = getattr(error, "response", None)
     if response is not None and (status := getattr(error, "status_code", None)):
-        body = getattr(error, "body", None)
-        message = f"HTTP {status}: {_message(body) or 'no details'}"
-        return Fault(_kind(status, body), message, retry_after(response.headers))
+        reported = _error_in(getattr(error, "body", None))
+        message = f"HTTP {status}: {_message(reported) or 'no details'}"
+        wait = retry_after(response.headers)
+        return Fault(_kind(status, reported), message, wait, lost=status in _GATEWAY_TIMEOUTS)
     error = _transport_error(error)
     names = {kind.__name__ for kind in type(error).__mro__}
     sent = not names & _NO_CONNECTION
@@ -71,11 +89,12 @@ def fault_of(error: BaseException) -> Fault:
 
 def fault_in(body: object, wait: float | None = None) -> Fault:
     """Of a 200 that holds no reply. Gateways send their errors that way, with the status as the code."""
-    if not (reported := table(body).get("error")):
+    if not table(body).get("error"):
         return Fault(Kind.PASSING, "the server's answer is not a model's reply; check the base URL", wait)
-    code = table(reported).get("code")
-    status = code if isinstance(code, int) and 400 <= code < 600 else 500
-    return Fault(_kind(status, body), f"the server reported {_message(body)}", wait)
+    reported = _error_in(body)
+    code = str(table(reported).get("code"))
+    status = int(code) if re.fullmatch(r"[45][0-9][0-9]", code) else 500
+    return Fault(_kind(status, reported), f"the server reported {_message(reported)}", wait)
 
 
 def describe(error: BaseException) -> str:
@@ -83,32 +102,34 @@ def describe(error: BaseException) -> str:
     return f"{type(error).__name__}: {said}" + ("" if cause.rpartition("] ")[2] in said else f" ({cause})")
 
 
-def _kind(status: int, body: object) -> Kind:
-    # Only codes and the start of the message count: the rest may quote a schema with a `credit_balance`.
-    codes, message = " ".join(_codes(body)), _message(body)
-    if _CREDIT_CODE.search(codes) or _CREDIT_MESSAGE.match(message):
-        return Kind.NO_CREDIT
-    if "invalid_api_key" in codes:
-        return Kind.BAD_KEY
-    if status < 500 and (_MODEL_CODE.search(codes) or _MODEL_MESSAGE.match(message)):
-        return Kind.NOT_FOUND
+def _error_in(body: object) -> object:
+    """Without what servers wrap it in. OpenAI's SDK takes off the outermost `error`, and Anthropic's none."""
+    while True:
+        wrapped = (table(body).get(name) for name in ("error", "errors", "detail"))
+        inner = next(iter(body), None) if isinstance(body, list) else next(filter(None, wrapped), None)
+        if inner is None or (isinstance(inner, str) and table(body).get("message")):
+            return body
+        if isinstance(inner, str):
+            return table(body) | {"message": inner}
+        body = inner
+
+
+def _kind(status: int, error: object) -> Kind:
+    fields, message = table(error), _message(error)
+    coded = fields | table(fields.get("details"))
+    codes = " ".join(text(coded.get(name)) for name in ("code", "type", "error_code"))
+    for kind, (in_codes, at_start) in _BY_WORDS.items():
+        said = re.search(in_codes, codes) or re.match(at_start, message, re.IGNORECASE)
+        if said and (status < 500 or kind is not Kind.NOT_FOUND):  # a model may be loading
+            return kind
     return _BY_STATUS.get(status, Kind.PASSING if status >= 500 else Kind.REFUSED)
 
 
-def _codes(body: object) -> list[str]:
-    error = table(table(body).get("error") or body)  # OpenAI's SDK unwraps it, and Anthropic's does not
-    return [
-        text(error.get("code")),
-        text(error.get("type")),
-        text(table(error.get("details")).get("error_code")),
-    ]
-
-
-def _message(body: object) -> str:
-    while isinstance(body, dict) and (inner := body.get("error") or body.get("message")):
-        body = inner
-    message = str(body or "")
-    return page[1].strip() if (page := _HTML_TITLE.match(message)) else message
+def _message(error: object) -> str:
+    """On one line, because the cause is often on the second."""
+    said = table(error).get("message") or error or ""
+    message = said if isinstance(said, str) else json.dumps(said, ensure_ascii=False)
+    return " ".join((page[1] if (page := _HTML_TITLE.match(message)) else message).split())
 
 
 def _transport_error(error: BaseException) -> BaseException:

@@ -26,7 +26,13 @@ def table(value: object) -> dict[str, Any]:
 
 
 def count(value: object) -> int | None:
-    return value if type(value) is int and value >= 0 else None
+    """
+    >>> [count(value) for value in (7, 7.0, 7.5, -1, True, "7", float("inf"))]
+    [7, 7, None, None, None, None, None]
+    """
+    if type(value) is float and value.is_integer():
+        value = int(value)
+    return value if type(value) is int and 0 <= value < 2**53 else None
 
 
 def text(value: object) -> str:

@@ -45,12 +45,12 @@ def read(response: object, limit: int) -> Reply | None:
     )
     if refusal := text(message.get("refusal")):
         return reply.failed("refused", f"the model refused: {refusal}")
-    match stop:
-        case "length":
+    match stop.lower():  # other servers add words of their own
+        case "length" | "model_length" | "max_tokens":
             return cut_off(reply, limit)
         case "content_filter":
             return reply.failed("refused", "a content filter withheld the reply")
-        case "error" | "abort" | "tool_calls" | "function_call":
+        case "error" | "abort" | "insufficient_system_resource" | "tool_calls" | "function_call":
             return reply.failed("error", f"the reply ended with {stop}")
         case _:
             return reply
