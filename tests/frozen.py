@@ -61,7 +61,7 @@ def run_of(run_id, **critics):
 
 @dataclass(frozen=True)
 class World:
-    """Only the first critic changes. A pair is for the baseline and the new run."""
+    """Only the first critic changes. A pair is for the base run and the new run."""
 
     critics: int = 1
     mutants: int = 150

@@ -109,13 +109,13 @@ EDITED = [SAME.items[0].model_copy(update={"sql": "SELECT 0"}), *SAME.items[1:]]
         (run_of("new", a=GOOD, b=BAD), "--critic a", 0, "passed"),
         (run_of("new", a=GOOD), "", 2, "no critic 'b'"),
         (run_of("new", a=GOOD, c=BAD), "--rename b=c --critic c", 1, "c (was b)"),
-        (run_of("new", a=GOOD, b=GOOD, c=BAD), "", 0, "want of a baseline: c"),
+        (run_of("new", a=GOOD, b=GOOD, c=BAD), "", 0, "the base run lacks them: c"),
         (SAME, "--critic z", 2, "no critic 'z'"),
         (SAME, "--rename z=a", 2, "no critic 'z'"),
         (SAME, "--rename a", 2, "OLD=NEW"),
         (SAME, "-t z", 2, "no case 'z'"),
         (replace(SAME, items=EDITED), "", 2, "items do not match"),
-        (run_of("new", a={"mutants": "U"}, b={"mutants": "U"}), "", 2, "7 are only in the baseline"),
+        (run_of("new", a={"mutants": "U"}, b={"mutants": "U"}), "", 2, "7 are only in the base run"),
         (replace(SAME, finished=False), "", 3, "the new run did not finish"),
         (run_of("new", a=GOOD, b={"mutants": "UUUUUUU?"}), "", 3, "1 of 8 reviews have no verdict"),
         (run_of("new", a=GOOD, b={"mutants": "UUUUUUU?"}), "--max-unanswered 20%", 0, "may hide a change"),
@@ -131,7 +131,7 @@ def test_the_status_and_both_files_agree(critique, new, options, status, said):
     assert (int(suite.get("failures")), int(suite.get("errors"))) == (status == 1, status > 1)
 
 
-def test_a_folder_that_still_holds_the_baseline_says_so():
+def test_a_folder_that_still_holds_the_base_run_says_so():
     gate = compare_runs(BASE, replace(SAME, parts=(BASE, SAME)), 0.05, (), {})
     assert any("compared with themselves" in warning for warning in gate.warnings)
 
@@ -186,3 +186,10 @@ def test_flipped_items_are_listed_and_model_text_stays_text():
 def test_thresholds(answers, catch, false_positive, outcome):
     limits = Thresholds(min_catch_rate=catch, max_false_positive_rate=false_positive, max_unanswered=0.05)
     assert check_thresholds(run_of("r", a=answers), limits, complete=True).outcome == outcome
+
+
+def test_a_warning_about_several_critics_is_given_once():
+    few = {"mutants": "UU"}
+    gate = compare_runs(run_of("old", a=few, b=few), run_of("new", a=few, b=few), 0.05, (), {})
+    (warning,) = (text for text in gate.warnings if "TOO SMALL" in text)
+    assert "no change in the catch rate of a and b could fail" in warning

@@ -124,7 +124,7 @@ def test_a_comparison_shows_the_words_of_both_runs(visit, run, tmp_path):
     assert listed(page, outcome="got worse") == [5]
     item = opened(page, 0)
     assert item.locator(".voice h4").all_text_contents() == [
-        f"{CRITIC}, in the baseline",
+        f"{CRITIC}, in the base run",
         f"{CRITIC}, in the new run",
     ]
     assert [text[:8] for text in item.locator(".words").all_text_contents()[1:]] == ["On day 1", "On day 2"]

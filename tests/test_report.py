@@ -179,7 +179,7 @@ def test_bad_usage_is_one_line_and_writes_nothing(critique, arguments, cause):
     assert files() == before
 
 
-def test_a_recorded_tree_is_no_baseline(critique):
+def test_a_recorded_tree_is_no_base_run(critique):
     recorded_tree()
     outcome = critique("compare old old")
     assert (outcome.status, "Critique Evals has no proven items" in outcome.err) == (2, True)

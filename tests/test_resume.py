@@ -107,7 +107,7 @@ def test_a_change_is_refused_by_name(critique, server, script):
     assert (journal().read_bytes(), server.calls) == (before, [])
 
 
-def test_a_rerun_into_its_baselines_folder_resumes(critique, server, script):
+def test_a_rerun_into_its_base_runs_folder_resumes(critique, server, script):
     critique(RUN)
     server.script = lambda call: Raw({}, 400)
     rerun = "--from output --critic gpt:new"

@@ -55,33 +55,33 @@ class Pair:
 
     @property
     def room(self) -> float:
-        """How many items' worth of right verdicts the baseline has to lose."""
+        """How many items' worth of right verdicts the base run has to lose."""
         return math.fsum(old.count(False) / len(old) for old, _ in self.wrong.values())
 
     def is_wrong(self, review: Review) -> bool:
         return rejects(review) == (self.measure == "false_positive")
 
     def shortage(self, allowed: float) -> str | None:
-        for name, side in (("the baseline", self.before), ("the new run", self.after)):
+        for name, side in (("the base run", self.before), ("the new run", self.after)):
             if shortage := side.shortage(allowed):
                 return f"in {name}, {shortage}"
         return None if self.wrong else "no item has a verdict in both runs"
 
 
 def paired_critics(base: Run, only: Sequence[str], renamed: Mapping[str, str]) -> dict[str, str]:
-    """For the baseline's name of each critic to compare, its new name. `only` takes either name."""
+    """For the base run's name of each critic to compare, its new name. `only` takes either name."""
     pairs = {critic.name: renamed.get(critic.name, critic.name) for critic in base.header.critics}
     return {old: new for old, new in pairs.items() if not only or old in only or new in only}
 
 
 def obstacles(base: Run, new: Run, only: Sequence[str], renamed: Mapping[str, str]) -> tuple[Obstacle, ...]:
     if any(part.recording for run in (base, new) for part in run.runs):
-        reason = "a tree of Critique Evals has no proven items to pair; record a baseline with critique"
+        reason = "a tree of Critique Evals has no proven items to pair; record a base run with critique"
         return (Obstacle(outcome="unusable", reason=reason),)
     # An unfinished run lacks items too, but that is not the cause.
     if unfinished := [
         f"{name} lacks {missing(run.missing_shards)}" if run.missing_shards else f"{name} did not finish"
-        for name, run in (("the baseline", base), ("the new run", new))
+        for name, run in (("the base run", base), ("the new run", new))
         if not run.finished
     ]:
         return tuple(Obstacle(outcome="incomplete", reason=reason) for reason in unfinished)
@@ -93,11 +93,11 @@ def caveats(base: Run, new: Run, only: Sequence[str], renamed: Mapping[str, str]
     """What a reader could wrongly take a pass to cover."""
     if base.header.run_id == new.header.run_id:
         yield "Both sides are the same run, so nothing can differ."
-    elif shared := sorted(_run_ids(base) & _run_ids(new)):  # as when `--from -t` wrote beside its baseline
+    elif shared := sorted(_run_ids(base) & _run_ids(new)):  # as when `--from -t` wrote beside its base run
         yield f"Both sides hold the run {shared[0]}, so some reviews are compared with themselves."
     compared = paired_critics(base, only, renamed).values()
     if not only and (added := [critic.name for critic in new.header.critics if critic.name not in compared]):
-        yield f"Not compared, for want of a baseline: {', '.join(added)}."
+        yield f"Not compared, since the base run lacks them: {', '.join(added)}."
     measures = set(map(measure_of, base.items))
     if "false_positive" not in measures:
         yield "No item is known to be correct, so a critic that rejects everything would pass."
@@ -112,7 +112,7 @@ def _missing_critics(base: Run, new: Run, only: Sequence[str], renamed: Mapping[
     pairs = paired_critics(base, only, renamed)
     for name in (*renamed, *(name for name in only if name not in pairs.values())):
         if name not in before:
-            yield f"the baseline has no critic '{name}', only {', '.join(before)}"
+            yield f"the base run has no critic '{name}', only {', '.join(before)}"
     unpaired = [name for name in after if name not in pairs.values()]
     likely = unpaired[0] if len(unpaired) == 1 else "NEW"
     for old, name in pairs.items():
@@ -132,7 +132,7 @@ def _unmatched_items(base: Run, new: Run) -> Iterator[str]:
         case = min([before[key] for key in gone] + [after[key] for key in added])
         narrowed = not added and {before[key] for key in gone}.isdisjoint(after.values())
         yield (
-            f"the items do not match: {len(gone):,} are only in the baseline and {len(added):,} only in the "
+            f"the items do not match: {len(gone):,} are only in the base run and {len(added):,} only in the "
             f"new run, the first in case '{case}'; "
             + ("give compare the same -t as the new run" if narrowed else "make the new run with --from")
         )

@@ -7,9 +7,11 @@ from fractions import Fraction
 
 from critique.analysis.clusters import clusters
 from critique.analysis.gate import MEASURES, Check, Gate, Measure, Outcome, answers, rejects
+from critique.analysis.grouping import grouped
 from critique.analysis.pairing import Pair, caveats, obstacles, paired_critics
 from critique.analysis.permutation import Weighted, adjusted_p, collapse_p, sign_flip_test, step_down
 from critique.analysis.rates import Rate, share_interval
+from critique.phrases import listed
 from critique.records import Frozen, Item, Run
 
 FALSE_ALARMS = 0.035
@@ -19,7 +21,12 @@ _FALSE_COLLAPSES = 0.008
 _WEIGHTS: dict[Measure, int] = {"catch": 2, "natural_catch": 1, "false_positive": 1}
 """Shares of that budget. With equal ones, two critics' falls from 90% to 75% would be missed too often."""
 _COARSE = 0.25
-"""A baseline that cannot show a change of this size earns a warning."""
+"""A base run that cannot show a change of this size earns a warning."""
+_MORE_ITEMS = {
+    "catch": "more cases, or with --corrupt each",
+    "natural_catch": "more queries that are labelled wrong",
+    "false_positive": "more cases, or with --rewrites",
+}
 
 
 class Flip(Frozen):
@@ -60,7 +67,7 @@ class PairedCheck(Check):
 def compare_runs(
     base: Run, new: Run, max_unanswered: float, only: Sequence[str], renamed: Mapping[str, str]
 ) -> Gate[PairedCheck]:
-    """`only` restricts the critics, unless it is empty. `renamed` maps the baseline's names to new ones."""
+    """`only` restricts the critics, unless it is empty. `renamed` maps the base run's names to new ones."""
     if found := obstacles(base, new, only, renamed):
         return Gate(obstacles=found)
     before, after = (answers(run, clusters(run)) for run in (base, new))
@@ -84,10 +91,7 @@ def compare_runs(
         check = _untested(pair, items, asked, pair.shortage(max_unanswered) or "")
         rivals = [test for other, test in tests.items() if other != n and p_values[other] > FALSE_ALARMS]
         checks.append(_tested(check, pair, p_values[n], rivals, len(tests)) if n in tests else check)
-    warnings = (
-        *(text for check in checks for text in _blind_spots(check)),
-        *caveats(base, new, only, renamed),
-    )
+    warnings = (*_blind_spots(checks), *caveats(base, new, only, renamed))
     return Gate(checks=tuple(checks), warnings=warnings)
 
 
@@ -180,18 +184,24 @@ def _flip(pair: Pair, item: Item) -> Flip:
     )
 
 
-def _blind_spots(check: PairedCheck) -> Iterator[str]:
-    if check.outcome != "passed":
-        return
-    subject, on_correct = f"{check.critic}'s {MEASURES[check.measure]}", check.measure == "false_positive"
-    advice = f"Record one with more cases, or with {'--rewrites' if on_correct else '--corrupt each'}."
-    at_worst = check.base_rate.rate == (1 if on_correct else 0)
+def _blind_spots(checks: Sequence[PairedCheck]) -> Iterator[str]:
+    """What holds for several critics is said once."""
+    passed = [check for check in checks if check.outcome == "passed"]
+    found = grouped(((text, c.measure), c.critic) for c in passed for text in _doubts(c))
+    for (text, measure), critics in found.items():
+        yield text.format(f"the {MEASURES[measure]} of {listed(critics)}")
+
+
+def _doubts(check: PairedCheck) -> Iterator[str]:
+    """Each has a place for the rate that it is about."""
+    advice = f"Record one with {_MORE_ITEMS[check.measure]}."
+    at_worst = check.base_rate.rate == (1 if check.measure == "false_positive" else 0)
     if at_worst and 0.5**check.items <= FALSE_ALARMS:
-        yield f"{subject} is as bad as it can be in the baseline, so it cannot fail."
+        yield "In the base run, {} is as bad as it can be, so it cannot fail."
     elif check.smallest_change is None:
-        yield f"BASELINE TOO SMALL: no change in {subject} could fail the gate. {advice}"
+        yield f"BASE RUN TOO SMALL: no change in {{}} could fail the gate. {advice}"
     elif check.smallest_change > _COARSE:
         points = f"{check.smallest_change * 100:.0f} points"
-        yield f"Small baseline: {subject} must worsen by {points} to fail the gate. {advice}"
+        yield f"Small base run: {{}} must worsen by {points} to fail the gate. {advice}"
     if lost := check.unanswered + check.base_unanswered:
-        yield f"Reviews with no verdict are left out of {subject}, and may hide a change: {lost:,}."
+        yield f"Reviews with no verdict are left out of {{}}, and may hide a change: {lost:,}."

@@ -15,15 +15,15 @@ from critique.run.settings import Settings
 
 EXAMPLES = """Examples:
 
-critique compare baseline.jsonl output --junit gate.xml --markdown gate.md
+critique compare base.jsonl output --junit gate.xml --markdown gate.md
 
-critique compare baseline.jsonl output --rename gpt=gpt:gpt-5.5 --critic gpt
+critique compare base.jsonl output --rename gpt=gpt:gpt-5.5 --critic gpt
 """
 
 
 def compare(
     base: Annotated[
-        Path, typer.Argument(metavar="BASE", help="The baseline: a journal or an output folder.")
+        Path, typer.Argument(metavar="BASE", help="The base run: a journal or an output folder.")
     ],
     new: Annotated[Path, typer.Argument(metavar="NEW", help="A run on the same items, made with --from.")],
     critic: Annotated[
@@ -47,7 +47,7 @@ def compare(
     from critique.report.gate import gate_document
     from critique.report.terminal import render_terminal
     from critique.report.text import console
-    from critique.run.planning.baseline import narrowed
+    from critique.run.planning.base_run import narrowed
     from critique.run.stored.load import load_runs
 
     with GateFiles(junit, markdown, [base, new], html) as files:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Literal, Self
 
 from critique.cli.output import Status
 from critique.errors import CritiqueError, InputError, OutputError
-from critique.textfile import user_path
+from critique.textfile import user_path, write_file
 
 if TYPE_CHECKING:
     from critique.analysis.gate import Check, Gate
@@ -38,10 +38,7 @@ class GateFiles:
             if (first := options.setdefault(path.resolve(), option)) != option:
                 raise InputError(f"{first} and {option} cannot both be {self._paths[first]}")
             check_destination(path, self._inputs)
-        try:
-            self._stopped("incomplete", "the command did not finish", for_now=True)
-        except OutputError as error:
-            raise InputError(str(error)) from error
+        self._stopped("incomplete", "the command did not finish", for_now=True)
         return self
 
     def __exit__(self, _: object, error: BaseException | None, __: object) -> None:
@@ -62,12 +59,12 @@ class GateFiles:
         }
         for option, path in self._paths.items():
             try:
-                if for_now and path.exists() and not path.is_file():
-                    continue
-                path.parent.mkdir(parents=True, exist_ok=True)
-                path.write_bytes(renderers[option](gate).encode())
-            except OSError as error:
-                raise OutputError(f"cannot write {path}: {error.strerror}") from error
+                if not for_now or Path(path).is_file() or not Path(path).exists():
+                    write_file(path, renderers[option](gate).encode())
+            except InputError as error:
+                if for_now:  # no call has been made, so a bad path is bad input
+                    raise
+                raise OutputError(str(error)) from error
 
     def _stopped(
         self, outcome: Literal["incomplete", "unusable"], reason: str, for_now: bool = False

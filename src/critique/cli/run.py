@@ -46,7 +46,7 @@ critique -t 'gt_*' --coder rewrite --critic gpt --critic lint --corrupt date
 
 critique -t 'gt_*' --corrupt each --twins --rewrites 10
 
-critique --from baseline.jsonl --critic gpt --min-catch-rate 90%
+critique --from base.jsonl --critic gpt --min-catch-rate 90%
 """
 _GATE_OPTIONS = ("--junit", "--markdown", "--max-unanswered")
 

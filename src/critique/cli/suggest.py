@@ -86,7 +86,7 @@ def _finishing(summary: Summary, settings: Settings, resumed: Options) -> Iterat
 
 
 def _comparing(settings: Settings, run: Path) -> Iterator[Suggestion]:
-    """A folder that took the new run no longer stands for the baseline."""
+    """A folder that took the new run no longer stands for the base run."""
     if settings.from_run and user_path(settings.from_run) != user_path(settings.output_root):
         cases = [word for pattern in settings.testcases for word in ("-t", pattern)]
         yield Suggestion("See if it got worse", command("compare", settings.from_run, run, *cases))

@@ -80,7 +80,7 @@ def _models(checks: Sequence[PairedCheck]) -> Section:
     """A pass means little if the new model was never asked."""
     for name, old, new in dict.fromkeys((check.critic, check.base_model, check.model) for check in checks):
         if old != new:
-            yield Sentence(f"{name}: {old or 'no model'} in the baseline, and now {new or 'no model'}.")
+            yield Sentence(f"{name}: {old or 'no model'} in the base run, and now {new or 'no model'}.")
         elif new:
             yield Sentence(f"{name}: {new} in both runs.")
 
@@ -89,7 +89,7 @@ def _comparisons(checks: Sequence[PairedCheck]) -> Section:
     yield Table(
         "rates",
         ["critic", "rate"],
-        ["baseline", "new"],
+        ["base", "new"],
         [[critic_name(check), MEASURES[check.measure], check.base_rate, check.rate] for check in checks],
     )
     yield Table(

@@ -129,4 +129,4 @@ def _require_counts(settings: object, *names: str) -> None:
 
 def refuse_item_options(given: Iterable[str]) -> None:
     if options := [option for option in given if option in ITEM_OPTIONS.values()]:
-        raise InputError(f"--from keeps the baseline's items, so it cannot go with {', '.join(options)}")
+        raise InputError(f"--from keeps the base run's items, so it cannot go with {', '.join(options)}")

@@ -38,9 +38,9 @@ def _changes(checks: Sequence[PairedCheck]) -> Iterator[Chart]:
     marks = "Bars are 95% intervals, each for one rate alone. The gate's test allows for all of them."
     yield Chart(
         "changes",
-        "Change from the baseline",
+        "Change from the base run",
         f"How far each critic's rates moved, on the same items. {marks}",
-        partial(draw_intervals, groups=groups, axis=Axis("New less baseline, in points", ticks)),
+        partial(draw_intervals, groups=groups, axis=Axis("New less base, in points", ticks)),
         [marks],
     )
 

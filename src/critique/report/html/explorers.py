@@ -86,7 +86,7 @@ def _change(before: Story, after: Story, flips: Sequence[tuple[PairedCheck, Flip
     old, new = _by_critic(before), _by_critic(after)
     voices = {}
     for check, _ in flips:
-        voices[f"{check.base_critic}, in the baseline"] = old[check.base_critic]
+        voices[f"{check.base_critic}, in the base run"] = old[check.base_critic]
         voices[f"{check.critic}, in the new run"] = new[check.critic]
     marks = [Mark(c.critic, *((_WORSE, "bad") if flip.worse else (_BETTER, "good"))) for c, flip in flips]
     return Listing(after, marks, voices, any(flip.worse for _, flip in flips))

@@ -60,14 +60,14 @@ def run_page(summary: Summary, run: Run | None) -> Page:
 
 
 def gate_page(gate: Gate[Check], runs: tuple[Run, Run] | None = None) -> Page:
-    """That of `compare`. `runs` are the baseline and the new run."""
+    """That of `compare`. `runs` are the base run and the new run."""
     verdict, *flips = parts(gate_document(gate))
     tables = next((n for n, block in enumerate(verdict.blocks) if isinstance(block, Table)), None)
     lead = replace(verdict, blocks=verdict.blocks[:tables])
     if not (tables is not None and runs):
         return Page("compare", "", lead)
-    rates = Part("Change from the baseline", "", verdict.blocks[tables:], gate_charts(gate))
-    source = "baseline {}, new {}".format(*(run.header.run_id for run in runs))
+    rates = Part("Change from the base run", "", verdict.blocks[tables:], gate_charts(gate))
+    source = "base {}, new {}".format(*(run.header.run_id for run in runs))
     return Page("compare", source, lead, None, [rates], changes_explorer(gate, *runs), flips)
 
 

@@ -20,7 +20,7 @@ from critique.records.calls import price_key
 from critique.run.calling.account import Account
 from critique.run.casting.cast import Cast
 from critique.run.jobs.revise import require_revisable
-from critique.run.planning.baseline import load_baseline, stored_cases
+from critique.run.planning.base_run import load_base_run, stored_cases
 from critique.run.planning.preflight import check_schema, checking_cases
 from critique.run.planning.resume import resumption, start_of_last_rerun
 from critique.run.settings import MAX_REVIEWS, Settings
@@ -49,8 +49,8 @@ def plan(settings: Settings, sandbox: Sandbox, offline: bool = False) -> Plan:
     else:
         source = user_path(settings.from_run)
         in_output = settings.resume and root.resolve() in (source.resolve(), source.resolve().parent)
-        baseline = load_baseline(source, settings.testcases, start_of_last_rerun(root) if in_output else None)
-        planned = _same_items(settings, baseline, sandbox, offline)
+        base = load_base_run(source, settings.testcases, start_of_last_rerun(root) if in_output else None)
+        planned = _same_items(settings, base, sandbox, offline)
     Account.of(planned.header).require_cappable(settings.max_cost)
     if settings.batch and not any(critic.style for critic in planned.header.critics):
         planned = planned._replace(
@@ -91,21 +91,21 @@ def _new_items(settings: Settings, sandbox: Sandbox, offline: bool) -> Plan:
     return Plan(header, cases, cast, None, [*cast.notices, *_idle_options(header)])
 
 
-def _same_items(settings: Settings, baseline: Run, sandbox: Sandbox, offline: bool) -> Plan:
-    earlier = baseline.header
+def _same_items(settings: Settings, base: Run, sandbox: Sandbox, offline: bool) -> Plan:
+    earlier = base.header
     cast = Cast(settings, sandbox, with_coders=False, earlier=earlier.critics, offline=offline)
     # The coders' calls are copied, and keep the prices that they had.
     coders = {price_key("coder", coder.name) for coder in earlier.coders}
     prices = {key: price for key, price in earlier.prices.items() if key in coders} | cast.prices
     changes = {"critic_n": settings.critic_n or earlier.critic_n, "prices": prices, "revise": 0}
     header = earlier.model_copy(update=_own_fields(settings, cast) | changes)
-    _require_within_limit(len(baseline.items) * header.reviews_per_item)
-    _require_items_to_gate(settings, set(map(measure_of, baseline.items)))
+    _require_within_limit(len(base.items) * header.reviews_per_item)
+    _require_items_to_gate(settings, set(map(measure_of, base.items)))
     runs_queries = any(critic.name == "dryrun" or critic.style == "rubric" for critic in header.critics)
-    cases = stored_cases(baseline, need_rows=runs_queries)
+    cases = stored_cases(base, need_rows=runs_queries)
     for schema in dict.fromkeys(case.schema for case in cases) if runs_queries else ():
         sandbox.submit(check_schema, schema).result()
-    return Plan(header, cases, cast, by_case(baseline), cast.notices)
+    return Plan(header, cases, cast, by_case(base), cast.notices)
 
 
 def _own_fields(settings: Settings, cast: Cast) -> dict[str, Any]:

@@ -21,6 +21,6 @@ def _found(file: RowsFile) -> RowsFile:
                 return file.model_copy(update={"path": str(place)})
     fault = f"{places[0]} has changed since" if places else f"{file.path} is gone"
     raise InputError(
-        f"dryrun and the rubric style need the baseline's rows, but {fault}; "
+        f"dryrun and the rubric style need the base run's rows, but {fault}; "
         "restore it, or choose other critics"
     )

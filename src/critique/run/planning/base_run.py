@@ -14,7 +14,7 @@ from critique.run.stored.load import load_runs, only_cases
 from critique.run.stored.rows_files import with_rows
 
 
-def load_baseline(path: Path, patterns: Sequence[str], before: datetime | None = None) -> Run:
+def load_base_run(path: Path, patterns: Sequence[str], before: datetime | None = None) -> Run:
     """Its header is the start of the new run's."""
     run = load_runs([path], before=before)
     if any(part.recording for part in run.runs):
