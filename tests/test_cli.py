@@ -1,4 +1,5 @@
 import json
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -146,6 +147,7 @@ def test_help_and_list_import_nothing_heavy(option, shown):
 def test_corrupt_shows_a_diff_and_a_witness(critique, server, weekly):
     Path("mine.sql").write_bytes(weekly.reference.replace("'%Acme%'", "'%[/acme]%'").encode("utf-8-sig"))
     outcome = critique("corrupt mine.sql -t gt_weekly_success --corrupt join")
+    assert re.search(r"(?m)^\+.*\n +\^+$", outcome.out)
     assert outcome.status == 0
     for part in (
         "-    ON t.EXECUTOR_ID = o.ID",

@@ -31,6 +31,27 @@ def unanswered(run, critic, every=1, failure="error"):
     return replace(run, reviews=[r.model_copy(update=silent) if r in mine else r for r in run.reviews])
 
 
+def scripted(bugs, correct):
+    """Each critic's verdicts, with `x` for a mistake, on the bugs and on the correct queries."""
+    run = run_of(dict.fromkeys(bugs, GOOD), max(len(marks) for marks in (*bugs.values(), *correct.values())))
+    reviews = []
+    for label, given, right in (("buggy", bugs, "UNSATISFACTORY"), ("correct", correct, "SATISFACTORY")):
+        items = [item for item in run.items if item.label == label]
+        wrong = "SATISFACTORY" if label == "buggy" else "UNSATISFACTORY"
+        reviews += [
+            run.reviews[0].model_copy(
+                update={"item_id": item.id, "critic": critic, "verdict": wrong if mark == "x" else right}
+            )
+            for critic, marks in given.items()
+            for item, mark in zip(items, marks, strict=False)
+            if mark != " "
+        ]
+    return replace(run, reviews=reviews)
+
+
+RIGHT, FIRST_TEN = "." * 60, "x" * 10 + "." * 50
+
+
 def said(run):
     return [block.text for block in answer(summarise(run)) if isinstance(block, Sentence)]
 
@@ -53,6 +74,30 @@ def said(run):
         (run_of({"lint": GOOD, "a": POOR}), "Use lint, a baseline that calls no model.", "lead over a"),
         (unanswered(run_of({"a": GOOD, "b": POOR}), "a", 9), "a leads so far", "no verdict in 9 reviews"),
         (unanswered(run_of({"a": GOOD, "b": POOR}), "b"), "a beats chance", "for want of verdicts: b."),
+        (unanswered(run_of({"a": GOOD, "b": POOR}), "a", 3, None), "a leads, but only on", "in 27 reviews"),
+        (
+            scripted(
+                {"a": FIRST_TEN, "b": "x" * 17 + "." * 43, "c": "." * 42 + "x" * 18},
+                dict.fromkeys("abc", RIGHT),
+            ),
+            "No clear choice: a leads, but this run cannot tell it from c.",
+            "a unknown, c unknown",
+        ),
+        (
+            scripted({"a": RIGHT, "b": FIRST_TEN}, {"a": "...", "b": "..."}),
+            "a leads on catch rate, but false positives could yet put b ahead.",
+            "false positives 0 [-61, +61]",
+        ),
+        (
+            scripted({"a": "...", "b": "..."}, {"a": RIGHT, "b": FIRST_TEN}),
+            "a leads on false positives, but missed bugs could yet put b ahead.",
+            "caught 0 [-61, +61]",
+        ),
+        (
+            scripted({"a": RIGHT, "b": FIRST_TEN}, {"a": "." * 30, "b": " " * 30 + "." * 30}),
+            "No clear choice: a leads, but this run cannot tell it from b.",
+            "(0/30 [0-12])",
+        ),
     ],
 )
 def test_the_answer_claims_no_more_than_the_run_shows(run, first, later):

@@ -30,6 +30,8 @@ class Rank(Frozen):
     by: Literal["balanced_accuracy", "catch"]
     ahead_of_next: bool | None
     """False if it cannot be told apart from the next critic. None for the last."""
+    not_ahead_of: tuple[str, ...] = ()
+    """For the first critic alone: all those that it cannot be told apart from."""
 
 
 class Comparison(Frozen):

@@ -52,14 +52,18 @@ def ranking(critics: list[CriticSummary], mutants: Ballots, correct: Ballots) ->
         scores = {c.critic: c.catch.rate for c in critics if c.catch.rate is not None}
     scores = {name: round(score, 12) for name, score in scores.items()}  # a tie may differ in its last bit
     order = sorted(scores, key=lambda name: -scores[name])
+
+    def ahead(name: str, other: str) -> bool:
+        return scores[name] > scores[other] and _ahead(name, other, sides)
+
     return [
         Rank(
             critic=name,
             rank=1 + sum(score > scores[name] for score in scores.values()),
             by=by,
-            ahead_of_next=None
-            if following is None
-            else scores[name] > scores[following] and _ahead(name, following, sides),
+            ahead_of_next=None if following is None else ahead(name, following),
+            # A clear lead over the second is none over the third, whose mistakes may fall on other items.
+            not_ahead_of=tuple(c for c in order[1:] if name == order[0] and not ahead(name, c)),
         )
         for name, following in zip(order, [*order[1:], None], strict=False)
     ]
@@ -70,6 +74,8 @@ def _ahead(a: str, b: str, sides: list[tuple[Ballots, int]]) -> bool:
     lead: dict[Hashable, float] = defaultdict(float)
     for ballots, sign in sides:
         both = ballots.answered_by(a, b)
+        if not both.items:  # a lead on one rate alone is no lead on both
+            return False
         for cluster, rejections in leads(both.clusters, *both.rejects).items():
             lead[cluster] += sign * rejections / len(both.items)
     return sum(lead.values()) > 0 and sign_test(lead.values()) < 2 * TAIL

@@ -48,7 +48,7 @@ def corrupt(
             if json:
                 print_json(mutant_line(request, mutation))
             else:
-                screen.print(render_mutant(request, mutation), "")
+                screen.print(render_mutant(request, mutation), "", crop=False)
     faults.raise_any()
 
 

@@ -104,7 +104,7 @@ def _larger(summary: Summary, settings: Settings, given: Options) -> Iterator[Su
         purpose, changes = "Try other bugs", {"--testcase": "all", "--corrupt": "any"}
     elif len(Suite(settings.cases).names(["all"])) > len(summary.testcases):
         purpose, changes = "Add cases", {"--testcase": "all"}
-    elif settings.cases and _short_of_references(summary):
+    elif _short_of_references(summary):
         yield Suggestion("Write more cases", "Only they can narrow the interval of the false-positive rate.")
         return
     else:  # --critic-n would otherwise grow with -n, and repeats narrow no interval

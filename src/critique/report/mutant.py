@@ -1,18 +1,21 @@
 """A mutant as a coloured diff, with the witness that proves it."""
 
-import difflib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
+from rich.cells import cell_len
 from rich.console import Group, RenderableType
 from rich.text import Text
 
 from critique.corrupt.mutate import Mutation
 from critique.records import Corruption
+from critique.report.diff import Line, diff
 from critique.report.text import plain
+from critique.report.visible import visible
 from critique.report.witness import render_witness
 from critique.run.proving.jsonlines import Request
 
-LINE_STYLES = {"-": "red", "+": "green", "@": "cyan"}
+_LINE_STYLES = {"-": "red", "+": "green"}
+_KEY = "- is the original, + is the mutant, and ^ marks the edit.\n"
 
 
 def mutant_line(request: Request, mutation: Mutation) -> dict[str, object]:
@@ -30,20 +33,30 @@ def bug_name(bug: Corruption) -> str:
     return f"{bug.kind} / {bug.operator} ({bug.effect})"
 
 
+def bug_in_words(bug: Corruption) -> Text:
+    return plain(f"The mutant {bug.description}.\n").append(_KEY, "dim")
+
+
 def render_mutant(request: Request, mutation: Mutation) -> RenderableType:
     corruption = mutation.corruption
     if not (corruption and mutation.mutant):
         return plain(f"{request.id}: no mutant: {mutation.skipped}", "yellow")
     return Group(
         plain(f"{request.id}: {bug_name(corruption)}", "bold"),
-        plain(f"The mutant {corruption.description}.\n"),
-        *_diff(request.queries["sql"], mutation.mutant),
+        bug_in_words(corruption),
+        *render_diff(diff(request.queries["sql"], mutation.mutant, corruption.edits)),
         *render_witness(corruption.witness, "The original", "The mutant"),
     )
 
 
-def _diff(original: str, mutant: str) -> Iterator[Text]:
-    lines = difflib.unified_diff(
-        original.splitlines(), mutant.splitlines(), "original", "mutant", lineterm=""
-    )
-    return (plain(line, LINE_STYLES.get(line[0], "")) for line in lines)
+def render_diff(lines: Iterable[Line], indent: str = "") -> Iterator[Text]:
+    """Print it with `crop=False`: it is not folded, so that the carets stay under the edit."""
+    for line in lines:
+        text, carets = Text(indent + line.sign, _LINE_STYLES.get(line.sign, "")), f"{indent} "
+        for piece, edited in line.pieces:
+            shown = visible(piece).replace("\t", "    ")
+            text.append(shown, "bold reverse" if edited else None)
+            carets += ("^" if edited else " ") * cell_len(shown)
+        for each in (text, *[Text(carets, text.style)] * ("^" in carets)):
+            each.no_wrap, each.overflow = True, "ignore"
+            yield each

@@ -1,5 +1,6 @@
 """Each item's story: the task, the bug, its proof, and what every critic made of it."""
 
+import re
 from dataclasses import dataclass
 from typing import Literal, get_args
 
@@ -26,6 +27,8 @@ _LABELS = {
     "gold": "correct: an imported gold query",
     "rewrite": "correct: a rewrite of the reference",
 }
+_WRAPPED = re.compile(r"^(.{60,})\n(?=[^\W\d])", re.MULTILINE)
+"""A long line, where the next starts with a letter and so is no item of a list."""
 STANDINGS = {
     "matches": "matches the reference",
     "differs": "differs from the reference",
@@ -64,6 +67,11 @@ class Story:
     def kind(self) -> str | None:
         """The kind of its bug, as a summary's `catch_by_kind` has it."""
         return self.item.corruption.kind if self.item.corruption else None
+
+    @property
+    def prose(self) -> str:
+        """The task, without the line ends that only made it fit its file, and would leave it ragged."""
+        return _WRAPPED.sub(r"\1 ", self.task.strip())
 
     @property
     def known(self) -> str:

@@ -1,19 +1,17 @@
 """One item's story, for the terminal."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
-from rich.cells import cell_len
 from rich.console import Group, RenderableType
 from rich.padding import Padding
 from rich.text import Text
 
 from critique.analysis.grouping import grouped
-from critique.report.diff import Line, diff
-from critique.report.mutant import LINE_STYLES, bug_name
+from critique.report.diff import diff
+from critique.report.mutant import bug_in_words, bug_name, render_diff
 from critique.report.points import points
 from critique.report.story import Opinion, Outcome, Story
 from critique.report.text import plain
-from critique.report.visible import visible
 from critique.report.witness import render_witness
 
 _STYLES: dict[Outcome, str] = {
@@ -27,7 +25,6 @@ _STYLES: dict[Outcome, str] = {
 
 
 def render_story(story: Story) -> RenderableType:
-    """Print it with `crop=False`: SQL is not folded, so that the marks stay under the bug."""
     return Group(*_parts(story))
 
 
@@ -38,15 +35,15 @@ def _parts(story: Story) -> Iterator[RenderableType]:
     if item.skipped:
         yield plain(f"Not corrupted: {item.skipped}")
     if story.task:
-        yield from (_title("Task"), plain(story.task.strip()))
+        yield from (_title("Task"), plain(story.prose))
     if bug:
-        yield from (_title(f"Bug: {bug_name(bug)}"), plain(f"The mutant {bug.description}.\n"))
+        yield from (_title(f"Bug: {bug_name(bug)}"), bug_in_words(bug))
     else:
         yield _title("Query")
     if item.sql:
-        yield from _diff(story.diff)
+        yield from render_diff(story.diff)
     elif bug:  # a record, without the files that were beside it
-        yield from (line for edit in bug.edits for line in _diff(diff(edit.before, edit.after)))
+        yield from (line for edit in bug.edits for line in render_diff(diff(edit.before, edit.after)))
     else:
         yield Text("Its text is not here.", "dim")
     if bug:
@@ -69,19 +66,6 @@ def _title(text: str) -> Text:
     return plain(f"\n{text}", "bold cyan")
 
 
-def _diff(lines: Iterable[Line], indent: str = "") -> Iterator[Text]:
-    """An edit is marked by a line of carets too, for where there is no colour."""
-    for line in lines:
-        text, carets = Text(indent + line.sign, LINE_STYLES.get(line.sign, "")), f"{indent} "
-        for piece, edited in line.pieces:
-            shown = visible(piece).replace("\t", "    ")
-            text.append(shown, "bold reverse" if edited else None)
-            carets += ("^" if edited else " ") * cell_len(shown)
-        for each in (text, *[Text(carets, text.style)] * ("^" in carets)):
-            each.no_wrap, each.overflow = True, "ignore"
-            yield each
-
-
 def _verdict(opinions: Sequence[Opinion], gap: str) -> Text:
     """Of one critic's reviews that say the same."""
     review, outcome = opinions[0].review, opinions[0].outcome
@@ -98,7 +82,7 @@ def _said(sql: str, opinion: Opinion) -> Iterator[RenderableType]:
     for point in points(sql, opinion):
         yield from _indented(point.title, style="bold")
         yield from _indented(point.quote and f"at: {point.quote}", point.text, depth=4)
-        yield from _diff(point.changes, "  ")
+        yield from render_diff(point.changes, "  ")
 
 
 def _indented(*texts: str | None, style: str = "", depth: int = 2) -> Iterator[RenderableType]:

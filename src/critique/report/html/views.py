@@ -107,7 +107,7 @@ def detail(story: Story, voices: Mapping[str, Sequence[Opinion]]) -> Detail:
     if item.skipped:
         known.append(f"Not corrupted: {item.skipped}.")
     said = tuple(_voice(name, item.sql, opinions) for name, opinions in voices.items())
-    return Detail(story.task.strip(), " ".join(known), tuple(map(_line, story.diff)), said)
+    return Detail(story.prose, " ".join(known), tuple(map(_line, story.diff)), said)
 
 
 def proof(witness: Witness) -> Proof:

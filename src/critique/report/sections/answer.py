@@ -1,11 +1,11 @@
 """What leads a report: which critic to use, how sure that is, and what it costs.
 
-It computes nothing. It says "use" only of a critic that beats both chance and the next critic.
+It computes nothing. It says "use" only of a critic that beats both chance and every other critic.
 """
 
 from collections.abc import Sequence
 
-from critique.analysis.findings import Comparison, Difference, Estimate
+from critique.analysis.findings import Difference, Estimate
 from critique.analysis.rates import Rate
 from critique.analysis.summary import CriticSummary, Summary
 from critique.phrases import counted, listed
@@ -16,6 +16,8 @@ from critique.report.sections.parts import AT_CEILING, estimate
 _CHANCE = 0.5
 """The balanced accuracy of a critic that does not read the query."""
 _MOST_NAMED = 3
+_MOST_SILENT = 0.05
+"""Past this share of reviews with no verdict, a critic may have answered on just the easy items."""
 
 
 def answer(summary: Summary) -> Section:
@@ -24,9 +26,7 @@ def answer(summary: Summary) -> Section:
     critics = {critic.critic: critic for critic in summary.critics}
     ranked = [critics[row.critic] for row in summary.ranking]
     if ranked:
-        # Only neighbours in the ranking are tested, so the leaders are the first two, or all that are level.
-        level = sum(row.rank == 1 for row in summary.ranking)
-        leaders = ranked[: 1 if summary.ranking[0].ahead_of_next else max(level, 2)]
+        leaders = [ranked[0], *(critics[name] for name in summary.ranking[0].not_ahead_of)]
         yield Sentence(_choice(summary, leaders), "strong")
         yield Sentence(" ".join([_record(summary, ranked[0]), *_lead(summary, ranked)]))
         if not all(critic.baseline for critic in leaders):
@@ -37,9 +37,10 @@ def answer(summary: Summary) -> Section:
 
 
 def settled(summary: Summary) -> bool:
-    """Whether the best critic is known to beat both chance and the next, on bugs that are not too easy."""
+    """Whether the best critic is known to beat both chance and the others, on bugs that are not too easy."""
     best = next(critic for critic in summary.critics if critic.critic == summary.ranking[0].critic)
-    return summary.ranking[0].ahead_of_next is not False and _beats_chance(best) and not summary.at_ceiling
+    doubt = summary.ranking[0].not_ahead_of or _reversal(summary) or summary.at_ceiling
+    return _beats_chance(best) and not doubt
 
 
 def _no_ranking(summary: Summary) -> str:
@@ -57,21 +58,52 @@ def _choice(summary: Summary, leaders: Sequence[CriticSummary]) -> str:
         shown = "beats chance" if _beats_chance(best) else "is not yet shown to beat chance"
         return f"{name} {shown}; there is no other critic to rank it against."
     if len(leaders) > 1:
-        level = summary.ranking[1].rank == 1
-        if level:
-            return f"No clear choice: {_listed([critic.critic for critic in leaders])} are level."
-        return f"No clear choice: {name} leads, but this run cannot tell it from {leaders[1].critic}."
-    if not accuracy:
+        return f"No clear choice: {_tie(summary, [critic.critic for critic in leaders])}."
+    return _reservation(summary, best) or f"Use {name}{', a baseline that calls no model' * best.baseline}."
+
+
+def _tie(summary: Summary, names: Sequence[str]) -> str:
+    level = sum(row.rank == 1 for row in summary.ranking)
+    if level == len(names):
+        return f"{_listed(names)} are level"
+    if level > 1:
+        return f"this run cannot tell {names[0]} from {_listed(names[1:])}"
+    return f"{names[0]} leads, but this run cannot tell it from {_listed(names[1:])}"
+
+
+def _reservation(summary: Summary, best: CriticSummary) -> str | None:
+    """Why a critic that is ahead of all the others is still not to be recommended."""
+    name = best.critic
+    if not best.balanced_accuracy:
         return f"{name} catches the most bugs."
     if not _beats_chance(best):
         return f"{name} leads, but is not yet shown to beat chance."
-    if all(critic.baseline for critic in summary.critics):
-        return f"{name} is the best of the baselines."
     if summary.recorded:
         return f"{name} leads, on edits that no witness proves to be bugs."
     if not summary.complete:
         return f"{name} leads so far, in a run that is incomplete."
-    return f"Use {name}{', a baseline that calls no model' * best.baseline}."
+    if best.unparsed > _MOST_SILENT * (best.accept.total + best.unparsed):
+        return f"{name} leads, but only on the reviews in which it gave a verdict."
+    if reversal := _reversal(summary):
+        return reversal
+    return f"{name} is the best of the baselines." if all(c.baseline for c in summary.critics) else None
+
+
+def _reversal(summary: Summary) -> str | None:
+    """The test passes over items on which critics agree, so a few correct queries can seem to be enough.
+
+    The intervals do not: a lead on one rate is in doubt while the other's interval could undo it.
+    """
+    best, *others = (row.critic for row in summary.ranking)
+    for other in others:
+        caught, rejected = _changes(summary, best, other)
+        if not (caught and rejected):
+            continue
+        if caught.value >= -rejected.value and rejected.interval[1] > caught.value:
+            return f"{best} leads on catch rate, but false positives could yet put {other} ahead."
+        if caught.value < -rejected.value and caught.interval[0] < rejected.value:
+            return f"{best} leads on false positives, but missed bugs could yet put {other} ahead."
+    return None
 
 
 def _beats_chance(critic: CriticSummary) -> bool:
@@ -93,21 +125,22 @@ def _share(rate: Rate, of: str) -> str:
 
 
 def _lead(summary: Summary, ranked: Sequence[CriticSummary]) -> list[str]:
-    if not summary.ranking[0].ahead_of_next or not (both := _comparison(summary, ranked)):
+    if len(ranked) < 2 or summary.ranking[0].not_ahead_of:
         return []
-    first = both.critics[0] == ranked[0].critic
-    changes = [
-        f"{what} {reading(estimate(change if first else _reversed(change), 'points'))}"
-        for what, change in (("caught", both.catch), ("false positives", both.false_positive))
-        if change
-    ]
-    return [f"Its lead over {ranked[1].critic} is significant; in points, {', '.join(changes)}."]
+    found = zip(
+        ("caught", "false positives"), _changes(summary, ranked[0].critic, ranked[1].critic), strict=True
+    )
+    changes = [f"{what} {reading(estimate(change, 'points'))}" for what, change in found if change]
+    opening = "Against {}," if _reversal(summary) else "Its lead over {} is significant;"
+    return [f"{opening.format(ranked[1].critic)} in points, {', '.join(changes)}."]
 
 
-def _comparison(summary: Summary, ranked: Sequence[CriticSummary]) -> Comparison | None:
-    """Of the first two, if they answered on any of the same items."""
-    names = {critic.critic for critic in ranked[:2]}
-    return next((row for row in summary.comparisons if row.pairs and set(row.critics) == names), None)
+def _changes(summary: Summary, critic: str, other: str) -> tuple[Estimate | None, Estimate | None]:
+    """Its catch rate and its false-positive rate less the other's, on the items that both answered."""
+    row = next(row for row in summary.comparisons if set(row.critics) == {critic, other})
+    if row.critics[0] == critic:
+        return row.catch, row.false_positive
+    return row.catch and _reversed(row.catch), row.false_positive and _reversed(row.false_positive)
 
 
 def _reversed(change: Difference) -> Estimate:
@@ -127,8 +160,8 @@ def _caveats(summary: Summary, ranked: Sequence[CriticSummary]) -> list[str]:
     names = {critic.critic for critic in ranked}
     if unranked := [critic.critic for critic in summary.critics if critic.critic not in names]:
         caveats.append(f"Not ranked, for want of verdicts: {_listed(unranked)}.")
-    if len(ranked) > 1 and not _comparison(summary, ranked):
-        caveats.append(f"{best.critic} and {ranked[1].critic} answered on no item in common.")
+    if len(ranked) > 1 and not any(_changes(summary, best.critic, ranked[1].critic)):
+        caveats.append(f"{best.critic} and {ranked[1].critic} answered on no labelled item in common.")
     if not best.balanced_accuracy:
         caveats.append("No correct query has a verdict, so rejecting everything would score best.")
     if summary.at_ceiling:
