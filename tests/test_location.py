@@ -36,6 +36,8 @@ SEVERAL = [edit("", "DISTINCT a_long_name + ", "SUM("), *DROPPED, edit("DESC", "
         (INNER, ["```sql\nJOIN teams\n```"], "bug"),
         (INNER, ["JOIN teams ... j.team_id"], "bug"),
         (INNER, ["IN tea"], "bug"),
+        (INNER, ["JOIN teams AS t;"], "bug"),
+        (LOWER, ["state = \u2018DONE\u2019"], "bug"),
         (INNER, ["FROM jobs AS j"], "elsewhere"),
         (INNER, ["FROM jobs AS j\n"], "elsewhere"),
         (INNER, ["teams AS t"], "elsewhere"),

@@ -87,6 +87,7 @@ def test_no_verdict_is_guessed(text, fault):
     assert fault in found.error
     assert (second.user, second.shape, second.turns[0][0]) == (first.user, first.shape, text)
     assert fault in second.turns[0][1]
+    assert second.turns[0][1].splitlines()[-1] == first.user.splitlines()[-1]  # the form, once more
 
 
 def test_an_object_quoted_from_the_material_is_not_the_critics_answer():
@@ -165,6 +166,10 @@ def test_a_quote_may_be_typed_more_plainly_than_its_text():
     ("fields", "flag"),
     [
         ({"location": '"on friday. It ... June"'}, None),
+        ({"location": "\u2018The bridge [...] reopens.\u2019"}, None),
+        ({"location": "**closed**"}, None),
+        ({"location": "."}, None),
+        ({"location": ";"}, "location_not_in_output"),
         ({"location": "Monday"}, "location_not_in_output"),
         ({"location": "Friday ... July"}, "location_not_in_output"),
         ({"location": ""}, "location_not_in_output"),
@@ -217,6 +222,13 @@ def test_aspects(aspects, expected):
         ([5, 4, "4"], {"threshold": 4.5}, 13 / 3, BAD),
         ([100, "80%", 60], {"scale": "percent"}, 80, GOOD),
         ([100, 80, 0], {"scale": "percent", "threshold": "60%"}, 60, GOOD),
+        (["5/5", "4 / 5", "3 out of 5"], {}, 4, GOOD),
+        (["90/100", 80, 70], {"scale": "percent"}, 80, GOOD),
+        ([5, 5, "4/10"], {}, None, None),
+        ([5, 5, "4%"], {}, None, None),
+        ([5, 5, True], {}, None, None),
+        ([5, 5, float("nan")], {}, None, None),
+        ([90, 80, "4/5"], {"scale": "percent"}, None, None),
         ([0.9, 0.8, 0.9], {"scale": "percent"}, None, None),
         ([5, 5, 0], {}, None, None),
         ([5, 5, 6], {}, None, None),
@@ -225,7 +237,7 @@ def test_aspects(aspects, expected):
 )
 def test_the_composite_is_the_mean(scores, options, score, verdict):
     named = dict(zip(["Faithfulness", "completeness", "conciseness"], scores, strict=False))
-    found, _ = review("scores", {"reason": "r", "scores": named | {"overall": 1}}, **options)
+    found, _ = review("scores", {"reason": "r", "scores": named | {"overall": "good"}}, **options)
     assert (found.assessment and found.assessment.score, found.verdict) == (score, verdict)
     if verdict:
         assert list(found.assessment.scores) == ["faithfulness", "completeness", "conciseness"]
@@ -245,7 +257,7 @@ GRADES = '[grades]\nRight = "all true"\n"Half right" = "some"\nDeclined = "right
 )
 def test_grades(preamble, threshold, passing):
     Path("grades.toml").write_text(preamble + GRADES, encoding="utf-16")
-    for said, grade in (("RIGHT", "Right"), ("half_right", "Half right"), ("Declined",) * 2, (1, "1")):
+    for said, grade in (("RIGHT.", "Right"), ("half_right", "Half right"), ("Declined",) * 2, (1, "1")):
         found, (prompt,) = review(
             "grade", {"reason": "r", "grade": said}, rubric="grades.toml", threshold=threshold
         )
@@ -277,7 +289,7 @@ def test_the_refined_answer_where_the_critic_gives_no_last_one(own, refined):
 
 
 def test_what_may_be_left_empty_may_be_left_out():
-    found, _ = review("rubric", rubric("a"), {"ratings": [{"name": "a", "reason": "Fine.", "score": "5"}]})
+    found, _ = review("rubric", rubric("a"), {"ratings": [{"name": "a", "reason": "Fine.", "score": "5/5"}]})
     assert (found.verdict, found.assessment.refined) == (GOOD, OUTPUT)
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
-from critique.critics.quotes import readings
+from critique.critics.quotes import as_typed, readings
 from critique.records import Edit, Item, Review
 
 Aim = Literal["bug", "elsewhere", "too_wide", "not_found"]
@@ -57,7 +57,7 @@ def _squeezed(sql: str) -> _Text:
     offsets = [n for n, character in enumerate(sql) if not character.isspace()]
     comments = {n for found in _QUOTED_OR_COMMENT.finditer(sql) if found[1] for n in range(*found.span())}
     code = frozenset(place for place, offset in enumerate(offsets) if offset not in comments)
-    return _Text(sql, "".join(sql.split()), offsets, code)
+    return _Text(sql, as_typed("".join(sql.split())), offsets, code)
 
 
 def mutant_spans(edits: Sequence[Edit]) -> Iterator[tuple[int, int]]:

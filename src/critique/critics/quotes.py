@@ -3,16 +3,25 @@
 import re
 import unicodedata
 
-_ELLIPSIS = re.compile(r"\.{3,}|\u2026")
-_WRAPPED = re.compile(r"```(?:sql\b)?(.*)```|([`\"'])(.*)\2|\u201c(.*)\u201d", re.DOTALL | re.IGNORECASE)
-_AS_TYPED = str.maketrans("\u2018\u2019\u201c\u201d\u2010\u2013\u2014", "''\"\"---")
+_ELLIPSIS = re.compile(r"\[?(?:\.{3,}|\u2026)\]?")
+_WRAPPED = re.compile(r"""```(?:sql\b)?(.*)```|([`"']|\*\*)(.*)\2""", re.DOTALL | re.IGNORECASE)
+_AS_TYPED = str.maketrans(
+    "\u2018\u2019\u201c\u201d\u201e\u00ab\u00bb\u2010\u2013\u2014", "''" + '"' * 5 + "---"
+)
+
+
+def as_typed(text: str) -> str:
+    """Models straighten quotation marks and dashes as they copy, or curl them. The length stays the same."""
+    return text if text.isascii() else text.translate(_AS_TYPED)
 
 
 def readings(quote: str) -> tuple[list[str], ...]:
-    """As it was written; failing that, without the marks around it; failing that, part by part."""
+    """As it was written; failing that, without the marks around it; part by part; with no stop at the end."""
+    quote = as_typed(quote)
     wrapped = _WRAPPED.fullmatch(quote.strip())
-    bare = (wrapped[1] or wrapped[3] or wrapped[4] or "") if wrapped else quote
-    return [quote], [bare], _ELLIPSIS.split(bare)
+    bare = (wrapped[1] or wrapped[3] or "") if wrapped else quote
+    parts = _ELLIPSIS.split(bare)
+    return [quote], [bare], parts, [part.rstrip().rstrip(".,;") for part in parts]
 
 
 def is_quoted(quote: str, text: str) -> bool:
@@ -27,7 +36,4 @@ def is_quoted(quote: str, text: str) -> bool:
 
 
 def _squeezed(text: str) -> str:
-    """Models straighten quotation marks and dashes as they copy, and compose accents."""
-    if not text.isascii():
-        text = unicodedata.normalize("NFKC", text).translate(_AS_TYPED)
-    return "".join(text.casefold().split())
+    return "".join(as_typed(unicodedata.normalize("NFKC", text)).casefold().split())

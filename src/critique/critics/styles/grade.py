@@ -37,7 +37,7 @@ class Grade(OneCall):
             medium,
             f"Grade the {medium.work} against the {medium.request} and {source}. "
             f"The grades are:\n{defined(rubric.grades)}\n"
-            "First give your reason, in at most 150 words. Then give the one grade whose definition fits.",
+            'First give your "reason", in at most 150 words. Then the one "grade" whose definition fits.',
         )
 
     def read(self, subject: Subject, text: str) -> Judgement:

@@ -21,8 +21,8 @@ class Reasoned(OneCall):
         self.template = asking_for(
             record({"reason": PARAGRAPH, "verdict": one_of(VERDICTS)}),
             medium,
-            f"Does the {medium.work} do what the {medium.request} asks? First give your reason: in at most "
-            "150 words, check it against each thing that is asked. Then give the verdict that follows.",
+            f'Does the {medium.work} do what the {medium.request} asks? First give your "reason": in at most '
+            '150 words, check it against each thing that is asked. Then give the "verdict" that follows.',
         )
 
     def read(self, subject: Subject, text: str) -> Judgement:

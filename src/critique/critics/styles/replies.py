@@ -27,10 +27,10 @@ class InvalidReplyError(ValueError):
 @lru_cache(maxsize=1024)
 def plain(word: str) -> str:
     """
-    >>> plain(" Self-Derived "), plain("self_derived")
+    >>> plain(" Self-Derived "), plain("self_derived.")
     ('self derived', 'self derived')
     """
-    return " ".join(re.sub(r"(?<=\w)[_-](?=\w)", " ", word).casefold().split())
+    return " ".join(re.sub(r"(?<=\w)[_-](?=\w)", " ", word).casefold().split()).removesuffix(".")
 
 
 def spelt_as(word: object, choices: Iterable[str]) -> Any:
@@ -59,6 +59,12 @@ def between(least: float, most: float) -> AfterValidator:
         return number
 
     return AfterValidator(check)
+
+
+def out_of(top: int) -> BeforeValidator:
+    """A score may name its own scale, as in "4/5" or "80%", but no other."""
+    scale = re.compile(rf"(?:(?:/|out of) ?{top}{'|%' * (top == 100)})$")
+    return BeforeValidator(lambda score: scale.sub("", score.strip()) if isinstance(score, str) else score)
 
 
 def _not_blank(text: str) -> str:

@@ -17,6 +17,7 @@ from critique.critics.styles.replies import (
     Words,
     any_spelling,
     between,
+    out_of,
     read_reply,
     spelt_as,
 )
@@ -60,7 +61,7 @@ class _Induction(ReplyForm):
 class _Rating(ReplyForm):
     name: Words
     reason: Words
-    score: Annotated[Number, between(0, 5)]
+    score: Annotated[Number, out_of(5), between(0, 5)]
     suggestion: MaybeWords = ""
     refined: MaybeWords = ""
 

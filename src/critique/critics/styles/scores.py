@@ -1,8 +1,9 @@
 """The `scores` style, after FeedSum (arXiv 2410.13116): several dimensions, and their mean."""
 
-from typing import Annotated
+from contextlib import suppress
+from typing import Annotated, Any
 
-from pydantic import BeforeValidator
+from pydantic import TypeAdapter, ValidationError
 
 from critique.critics.styles.options import StyleOptions, terms
 from critique.critics.styles.presets import DIMENSIONS
@@ -11,6 +12,7 @@ from critique.critics.styles.replies import (
     MaybeWords,
     Number,
     ReplyForm,
+    out_of,
     read_reply,
     spelt_as,
 )
@@ -22,13 +24,10 @@ from critique.records import SCALES, Assessment
 _DEFAULT_THRESHOLDS = {"1-5": 4.0, "percent": 80.0}
 
 
-def _without_percent_sign(score: object) -> object:
-    return score.strip().removesuffix("%") if isinstance(score, str) else score
-
-
 class _Reply(ReplyForm):
     reason: MaybeWords = ""
-    scores: dict[str, Annotated[Number, BeforeValidator(_without_percent_sign)]]
+    scores: dict[str, Any]
+    """Those that were not asked for, such as an "overall", may be anything."""
 
 
 class Scores(OneCall):
@@ -38,6 +37,7 @@ class Scores(OneCall):
         self._dimensions = terms(asked, DIMENSIONS, "dimensions")
         scale = options.scale or "1-5"
         self._low, self._high = SCALES[scale]
+        self._number: TypeAdapter[float] = TypeAdapter(Annotated[Number, out_of(self._high)])
         self._threshold = options.least_score(_DEFAULT_THRESHOLDS[scale], self._low, self._high)
         self.options = options.model_copy(
             update={"dimensions": self._dimensions, "scale": scale, "threshold": self._threshold}
@@ -48,17 +48,22 @@ class Scores(OneCall):
             medium,
             f"Score the {medium.work} on each of these dimensions, with a whole number from {self._low} "
             f"(not at all) to {self._high} (entirely):\n{defined(self._dimensions)}\n"
-            "First give your reason, in at most 150 words.",
+            'First give your "reason", in at most 150 words, and then the "scores".',
         )
 
     def read(self, subject: Subject, text: str) -> Judgement:
         reply = read_reply(text, _Reply)
         given = {spelt_as(name, self._dimensions): score for name, score in reply.scores.items()}
-        for name in self._dimensions:
-            # In percent, 0.8 may have been meant as 80.
-            if name not in given or not self._low <= given[name] <= self._high or 0 < given[name] < 1:
-                raise InvalidReplyError(f"{name} needs a whole number from {self._low} to {self._high}")
-        scores = {name: given[name] for name in self._dimensions}
+        scores = {name: self._score(name, given.get(name)) for name in self._dimensions}
         score = float(total(scores.values()) / len(scores))
         found = Assessment(score=score, scores=scores, scale=self.options.scale)
         return Judgement(score >= self._threshold, reply.reason.strip() or None, found)
+
+    def _score(self, name: str, given: object) -> float:
+        with suppress(ValidationError):
+            score = self._number.validate_python(given)
+            if self._low <= score <= self._high and not 0 < score < 1:  # in percent, 0.8 may mean 80
+                return score
+        raise InvalidReplyError(
+            f"scores.{name}: it should be a whole number from {self._low} to {self._high}"
+        )

@@ -18,10 +18,6 @@ from critique.records import Assessment, Reply, Verdict
 
 Read = TypeVar("Read")
 
-CORRECTION = (
-    "That reply cannot be used: {fault}. Answer again, in the form that was asked for and nothing else."
-)
-
 
 class Judgement(NamedTuple):
     passes: bool
@@ -50,7 +46,7 @@ class Conversation:
         try:
             return read(await self._text(prompt))
         except InvalidReplyError as fault:
-            retry = replace(prompt, turns=((self.last.text, CORRECTION.format(fault=fault)),))
+            retry = replace(prompt, turns=((self.last.text, _correction(fault, prompt)),))
         try:
             return read(await self._text(retry))
         except InvalidReplyError as fault:
@@ -102,8 +98,21 @@ async def answer(style: Style, subject: Subject, model: Model, ask: Ask) -> Answ
 def asking_for(
     shape: Shape, medium: Medium, instructions: str, before: str = "", with_answer: bool = True
 ) -> Prompt:
-    ending = f"\nAnswer with one JSON object of this form, and nothing else:\n{outline(shape)}"
-    return replace(medium.template(instructions + ending, before, with_answer), shape=shape)
+    return replace(medium.template(f"{instructions}\n{_form(shape)}", before, with_answer), shape=shape)
+
+
+def _form(shape: Shape) -> str:
+    return f"Answer with one JSON object of this form, and nothing else:\n{outline(shape)}"
+
+
+def _correction(fault: InvalidReplyError, prompt: Prompt) -> str:
+    """It ends with the form: where the server ignores the schema, a model follows what it read last."""
+    again = (
+        _form(dict(prompt.shape))
+        if prompt.shape
+        else "Answer in the form that was asked for, and nothing else."
+    )
+    return f"That reply cannot be used: {fault}. {again}"
 
 
 def defined(terms: Mapping[str, str]) -> str:
