@@ -54,11 +54,12 @@ def test_within_is_the_mean_over_the_groups_that_vary():
     assert values(found.means) == pytest.approx([np.mean([f(*part)[0] for part in varied]) for f in SCIPY])
 
 
-def test_a_constant_column_has_no_correlation():
+def test_a_constant_column_has_no_correlation_and_no_kappa():
     assert set(correlations(np.full(7, 0.1), np.arange(7.0), plain(7))) == {UNDEFINED}
-    assert kappa(np.zeros(7, int), np.zeros(7, int), 1 - np.eye(2), plain(7)) == UNDEFINED
-    opposed = kappa(np.zeros(7, int), np.ones(7, int), 1 - np.eye(2), plain(7))
-    assert (opposed.value, *opposed.interval) == pytest.approx((0, -1, 1))
+    for other in (np.zeros(7, int), np.ones(7, int), np.arange(7) % 2):
+        assert kappa(np.zeros(7, int), other, 1 - np.eye(2), plain(7)) == UNDEFINED
+    tied = distances(np.array([2.0, 2, 1, 0]), 1)
+    assert kappa(np.arange(8) % 2, np.arange(8) % 4, tied, plain(8)) == UNDEFINED
 
 
 @pytest.mark.parametrize("power", [1, 2])

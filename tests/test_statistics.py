@@ -1,3 +1,4 @@
+from collections import Counter
 from dataclasses import replace
 from difflib import SequenceMatcher
 from itertools import combinations, product
@@ -8,7 +9,8 @@ import pytest
 from scipy.special import bdtr
 
 from critique.analysis import similarity
-from critique.analysis.paired import difference, kappa, sign_test
+from critique.analysis.kappa import kappa
+from critique.analysis.paired import difference, sign_test
 from critique.analysis.rates import tallied_rate
 from critique.analysis.summarise import by_case, summarise
 from critique.records import Participant
@@ -61,7 +63,7 @@ def columns(both, first, second, neither):
     ],
 )
 def test_kappa(table, expected):
-    assert kappa(*columns(*table)) == expected
+    assert kappa(Counter(zip(*columns(*table), strict=True))) == expected
 
 
 @pytest.mark.parametrize(("wins", "losses"), [(5, 0), (6, 0), (9, 2), (30, 16), (30, 15)])

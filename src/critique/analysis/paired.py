@@ -60,16 +60,3 @@ def sign_test(by_cluster: Collection[float]) -> float:
     scale = (ahead + behind) / sum(lead**2 for lead in ordered)
     losses, wins = sorted([ahead * scale, behind * scale])
     return min(1.0, 2 * float(betainc(wins, losses + 1, 0.5)))
-
-
-def kappa(first: Sequence[bool], second: Sequence[bool]) -> float | None:
-    """Cohen's kappa. None if either never varies, when it would be 0 whatever the other did."""
-    table = Counter(zip(first, second, strict=True))
-    both, neither = table[True, True], table[False, False]
-    only_first, only_second = table[True, False], table[False, True]
-    first_rejects, first_accepts = both + only_first, neither + only_second
-    second_rejects, second_accepts = both + only_second, neither + only_first
-    if not (first_rejects and first_accepts and second_rejects and second_accepts):
-        return None
-    by_chance = first_rejects * second_accepts + second_rejects * first_accepts
-    return 2 * (both * neither - only_first * only_second) / by_chance

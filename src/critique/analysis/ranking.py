@@ -1,6 +1,6 @@
 """Set the critics against one another."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Hashable
 from itertools import combinations
 from math import hypot
@@ -8,7 +8,8 @@ from typing import Literal
 
 from critique.analysis.ballots import Ballots
 from critique.analysis.findings import Comparison, Estimate, Rank
-from critique.analysis.paired import difference, kappa, leads, sign_test
+from critique.analysis.kappa import kappa
+from critique.analysis.paired import difference, leads, sign_test
 from critique.analysis.rates import TAIL, Rate
 from critique.analysis.summary import CriticSummary
 
@@ -34,7 +35,7 @@ def comparisons(
         return Comparison(
             critics=(a, b),
             pairs=len(on_all.items),
-            kappa=kappa(*on_all.rejects),
+            kappa=kappa(Counter(zip(*on_all.rejects, strict=True))),
             catch=difference(on_mutants.clusters, *on_mutants.rejects),
             false_positive=difference(on_correct.clusters, *on_correct.rejects),
         )

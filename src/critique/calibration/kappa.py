@@ -1,23 +1,22 @@
-"""Cohen's kappa."""
+"""Cohen's kappa of weighted rows, with its interval."""
 
 import numpy as np
 
+from critique.analysis.kappa import kappa as kappa_of_table
 from critique.calibration.estimates import UNDEFINED, Codes, Design, Estimate, Floats, coefficient
 
 
 def kappa(human: Codes, judge: Codes, distances: Floats, design: Design) -> Estimate:
-    """One less the ratio of the mean distance between two grades to what chance would give."""
-    if not len(human):
+    size, shares = len(distances), design.weights / design.weights.sum()
+    cells = np.bincount(human * size + judge, shares).tolist()
+    table = {divmod(n, size): share for n, share in enumerate(cells) if share}
+    if (value := kappa_of_table(table, distances.item)) is None:
         return UNDEFINED
-    shares = design.weights / design.weights.sum()
-    people, judges = (np.bincount(grades, shares, len(distances)) for grades in (human, judge))
-    if not (expected := people @ distances @ judges):
-        return UNDEFINED
-    apart = distances[human, judge]
-    ratio = (shares * apart).sum() / expected
+    people, judges = (np.bincount(grades, shares, size) for grades in (human, judge))
+    expected = people @ distances @ judges
     by_chance = (distances @ judges)[human] + (people @ distances)[judge] - expected
-    influence = shares * (ratio * by_chance - apart) / expected
-    return coefficient(float(1 - ratio), influence, design, (human, judge))
+    influence = shares * ((1 - value) * by_chance - distances[human, judge]) / expected
+    return coefficient(value, influence, design, (human, judge))
 
 
 def distances(levels: Floats, power: int) -> Floats:
