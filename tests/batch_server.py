@@ -3,8 +3,10 @@
 import json
 import random
 import threading
+import time
 from dataclasses import dataclass, field
 from email import message_from_bytes
+from urllib.parse import parse_qsl, urlsplit
 
 from loopback import Call, Raw, Server, reply
 
@@ -16,6 +18,8 @@ class Batch:
     id: str
     provider: str
     calls: dict[str, Call]
+    metadata: dict | None = None
+    created_at: float = field(default_factory=time.time)
     polls: int = 0
     results: list[tuple[str, Raw | str]] | None = field(default=None, repr=False)
 
@@ -32,13 +36,18 @@ class BatchServer(Server):
         """Of an entry on its n-th submission: 'expired', 'cancelled', 'lost', or None to be answered."""
         self.ready = lambda batch: batch.polls > 1
         self.fault = lambda method, path: None
-        """A `Raw` to send in place of the response, or 'reset' to do the work and drop the connection."""
+        """A `Raw` to send in place of the response, 'reset' to drop it, or a status to put in its place."""
         self._tries = {}
         self._lock = threading.Lock()
 
     def route(self, method, path, key, body):
+        url = urlsplit(path)
         with self._lock:
-            match method, path.removeprefix("/v1/").split("/"):
+            match method, url.path.removeprefix("/v1/").split("/"):
+                case "GET", ["messages", "batches"]:
+                    return self._page("claude", dict(parse_qsl(url.query)).get("after_id"))
+                case "GET", ["batches"]:
+                    return self._page("gpt", dict(parse_qsl(url.query)).get("after"))
                 case "POST", ["messages", "batches"]:
                     requests = json.loads(body)["requests"]
                     return self._create("claude", key, [(r["custom_id"], r["params"]) for r in requests])
@@ -48,7 +57,9 @@ class BatchServer(Server):
                 case "POST", ["batches"]:
                     lines = list(map(json.loads, self.files[json.loads(body)["input_file_id"]].splitlines()))
                     assert {(r["method"], r["url"]) for r in lines} == {("POST", "/v1/chat/completions")}
-                    return self._create("gpt", key, [(r["custom_id"], r["body"]) for r in lines])
+                    return self._create(
+                        "gpt", key, [(r["custom_id"], r["body"]) for r in lines], json.loads(body)["metadata"]
+                    )
                 case "GET", ["messages", "batches", name] | ["batches", name] if name in self.batches:
                     return self._poll(self.batches[name])
                 case "GET", ["messages", "batches", name, "results"]:
@@ -57,11 +68,26 @@ class BatchServer(Server):
                     return Raw(self.files[name])
             return Raw({"error": {"type": "not_found_error", "message": "no such thing"}}, 404)
 
-    def _create(self, provider, key, entries):
+    def _page(self, provider, after):
+        """Of one batch, so that a client has to turn the pages."""
+        ids = [name for name, batch in reversed(self.batches.items()) if batch.provider == provider]
+        rest = [self.batches[name] for name in ids[ids.index(after) + 1 if after else 0 :]]
+        data = [
+            {
+                "id": b.id,
+                "created_at": b.created_at,
+                "metadata": b.metadata,
+                "request_counts": {"processing": len(b.calls)},
+            }
+            for b in rest[:1]
+        ]
+        return Raw({"data": data, "has_more": len(rest) > 1})
+
+    def _create(self, provider, key, entries, metadata=None):
         calls = {name: Call(provider, body, key) for name, body in entries}
         assert len(calls) == len(entries)
         assert all(len(name) <= 64 and name.isalnum() for name in calls)
-        batch = Batch(f"batch_{len(self.batches)}", provider, calls)
+        batch = Batch(f"batch_{len(self.batches)}", provider, calls, metadata)
         self.batches[batch.id] = batch
         return Raw({"id": batch.id})
 
@@ -145,7 +171,7 @@ class _Routes:
             self.close_connection = True
             return
         payload = response.body if isinstance(response.body, bytes) else json.dumps(response.body).encode()
-        self.send_response(response.status)
+        self.send_response(fault if isinstance(fault, int) else response.status)
         self.send_header("content-type", "application/json")
         self.send_header("content-length", str(len(payload)))
         self.end_headers()

@@ -11,7 +11,7 @@ from critique.errors import BudgetError
 from critique.providers.model import Model
 from critique.providers.protocol import Prompt
 from critique.providers.vendors import VENDORS
-from critique.records import Reply
+from critique.records import Batch, Reply
 from critique.run.calling.account import Account
 from critique.run.calling.calls import Call
 from critique.run.calling.sending import sending
@@ -41,15 +41,20 @@ class Journal:
         self.vendor, self.limits, self.settings = vendor, limits or {}, settings
         self.model = VENDORS[vendor].default_model
         self.prices = {(role, vendor): Prices(self.model, price, WHEN) for role in ("coder", "critic")}
-        self.paid, self.batches, self.notices = [], [], []
+        self.paid, self.batches, self.sent, self.notices = [], [], [], []
         self.interrupted = threading.Event()
 
     @property
     def account(self):
-        return Account(self.prices, list(self.paid), list(self.batches))
+        return Account(self.prices, list(self.paid), list(self.batches), list(self.sent))
+
+    @property
+    def ids(self):
+        return [batch.id for batch in self.batches if batch.id]
 
     async def record(self, *entries):
-        self.batches += entries
+        for entry in entries:
+            (self.batches if isinstance(entry, Batch) else self.sent).append(entry)
 
     def sit(self, calls, max_cost=None, batch=False, prompt=PROMPT, until=None, role=lambda n: "critic"):
         """Each call's reply or BudgetError. With `until`, the sitting is interrupted once that is true."""
@@ -57,7 +62,7 @@ class Journal:
         async def one(send, model, n):
             try:
                 answer = await send(
-                    Call(role(n), self.vendor, f"c{n}", model, replace(prompt, user=f"item {n}"))
+                    Call(role(n), self.vendor, f"c{n}x{id(self)}", model, replace(prompt, user=f"item {n}"))
                 )
             except BudgetError as error:
                 return error

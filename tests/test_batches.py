@@ -87,7 +87,7 @@ def test_entries_without_an_answer_are_sent_again_a_few_times(server, vendor):
 def test_a_resumed_run_picks_up_its_batch(server, vendor, batch):
     journal = Journal(vendor)
     server.ready = lambda batch: False
-    journal.sit(4, batch=True, until=lambda: journal.batches)
+    journal.sit(4, batch=True, until=lambda: journal.ids)
     server.ready = lambda batch: True
     server.fate = lambda call, tries: "expired" if (number(call), tries) == (2, 1) else None
     assert texts(journal.sit(5, batch=batch, max_cost=1)) == [0, 1, 2, 3, 4]
@@ -112,7 +112,7 @@ def test_an_id_is_journaled_even_if_the_run_is_interrupted_while_the_batch_is_ma
 
     server.fault = slow
     journal.sit(2, batch=True, until=lambda: posts)
-    assert [batch.id for batch in journal.batches] == list(server.batches) == ["batch_0"]
+    assert journal.ids == list(server.batches) == ["batch_0"]
 
 
 @both
@@ -144,11 +144,35 @@ def test_passing_faults_lose_no_batch_and_make_none_twice(server, vendor):
     assert (texts(Journal(vendor).sit(3, batch=True)), sizes(server)) == ([0, 1, 2], [3])
 
 
+def on_creation(*faults):
+    left = iter(faults)
+    return lambda method, path: next(left, None) if method == "POST" and path.endswith("/batches") else None
+
+
 @both
-def test_a_batch_whose_id_was_lost_is_not_sent_again(server, vendor):
-    server.fault = lambda method, path: "reset" if path.endswith("/batches") else None
-    (lost,) = Journal(vendor).sit(1, batch=True)
+@pytest.mark.parametrize("fault", ["reset", 502, Raw({}, 500)])
+def test_a_batch_whose_id_never_came_is_sent_again_only_if_it_was_not_made(server, vendor, fault):
+    server.fault = on_creation(fault)
+    assert (texts(Journal(vendor).sit(2, batch=True)), sizes(server)) == ([0, 1], [2])
+
+
+@both
+def test_a_batch_whose_id_a_kill_kept_from_the_journal_is_found_among_other_runs(server, vendor):
+    journal, rival = Journal(vendor), Journal(vendor)
+    journal.sit(2, batch=True)
+    del journal.paid[:], journal.batches[1:]
+    server.script = lambda call: "9"
+    assert texts(rival.sit(2, batch=True)) == [9, 9]
+    assert (texts(journal.sit(2)), len(server.calls), journal.account.open_calls()) == ([0, 1], 4, {})
+
+
+def test_a_batch_that_cannot_be_looked_for_is_sent_again_only_on_resuming(server):
+    journal = Journal("claude")
+    server.fault = lambda method, path: 502 if method == "POST" else Raw({}, 404)
+    (lost,) = journal.sit(1, batch=True)
     assert ("may have been accepted" in lost.error, bool(lost.uncounted), sizes(server)) == (True, True, [1])
+    server.fault = on_creation()
+    assert (texts(journal.sit(1, batch=True)), sizes(server)) == ([0], [1, 1])
 
 
 @pytest.mark.parametrize(
@@ -156,13 +180,14 @@ def test_a_batch_whose_id_was_lost_is_not_sent_again(server, vendor):
 )
 def test_a_server_that_takes_no_batch_is_named_as_the_cause(server, status, cause):
     server.fault = lambda method, path: Raw({}, status)
-    (refused,) = Journal("gpt").sit(1, batch=True)
-    assert (refused.failure, cause in refused.error) == ("rejected", True)
+    journal = Journal("gpt")
+    (refused,) = journal.sit(1, batch=True)
+    assert (refused.failure, cause in refused.error, journal.account.open_calls()) == ("rejected", True, {})
 
 
-@pytest.mark.parametrize(("status", "cause", "sent"), [(500, "out of reach", 1), (404, "is gone", 2)])
+@pytest.mark.parametrize(("status", "cause", "sent"), [(500, "out of reach", 1), (404, "cannot be found", 2)])
 def test_a_batch_is_given_up_only_if_the_provider_has_lost_it(server, monkeypatch, status, cause, sent):
-    monkeypatch.setattr(batches, "POLL_FAILURES", 4)
+    monkeypatch.setattr(batches, "POLL_FAILURES", 6)
     journal = Journal("claude")
     server.fault = lambda method, path: Raw({}, status) if method == "GET" else None
     assert cause in journal.sit(1, batch=True)[0].error
@@ -182,7 +207,8 @@ def test_a_journal_that_cannot_be_written_ends_the_run_and_the_id_is_shown(serve
 
     async def full(*entries):
         await asyncio.sleep(0)
-        raise OutputError("no space left")
+        if entries[0].id:
+            raise OutputError("no space left")
 
     journal.record = full
     with pytest.raises(OutputError):
@@ -201,7 +227,7 @@ def test_a_cap_holds_over_batches_and_takes_few_rounds(server):
 def test_an_open_batch_counts_against_the_cap_of_a_resumed_run(server):
     journal = Journal("claude")
     server.ready = lambda batch: False
-    journal.sit(range(5, 8), batch=True, until=lambda: journal.batches)
+    journal.sit(range(5, 8), batch=True, until=lambda: journal.ids)
     server.ready = lambda batch: batch.polls > 10
     assert texts(journal.sit(8, max_cost=0.2)) == list(range(8))
     assert [number(call) >= 5 for call in server.calls] == [True] * 3 + [False] * 5

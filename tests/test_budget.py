@@ -11,6 +11,7 @@ from critique.errors import BudgetError
 from critique.providers import retries
 from critique.providers.protocol import Tuning
 from critique.records import Price, Reply
+from critique.run.stored.journal import read_journal
 
 from loopback import RESET, Raw, reply
 from scripts import by_text, counts
@@ -129,6 +130,26 @@ def test_a_call_that_timed_out_without_a_cap_counts_under_a_later_one(server):
     journal.sit(1)
     over.set()
     assert answered(journal.sit(1, WORST)) == []
+
+
+@pytest.mark.parametrize(("earlier", "left"), [(0, 0), (3, 5)])
+def test_calls_that_a_kill_interrupted_count_as_the_dearest_reply_or_else_their_worst(server, earlier, left):
+    server.script = lambda call: long_reply(call, 8000)
+    journal, cap = Journal("claude"), (earlier + 4 + left + 0.5) * cost_of(8000)
+    journal.sit(earlier + 4, cap)
+    del journal.paid[earlier:]
+    assert sum(not one.failure for one in answered(journal.sit(9, cap))) == left
+    assert "may be billed" in journal.notices[-1]
+
+
+def test_only_the_calls_without_a_reply_in_the_journal_were_interrupted(critique, server):
+    server.script = lambda call: Raw({}, 400)
+    for _ in range(2):  # the second run's failures replace the first's
+        critique("-t sql_basic_query --coder rewrite --critic gpt --critic-n 3 --max-cost 1 --resume")
+    (path,) = Path("output/_runs").glob("*.jsonl")
+    assert read_journal(path).interrupted == []
+    path.write_bytes(path.read_bytes().rpartition(b'{"type":"review"')[0])
+    assert len(read_journal(path).interrupted) == 1
 
 
 def test_a_long_wait_is_explained_once(server, monkeypatch):

@@ -127,7 +127,7 @@ def test_a_job_is_not_asked_its_earlier_questions_again():
         steps.extend(entries)
 
     async def job(repeat):
-        ask = Calls(send, record, steps).asker("critic", "c", ("item", repeat))
+        ask = Calls(send, record, "run", steps).asker("critic", "c", ("item", repeat))
         return [(await ask(None, Prompt("", question))).text for question in ("first", "second")]
 
     assert asyncio.run(job(0)) == ["reply 1", "reply 2"]

@@ -1,10 +1,19 @@
 """Anthropic's Message Batches API."""
 
 from collections.abc import Sequence
+from datetime import datetime
 from typing import TYPE_CHECKING, Any
 from urllib.parse import quote
 
-from critique.providers.batch_protocol import BatchApi, Create, Outcome, Progress, identified, results
+from critique.providers.batch_protocol import (
+    BatchApi,
+    Create,
+    Outcome,
+    Progress,
+    identified,
+    made_around,
+    results,
+)
 from critique.providers.fields import count, table, text
 
 if TYPE_CHECKING:
@@ -24,7 +33,7 @@ def _entry(key: str, body: dict[str, Any]) -> dict[str, Any]:
     return {"custom_id": key, "params": body}
 
 
-async def _prepare(client: "AsyncAnthropic", lines: Sequence[bytes]) -> Create:
+async def _prepare(client: "AsyncAnthropic", lines: Sequence[bytes], keys: Sequence[str]) -> Create:
     async def create() -> str:
         content = b'{"requests":[%b]}' % b",".join(lines)
         return text(identified(await client.post(_PATH, cast_to=bytes, content=content))["id"])
@@ -47,6 +56,15 @@ async def _poll(client: "AsyncAnthropic", batch_id: str) -> Progress:
     return Progress(done, outcomes)
 
 
+async def _find(client: "AsyncAnthropic", keys: Sequence[str], when: datetime) -> list[str]:
+    """A batch takes no label, so until it has ended only its size tells it from others."""
+    return [
+        text(batch.get("id"))
+        for batch in await made_around(when, client, _PATH, "after_id")
+        if sum(count(number) or 0 for number in table(batch.get("request_counts")).values()) == len(keys)
+    ]
+
+
 def _outcome(result: dict[str, Any]) -> Outcome:
     match result.get("type"):
         case "succeeded":
@@ -59,4 +77,4 @@ def _outcome(result: dict[str, Any]) -> Outcome:
     return Outcome(fault=text(error.get("message")) or "no details", lasting=error.get("type") in _LASTING)
 
 
-API = BatchApi(100_000, 256_000_000, _entry, _prepare, _poll)
+API = BatchApi(100_000, 256_000_000, _entry, _prepare, _poll, _find)

@@ -3,12 +3,17 @@
 import json
 from collections.abc import Awaitable, Callable, Iterator, Sequence
 from dataclasses import dataclass
+from datetime import datetime, timedelta
 from typing import Any, NamedTuple
+
+from pydantic import AwareDatetime, TypeAdapter
 
 from critique.providers.fields import table
 
 Create = Callable[[], Awaitable[str]]
 """Makes a batch, and returns its id."""
+_CLOCK_SKEW = timedelta(minutes=10)
+_LONGEST_SENDING = timedelta(hours=2)
 
 
 class Outcome(NamedTuple):
@@ -37,9 +42,28 @@ class BatchApi:
     most_bytes: int
     entry: Callable[[str, dict[str, Any]], dict[str, Any]]
     """A request's line, from its key and its body."""
-    prepare: Callable[[Any, Sequence[bytes]], Awaitable[Create]]
-    """Given a client and the lines, does all that comes before the one step that spends money."""
+    prepare: Callable[[Any, Sequence[bytes], Sequence[str]], Awaitable[Create]]
+    """Given a client, the lines and their keys, does all that comes before the one step that spends money."""
     poll: Callable[[Any, str], Awaitable[Progress]]
+    find: Callable[[Any, Sequence[str], datetime], Awaitable[list[str]]]
+    """The ids of the batches that could be the one which was sent with these keys at that time."""
+
+
+async def made_around(when: datetime, client: Any, path: str, cursor: str) -> list[dict[str, Any]]:
+    """Of the account's batches, which both APIs list newest first. Raises ValueError for any other answer."""
+    found: list[dict[str, Any]] = []
+    query: dict[str, object] = {"limit": 100}
+    while True:
+        page = table(json.loads(await client.get(path, cast_to=bytes, options={"params": query})))
+        if not isinstance(page.get("data"), list):
+            raise ValueError("the server's answer is not a list of batches")
+        listed = list(map(table, page["data"]))
+        times = TypeAdapter(list[AwareDatetime]).validate_python([one.get("created_at") for one in listed])
+        recent = [(one, made) for one, made in zip(listed, times, strict=True) if made >= when - _CLOCK_SKEW]
+        found += (one for one, made in recent if made <= when + _LONGEST_SENDING)
+        if not (recent and page.get("has_more")) or query.get(cursor) == listed[-1].get("id"):
+            return found
+        query[cursor] = listed[-1].get("id")
 
 
 def identified(content: bytes) -> dict[str, Any]:

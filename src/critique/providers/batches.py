@@ -2,18 +2,18 @@
 
 import asyncio
 import json
-from collections.abc import Awaitable, Callable, Iterable, Iterator, Sequence
+from collections.abc import Awaitable, Callable, Container, Iterable, Iterator, Sequence
 from functools import partial
 from typing import NamedTuple, TypeVar
 
 from critique.providers import anthropic_batches, openai_batches
-from critique.providers.batch_protocol import Outcome, Progress
+from critique.providers.batch_protocol import BatchApi, Outcome, Progress
 from critique.providers.faults import RETRIED, Fault, Kind, fault_of
 from critique.providers.model import Model
 from critique.providers.protocol import Prompt
 from critique.providers.retries import Limits
 from critique.providers.retries import wait as backoff
-from critique.records import Failure, Reply
+from critique.records import Batch, Failure, Reply
 
 APIS = {"anthropic": anthropic_batches.API, "openai": openai_batches.API}
 FIRST_POLL = 0.5
@@ -22,7 +22,10 @@ POLL_FAILURES = 70
 """In a row, which is about an hour's worth."""
 _ENVELOPE = 100
 _SECONDS_TO_FINISH = 30
-_TIMES_NOT_FOUND = 3
+_TIMES_NOT_FOUND = 5
+"""A batch that is given up is paid for again, and a new one may take a moment to show."""
+_NO_LIST = (Kind.NOT_FOUND, Kind.FORBIDDEN, Kind.INVALID, Kind.REFUSED)
+NEVER_MADE = Progress(0, {}, Outcome(fault="the provider did not take the batch"))
 _Result = TypeVar("_Result")
 
 
@@ -32,6 +35,8 @@ class Trouble(NamedTuple):
     reply: Reply
     lost: bool = False
     """The provider may bill for the batch, but its results are out of reach for good."""
+    open: bool = False
+    """They may yet be fetched."""
 
 
 def split(model: Model, requests: Iterable[tuple[str, Prompt]]) -> Iterator[list[bytes]]:
@@ -50,59 +55,87 @@ def split(model: Model, requests: Iterable[tuple[str, Prompt]]) -> Iterator[list
 
 
 async def submit(
-    model: Model, lines: Sequence[bytes], keep: Callable[[str], Awaitable[None]]
+    model: Model, batch: Batch, lines: Sequence[bytes], keep: Callable[[str], Awaitable[None]]
 ) -> Trouble | None:
-    """`keep` is given the batch's id, even if the run is interrupted while the batch is being created."""
+    """`keep` is given the batch's id, even if the run is interrupted while the batch is being created.
+
+    The id is empty if the batch may have been made though no id came.
+    """
     provider = model.provider
     if stop := provider.stops.of(model.name):
         return Trouble(stop)
-    prepare = partial(APIS[provider.api.name].prepare, await provider.client(), lines)
-    create = await _retried(model, partial(_tried, model, prepare), repeatable=True)
+    prepare = partial(APIS[provider.api.name].prepare, await provider.client(), lines, batch.calls)
+    create = await _retried(model, partial(_tried, model, prepare))
     if isinstance(create, Fault):
         return Trouble(_refusal(model, create))
 
     async def attempt() -> Fault | None:
-        batch_id = await _tried(model, create)
-        if isinstance(batch_id, Fault):
-            return batch_id
-        await keep(batch_id)
+        made = await _tried(model, create)
+        if isinstance(made, Fault) and made.kind is not Kind.PASSING:
+            return made
+        await keep("" if isinstance(made, Fault) else made)
         return None
 
-    fault = await _retried(model, lambda: _uninterrupted(attempt()), repeatable=False)
-    if fault and fault.lost:
-        return Trouble(
-            _failure(model, "a batch may have been accepted, but its id never came", fault), lost=True
-        )
+    fault = await _retried(model, lambda: _uninterrupted(attempt()))
     return Trouble(_refusal(model, fault)) if fault else None
 
 
-async def wait(model: Model, batch_id: str, report: Callable[[int], None]) -> Progress | Trouble:
-    """Until the batch has ended. `report` is told how many of its requests are done."""
-    provider = model.provider
-    poll = partial(APIS[provider.api.name].poll, await provider.client(), batch_id)
+async def wait(
+    model: Model, batch: Batch, others: Container[str], report: Callable[[int], None]
+) -> Progress | Trouble:
+    """Until the batch has ended. `report` is told how many of its requests are done.
+
+    A batch with no id is looked for among the account's, of which `others` are known not to be it.
+    """
+    api, client = APIS[model.provider.api.name], await model.provider.client()
+    poll = (
+        partial(api.poll, client, batch.id)
+        if batch.id
+        else partial(_search, api, client, batch, others, set())
+    )
+    name = f"batch {batch.id}" if batch.id else "a batch that may have been accepted"
     pause, failures, missing = FIRST_POLL, 0, 0
     while True:
         await asyncio.sleep(pause)
         pause = min(pause * 1.5, LONGEST_POLL)
         progress = await _tried(model, poll)
+        if progress is NEVER_MADE and (missing := missing + 1) < _TIMES_NOT_FOUND:
+            continue
         if isinstance(progress, Progress):
             if progress.outcomes is not None:
                 return progress
             failures = missing = 0
             report(progress.done)
             continue
-        failures += 1
-        missing += progress.kind is Kind.NOT_FOUND
+        gone = progress.kind is Kind.NOT_FOUND if batch.id else progress.kind in _NO_LIST
+        failures, missing = failures + 1, missing + gone
         pause = max(pause, min(progress.retry_after or 0, LONGEST_POLL))
-        # A batch that is given up as gone is paid for again, so one 404 is not enough.
         if missing >= _TIMES_NOT_FOUND:
             return Trouble(
-                _failure(model, f"batch {batch_id} is gone; --resume asks again", progress), lost=True
+                _failure(model, f"{name} cannot be found; --resume asks again", progress), lost=True
             )
-        if progress.kind not in (*RETRIED, Kind.NOT_FOUND) or failures >= POLL_FAILURES:
+        if not (gone or progress.kind in RETRIED) or failures >= POLL_FAILURES:
             return Trouble(
-                _failure(model, f"batch {batch_id} is out of reach; --resume picks it up", progress)
+                _failure(model, f"{name} is out of reach; --resume picks it up", progress), open=True
             )
+
+
+async def _search(
+    api: BatchApi, client: object, batch: Batch, others: Container[str], ruled_out: set[str]
+) -> Progress:
+    """No other run's requests have the same keys, so a batch's results show whose it is."""
+    assert batch.at
+    found = NEVER_MADE
+    for candidate in await api.find(client, batch.calls, batch.at):
+        if candidate not in others and candidate not in ruled_out:
+            progress = await api.poll(client, candidate)
+            if progress.outcomes is None:
+                found = progress
+            elif progress.outcomes.keys().isdisjoint(batch.calls):
+                ruled_out.add(candidate)
+            else:
+                return progress
+    return found
 
 
 def read(model: Model, prompt: Prompt, outcome: Outcome) -> Reply:
@@ -118,18 +151,15 @@ async def _tried(model: Model, request: Callable[[], Awaitable[_Result]]) -> _Re
         async with asyncio.timeout(seconds):
             return await request()
     except TimeoutError:
-        return Fault(Kind.PASSING, f"no answer within {seconds:g} s", lost=True)
+        return Fault(Kind.PASSING, f"no answer within {seconds:g} s")
     except Exception as error:  # whatever a server sends, the batches already paid for must survive
         return fault_of(error)
 
 
-async def _retried(
-    model: Model, request: Callable[[], Awaitable[_Result | Fault]], repeatable: bool
-) -> _Result | Fault:
-    """A request that is not `repeatable` is sent again only if it is known not to have been taken."""
+async def _retried(model: Model, request: Callable[[], Awaitable[_Result | Fault]]) -> _Result | Fault:
     for failures in range(1, model.provider.limits.attempts):
         got = await request()
-        if not isinstance(got, Fault) or got.kind not in RETRIED or (got.lost and not repeatable):
+        if not isinstance(got, Fault) or got.kind not in RETRIED:
             return got
         await asyncio.sleep(backoff(failures, got.retry_after))
     return await request()

@@ -1,16 +1,26 @@
 """OpenAI's Batch API."""
 
 from collections.abc import Sequence
+from datetime import datetime
 from typing import TYPE_CHECKING, Any
 from urllib.parse import quote
 
-from critique.providers.batch_protocol import BatchApi, Create, Outcome, Progress, identified, results
+from critique.providers.batch_protocol import (
+    BatchApi,
+    Create,
+    Outcome,
+    Progress,
+    identified,
+    made_around,
+    results,
+)
 from critique.providers.fields import count, table, text
 
 if TYPE_CHECKING:
     from openai import AsyncOpenAI
 
 _ENDPOINT = "/v1/chat/completions"
+_LABEL = "critique"
 _UNSENT = {"expired": "the batch expired before its turn", "cancelled": "the batch was cancelled"}
 _ENDED = ("completed", "failed", *_UNSENT)
 
@@ -19,10 +29,15 @@ def _entry(key: str, body: dict[str, Any]) -> dict[str, Any]:
     return {"custom_id": key, "method": "POST", "url": _ENDPOINT, "body": body}
 
 
-async def _prepare(client: "AsyncOpenAI", lines: Sequence[bytes]) -> Create:
+async def _prepare(client: "AsyncOpenAI", lines: Sequence[bytes], keys: Sequence[str]) -> Create:
     file = ("requests.jsonl", b"\n".join(lines) + b"\n")
     uploaded = identified((await client.files.with_raw_response.create(file=file, purpose="batch")).content)
-    body = {"input_file_id": uploaded["id"], "endpoint": _ENDPOINT, "completion_window": "24h"}
+    body = {
+        "input_file_id": uploaded["id"],
+        "endpoint": _ENDPOINT,
+        "completion_window": "24h",
+        "metadata": {_LABEL: keys[0]},
+    }
 
     async def create() -> str:
         return text(identified(await client.post("/batches", cast_to=bytes, body=body))["id"])
@@ -49,6 +64,11 @@ async def _poll(client: "AsyncOpenAI", batch_id: str) -> Progress:
     return Progress(done, outcomes, Outcome(fault=_UNSENT[status]) if status in _UNSENT else _refusal(batch))
 
 
+async def _find(client: "AsyncOpenAI", keys: Sequence[str], when: datetime) -> list[str]:
+    listed = await made_around(when, client, "/batches", "after")
+    return [text(batch.get("id")) for batch in listed if table(batch.get("metadata")).get(_LABEL) == keys[0]]
+
+
 def _outcome(line: dict[str, Any]) -> Outcome:
     response = table(line.get("response"))
     status = response.get("status_code")
@@ -68,4 +88,4 @@ def _refusal(batch: dict[str, Any]) -> Outcome:
     return Outcome(fault=fault, lasting=error.get("code") != "token_limit_exceeded")
 
 
-API = BatchApi(50_000, 200_000_000, _entry, _prepare, _poll)
+API = BatchApi(50_000, 200_000_000, _entry, _prepare, _poll, _find)

@@ -1,5 +1,6 @@
 """Who is called, what comes back, and what it costs."""
 
+from datetime import datetime
 from typing import Literal
 
 from pydantic import ConfigDict, Field, JsonValue
@@ -28,6 +29,8 @@ class Reply(Frozen):
     batched: bool = False
     receipt: str | None = Field(default=None, exclude_if=lambda value: value is None)
     """That the call's entry in a batch has been collected, so that a resumed run does not do so again."""
+    ticket: str | None = Field(default=None, exclude_if=lambda value: value is None)
+    """That of the `sent` entries which it answers."""
     uncounted: tuple[int, int] | None = Field(default=None, exclude_if=lambda value: value is None)
     """The most tokens, in and out, that it may have been billed for without the provider's saying so."""
 
@@ -83,16 +86,33 @@ class Step(Frozen):
     reply: Reply
 
 
+class Sent(Frozen):
+    """A call that is about to go out under a cap. Unless a reply has its ticket, it was interrupted."""
+
+    type: Literal["sent"] = "sent"
+    role: Role
+    name: str
+    ticket: str
+    most_tokens: tuple[int, int]
+
+
 class Batch(Frozen):
-    """Calls that were handed to a provider's batch API."""
+    """Calls for a provider's batch API. It is journaled before it is sent, and again with its id."""
 
     type: Literal["batch"] = "batch"
     name: str
     """The critic's."""
     id: str
+    """Empty until the provider has given one."""
     calls: tuple[str, ...]
     most_tokens: tuple[int, int] = (0, 0)
     """In and out, for any one of its calls."""
+    at: datetime | None = None
+    """When it was about to be sent."""
+
+    @property
+    def key(self) -> str:
+        return self.id or str(self.at)
 
     def receipt(self, call: str) -> str:
-        return f"{self.id}/{call}"
+        return f"{self.key}/{call}"

@@ -7,7 +7,7 @@ from pydantic import Field
 
 from critique.records.assessment import Assessment
 from critique.records.bugs import Corruption
-from critique.records.calls import Batch, Participant, Price, Reply, Step
+from critique.records.calls import Batch, Participant, Price, Reply, Sent, Step
 from critique.records.cases import Case, LabelledQuery, Schema
 from critique.records.repairs import Sequel
 from critique.records.words import FORMAT_VERSION, Frozen, Label, LabelSource, Standing, Verdict
@@ -207,4 +207,6 @@ class End(Frozen):
     type: Literal["end"] = "end"
 
 
-Entry = Header | Query | Item | Review | Sequel | ResultGroups | Shortfall | Step | Batch | Resumed | End
+Entry = (
+    Header | Query | Item | Review | Sequel | ResultGroups | Shortfall | Step | Sent | Batch | Resumed | End
+)

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Literal, NamedTuple
 
-from critique.records.calls import Batch, Participant, Price, Reply, Step
+from critique.records.calls import Batch, Participant, Price, Reply, Sent, Step
 from critique.records.journal import Review
 from critique.records.words import FORMAT_VERSION, Frozen
 
@@ -45,14 +45,17 @@ class Judging:
     replies: list[Reply] = field(default_factory=list)
     """Every call's, also where a retry has replaced it."""
     steps: list[Step] = field(default_factory=list)
+    sent: list[Sent] = field(default_factory=list)
     batches: list[Batch] = field(default_factory=list)
 
-    def add(self, entry: JudgeHeader | Review | Step | Batch) -> None:
+    def add(self, entry: JudgeHeader | Review | Step | Sent | Batch) -> None:
         match entry:
             case JudgeHeader():
                 for key, _ in entry.items.items() - self.header.items.items():
                     self.reviews.pop(key, None)  # it was of another text
                 self.header = self.header.model_copy(update={"items": self.header.items | entry.items})
+            case Sent():
+                self.sent.append(entry)
             case Batch():
                 self.batches.append(entry)
             case Step():

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from critique.records.calls import Batch, Step
+from critique.records.calls import Batch, Sent, Step
 from critique.records.journal import Header, Item, Place, Query, ResultGroups, Review, Shortfall
 from critique.records.repairs import Recheck, Repair, Revision, Sequel
 
@@ -34,6 +34,7 @@ class Run:
     batches: list[Batch] = field(default_factory=list)
     missing_shards: tuple[int, ...] = ()
     sequels: list[Sequel] = field(default_factory=list)
+    interrupted: list[Sent] = field(default_factory=list)
 
     @property
     def revision_calls(self) -> list[Revision | Recheck]:

@@ -73,7 +73,7 @@ async def _sit(
         sender = sending(Account.of(header, earlier), record, notify, settings.max_cost, settings.batch)
         send = await stack.enter_async_context(sender)
         lanes = await stack.enter_async_context(open_lanes())
-        calls = Calls(send, record, earlier.steps)
+        calls = Calls(send, record, header.run_id, earlier.steps)
         schedule = Schedule(Sitting(header, earlier, cast, sandbox, lanes, calls, record, settings.batch))
         if planned.stored:
             await schedule.same_items(planned.cases, planned.stored)

@@ -5,12 +5,13 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
+from critique.analysis.grouping import grouped
 from critique.analysis.prices import Caller, Prices, Tariff, price_list, total_cost
 from critique.analysis.usage import replies
 from critique.errors import InputError
 from critique.providers.model import Model
 from critique.providers.protocol import Prompt
-from critique.records import Batch, Header, Reply, Run
+from critique.records import Batch, Header, Reply, Run, Sent
 
 _FRAMING = 500
 """Tokens that a provider may add to a prompt, such as its instructions for structured output."""
@@ -22,6 +23,7 @@ class Account:
     """Of all who are called but the baselines."""
     paid: Sequence[tuple[Caller, Reply]] = ()
     batches: Sequence[Batch] = ()
+    sent: Sequence[Sent] = ()
     plugins: Collection[Caller] = ()
     """Critics that make their own calls."""
 
@@ -30,11 +32,11 @@ class Account:
         """The queries that `--from` copies were paid for by another run."""
         coders = () if header.items_from else header.coders
         prices = price_list(coders, header.critics, header.prices, header.started)
-        copied = {id(query.reply) for query in earlier.queries} if earlier and header.items_from else ()
-        calls = replies(earlier) if earlier else ()
-        paid = [((role, name), reply) for role, name, reply, _ in calls if id(reply) not in copied]
+        earlier = earlier or Run(header)
+        copied = {id(query.reply) for query in earlier.queries} if header.items_from else ()
+        paid = [((role, name), reply) for role, name, reply, _ in replies(earlier) if id(reply) not in copied]
         plugins: set[Caller] = {("critic", p.name) for p in header.critics if not (p.style or p.baseline)}
-        return cls(prices, paid, earlier.batches if earlier else (), plugins)
+        return cls(prices, paid, earlier.batches, earlier.interrupted, plugins)
 
     def spent(self) -> float | None:
         """So far. None unless each reply's cost is known."""
@@ -64,6 +66,12 @@ class Account:
             return 0.0, 0.0
         known = self.prices[caller].cost(reply) or 0.0
         return known, self.tariff(caller, reply.batched).most(*reply.uncounted) if reply.uncounted else 0.0
+
+    def interrupted(self) -> dict[Caller, list[float]]:
+        """The worst case of each call that was in flight when an earlier sitting ended."""
+        answered = {reply.ticket for _, reply in self.paid}
+        lost = (((sent.role, sent.name), sent) for sent in self.sent if sent.ticket not in answered)
+        return grouped((caller, self.tariff(caller, False).most(*sent.most_tokens)) for caller, sent in lost)
 
     def last_batches(self) -> dict[str, Batch]:
         """For each call that was ever in a batch."""

@@ -2,8 +2,9 @@
 
 import asyncio
 import time
-from collections.abc import Callable, Coroutine, Iterator
+from collections.abc import Callable, Coroutine, Iterable, Iterator
 from contextlib import contextmanager
+from datetime import UTC, datetime
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -39,7 +40,8 @@ class _Entry(NamedTuple):
 
 
 class Batches:
-    def __init__(self, record: Record, notify: Notify) -> None:
+    def __init__(self, record: Record, notify: Notify, earlier: Iterable[Batch]) -> None:
+        self._ids = {batch.id for batch in earlier}
         self._record = record
         self._notify = notify
         self._gathered: dict[str, list[_Entry]] = {}
@@ -58,9 +60,9 @@ class Batches:
 
     async def collect(self, call: Call, batch: Batch) -> Result:
         """From a batch of an earlier sitting."""
-        if ended := self._ended.get((batch.name, batch.id)):
+        if ended := self._ended.get((batch.name, batch.key)):
             return _result(call, batch, ended)
-        return await self._join(self._awaited, (batch.name, batch.id), call, partial(self._pick_up, batch))
+        return await self._join(self._awaited, (batch.name, batch.key), call, partial(self._pick_up, batch))
 
     @contextmanager
     def more_to_come(self) -> Iterator[None]:
@@ -110,25 +112,35 @@ class Batches:
         while lines := await asyncio.to_thread(next, parts, None):
             part, start = entries[start : start + len(lines)], start + len(lines)
             sizes = await asyncio.to_thread(_largest, part)
-            batch = Batch(name=name, id="", calls=tuple(entry.call.id for entry in part), most_tokens=sizes)
-            if trouble := await batches.submit(model, lines, partial(self._accepted, batch, part)):
-                _resolve(part, lambda call: Result(trouble.reply, lost=trouble.lost))
+            calls = tuple(entry.call.id for entry in part)
+            batch = Batch(name=name, id="", calls=calls, most_tokens=sizes, at=datetime.now(UTC))
+            await self._record(batch)  # so that it is looked for, should the process die before it has an id
+            if trouble := await batches.submit(model, batch, lines, partial(self._accepted, batch, part)):
+                _resolve(part, batch, trouble)
 
     def _quiet(self) -> bool:
         return not self._writing and time.monotonic() >= self._last_busy + QUIET_SECONDS
 
     async def _accepted(self, unnamed: Batch, entries: list[_Entry], batch_id: str) -> None:
         batch = unnamed.model_copy(update={"id": batch_id})
-        # The notice is first, so that the id is not lost if the journal cannot be written.
-        self._notify(f"{batch.name}: sent batch {batch.id} with {_calls(batch)}. It can take up to 24 hours.")
-        await self._record(batch)
+        if batch.id:
+            # The notice is first, so that the id is not lost if the journal cannot be written.
+            self._notify(
+                f"{batch.name}: sent {_named(batch)} with {_calls(batch)}. It can take up to 24 hours."
+            )
+            self._ids.add(batch.id)
+            await self._record(batch)
+        else:
+            self._notify(
+                f"{batch.name}: no id came for a batch of {_calls(batch)}, so it is being looked for."
+            )
         self._running += 1
         self._start(partial(self._deliver, batch), entries)
 
     async def _pick_up(self, batch: Batch, entries: list[_Entry]) -> None:
-        self._notify(f"{batch.name}: picking up batch {batch.id} with {_calls(batch)}.")
+        self._notify(f"{batch.name}: picking up {_named(batch)} with {_calls(batch)}.")
         self._running += 1
-        self._ended[batch.name, batch.id] = await self._deliver(batch, entries)
+        self._ended[batch.name, batch.key] = await self._deliver(batch, entries)
 
     async def _deliver(self, batch: Batch, entries: list[_Entry]) -> Progress | batches.Trouble:
         told = time.monotonic()
@@ -137,30 +149,32 @@ class Batches:
             nonlocal told
             if time.monotonic() >= told + _SECONDS_BETWEEN_NOTICES:
                 told = time.monotonic()
-                self._notify(f"{batch.name}: batch {batch.id} has done {done:,} of {_calls(batch)}.")
+                self._notify(f"{batch.name}: {_named(batch)} has done {done:,} of {_calls(batch)}.")
 
-        ended = await batches.wait(entries[0].call.model, batch.id, report)
+        ended = await batches.wait(entries[0].call.model, batch, self._ids, report)
         self._running -= 1
-        if isinstance(ended, Progress):
+        if ended is batches.NEVER_MADE:
+            self._notify(f"{batch.name}: the provider has no such batch, so nothing was paid for it.")
+        elif isinstance(ended, Progress):
             faults = sum(bool(ended.of(call).fault) for call in batch.calls)
             some = f"; {faults:,} of its {_calls(batch)} got no answer" if faults else ""
-            self._notify(f"{batch.name}: batch {batch.id} has ended{some}.")
-        _resolve(entries, lambda call: _result(call, batch, ended))
+            self._notify(f"{batch.name}: {_named(batch)} has ended{some}.")
+        _resolve(entries, batch, ended)
         return ended
 
 
 _Work = Callable[[list[_Entry]], Coroutine[None, None, object]]
 
 
-def _resolve(entries: list[_Entry], result: Callable[[Call], Result]) -> None:
+def _resolve(entries: list[_Entry], batch: Batch, ended: Progress | batches.Trouble) -> None:
     for entry in entries:
         if not entry.result.done():
-            entry.result.set_result(result(entry.call))
+            entry.result.set_result(_result(entry.call, batch, ended))
 
 
 def _result(call: Call, batch: Batch, ended: Progress | batches.Trouble) -> Result:
     if isinstance(ended, batches.Trouble):
-        return Result(ended.reply, batch, open=not ended.lost, lost=ended.lost)
+        return Result(ended.reply, batch, open=ended.open, lost=ended.lost)
     outcome = ended.of(call.id)
     reply = batches.read(call.model, call.prompt, outcome)
     return Result(reply, batch, again=bool(outcome.fault) and not outcome.lasting, lasting=outcome.lasting)
@@ -169,6 +183,10 @@ def _result(call: Call, batch: Batch, ended: Progress | batches.Trouble) -> Resu
 def _largest(entries: list[_Entry]) -> tuple[int, int]:
     tokens_in, tokens_out = zip(*(most_tokens(call.model, call.prompt) for call, _ in entries), strict=True)
     return max(tokens_in), max(tokens_out)
+
+
+def _named(batch: Batch) -> str:
+    return f"batch {batch.id}" if batch.id else "the batch without an id"
 
 
 def _calls(batch: Batch) -> str:

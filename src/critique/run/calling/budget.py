@@ -51,6 +51,8 @@ class Budget:
         """By whether they are batched."""
         self._replies: Counter[Caller] = Counter()
         self._longest: Counter[Caller] = Counter()
+        self._dearest: defaultdict[Caller, float] = defaultdict(float)
+        self._interrupted = account.interrupted()
         self._overrun: defaultdict[Caller, float] = defaultdict(float)
         self._rounds_announced = False
         self.refused = False
@@ -103,7 +105,8 @@ class Budget:
 
     def tally(self) -> str:
         """Where the cap went, once no call is in flight."""
-        unsure = self._unsure + self._held  # what is still held is for batches that are out of reach
+        # What is still held is for batches that are out of reach.
+        unsure = self._unsure + self._held + self._lost()
         maybe = f", and up to ${unsure:.4f} may be billed for calls with no token counts" * (unsure >= 1e-4)
         return f"${max(0, self._spent - self._unsure):.4f} is spent{maybe}."
 
@@ -111,8 +114,21 @@ class Budget:
         known, unsure = self._account.charge(caller, reply)
         self._spent += known + unsure
         self._unsure += unsure
+        self._dearest[caller] = max(self._dearest[caller], known)
         self._replies[caller] += bool(reply.tokens_out)
         self._longest[caller] = max(self._longest[caller], reply.tokens_out or 0)
+
+    def _lost(self) -> float:
+        """An interrupted call counts as its caller's dearest reply, once there are some to go by.
+
+        Calls in flight may hold the whole cap, so their worst cases would leave nothing to resume with.
+        """
+        return sum(
+            min(sum(worst), len(worst) * self._dearest[caller])
+            if self._replies[caller] >= _REPLIES_TO_JUDGE_BY[False]
+            else sum(worst)
+            for caller, worst in self._interrupted.items()
+        )
 
     def _expect_no_more(self) -> None:
         self._expected = 0
@@ -138,7 +154,7 @@ class Budget:
         """Once replies are known to be short, more calls share the room, with lower output limits."""
         if not queue:
             return
-        fair = (self._cap - self._spent) / (len(queue) + self._in_flight.total())
+        fair = (self._room() + self._held) / (len(queue) + self._in_flight.total())
         share = min(fair, self._room() / len(queue))
 
         def limit(waiter: _Waiter) -> int | None:
@@ -189,7 +205,7 @@ class Budget:
         return self._account.tariff(("critic", batch.name), batched=True).most(*batch.most_tokens)
 
     def _room(self) -> float:
-        return self._cap - self._spent - self._held
+        return self._cap - self._spent - self._held - self._lost()
 
     def _fits(self, hold: Hold) -> bool:
         return hold.dollars <= max(0, self._room())

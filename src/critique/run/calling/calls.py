@@ -16,7 +16,7 @@ class Call(NamedTuple):
     name: str
     """The coder's or the critic's."""
     id: str
-    """The same whenever the run is resumed, and different for each repeat."""
+    """The same whenever the run is resumed, and different for each repeat and each run."""
     model: Model
     prompt: Prompt
 
@@ -34,9 +34,10 @@ class Record(Protocol):
 
 
 class Calls:
-    def __init__(self, send: Send, record: Record, steps: Iterable[Step] = ()) -> None:
+    def __init__(self, send: Send, record: Record, run_id: str, steps: Iterable[Step] = ()) -> None:
         self._send = send
         self._record = record
+        self._run_id = run_id
         self._answered = {step.call: step.reply for step in steps if not step.reply.failure}
 
     def asker(
@@ -60,7 +61,7 @@ class Calls:
             if unrecorded:
                 await self._record(unrecorded.pop())
             said = (text for turn in prompt.turns for text in turn)
-            call = digest(role, name, *key, next(numbers), prompt.user, *said)[:32]
+            call = digest(self._run_id, role, name, *key, next(numbers), prompt.user, *said)[:32]
             if call in self._answered:
                 return self._answered[call]
             while (reply := await self._send(Call(role, name, call, model, prompt))).error == CRAMPED:

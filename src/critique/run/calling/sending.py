@@ -1,6 +1,7 @@
 """How a run's calls reach their providers: within its budget, and one by one or in batches."""
 
 import asyncio
+import secrets
 from collections.abc import AsyncIterator
 from contextlib import aclosing, asynccontextmanager
 from dataclasses import replace
@@ -9,7 +10,7 @@ from functools import partial
 from critique.analysis.prices import billed, unmetered
 from critique.errors import BudgetError
 from critique.providers.retries import wait
-from critique.records import Reply
+from critique.records import Reply, Sent
 from critique.run.calling.account import Account, most_tokens
 from critique.run.calling.batches import Batches, Result
 from critique.run.calling.budget import Budget, Hold
@@ -29,8 +30,8 @@ async def sending(
     """
     account.require_cappable(max_cost)
     budget = None if max_cost is None else Budget(max_cost, account, notify)
-    async with aclosing(Batches(record, notify)) as batches:
-        yield _Sender(account, budget, batches, batch, notify).send
+    async with aclosing(Batches(record, notify, account.batches)) as batches:
+        yield _Sender(account, budget, batches, batch, record, notify).send
     if budget and budget.refused:
         notify(budget.tally())
 
@@ -42,8 +43,10 @@ class _Sender:
         budget: Budget | None,
         batches: Batches,
         batch: bool,
+        record: Record,
         notify: Notify,
     ) -> None:
+        self._record = record
         self._notify = notify
         self._delayed: set[str] = set()
         self._budget = budget
@@ -55,6 +58,7 @@ class _Sender:
     async def send(self, call: Call) -> Reply:
         batched = self._batch and call.role == "critic"
         attempts = call.model.provider.limits.attempts
+        ticket = secrets.token_hex(6) if self._budget and not batched else None
         result = await self._pick_up(call) if call.id in self._open else None
         for tries in range(min(attempts, SUBMISSIONS) if batched else attempts):
             if result and result.lasting and call.prompt.shape:  # not every model has structured output
@@ -64,14 +68,17 @@ class _Sender:
             elif tries and not batched:
                 await asyncio.sleep(wait(tries, None))
             try:
-                result = _after(result, await self._reserved(call, batched))
+                result = _after(result, await self._reserved(call, batched, ticket))
             except BudgetError:
                 if not (result and result.reply.uncounted):  # or else the journal has to hear of it
                     raise
                 break
         assert result
-        if (batch := self._last_batches.get(call.id)) and not result.open:
-            return result.reply.model_copy(update={"receipt": batch.receipt(call.id)})
+        batch = None if result.open else self._last_batches.get(call.id)
+        if batch or ticket:
+            return result.reply.model_copy(
+                update={"receipt": batch and batch.receipt(call.id), "ticket": ticket}
+            )
         return result.reply
 
     async def _pick_up(self, call: Call) -> Result:
@@ -79,8 +86,11 @@ class _Sender:
         hold = self._budget.resume(call, batch) if self._budget else Hold(call, 0, batched=True)
         return self._settled(hold, await self._batches.collect(call, batch))
 
-    async def _reserved(self, call: Call, batched: bool) -> Result:
+    async def _reserved(self, call: Call, batched: bool, ticket: str | None) -> Result:
         hold = await self._budget.reserve(call, batched) if self._budget else Hold(call, 0, batched)
+        if ticket:
+            tokens = most_tokens(call.model, hold.call.prompt)
+            await self._record(Sent(role=call.role, name=call.name, ticket=ticket, most_tokens=tokens))
         return self._settled(hold, await (self._batches.send if batched else self._directly)(hold.call))
 
     async def _directly(self, call: Call) -> Result:

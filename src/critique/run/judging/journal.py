@@ -9,13 +9,13 @@ from pydantic import Field, TypeAdapter, ValidationError
 
 from critique.errors import InputError, first_line
 from critique.phrases import and_more
-from critique.records import FORMAT_VERSION, Batch, Review, Step
+from critique.records import FORMAT_VERSION, Batch, Review, Sent, Step
 from critique.records.judging import JudgeHeader, Judging, TextItem
 from critique.run.stored.changes import participant_changes
 from critique.run.stored.journal import cut_short, fault_in, numbered_lines
 from critique.seeds import digest
 
-_Entry = JudgeHeader | Review | Step | Batch
+_Entry = JudgeHeader | Review | Step | Sent | Batch
 _ENTRY: TypeAdapter[_Entry] = TypeAdapter(Annotated[_Entry, Field(discriminator="type")])
 
 

@@ -101,7 +101,7 @@ async def _sit(
         send = await stack.enter_async_context(
             sending(account, record, notify, settings.max_cost, settings.batch)
         )
-        calls = Calls(send, record, earlier.steps)
+        calls = Calls(send, record, earlier.header.run_id, earlier.steps)
         lanes = await stack.enter_async_context(open_lanes())
         for item in _left(plan, earlier):
             lanes.add(name, None if settings.batch else critic.concurrency, partial(review, item))
@@ -122,7 +122,8 @@ def _account(header: JudgeHeader, judging: Judging) -> Account:
     """At this sitting's own price, or else at the list prices of the day that the judging began."""
     caller: Caller = "critic", header.critic.name
     prices = Prices(header.critic.model, header.price, judging.header.started)
-    return Account({caller: prices}, [(caller, reply) for reply in judging.replies], judging.batches)
+    paid = [(caller, reply) for reply in judging.replies]
+    return Account({caller: prices}, paid, judging.batches, judging.sent)
 
 
 def _write(plan: JudgePlan, judging: Judging, notify: Notify) -> None:

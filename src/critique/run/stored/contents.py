@@ -19,6 +19,7 @@ from critique.records import (
     Revision,
     Role,
     Run,
+    Sent,
     Sequel,
     Shortfall,
     Step,
@@ -41,11 +42,14 @@ class Contents:
         self._sequels: dict[tuple[str | int, ...], Sequel] = {}
         self._steps: list[Step] = []
         self._batches: list[Batch] = []
+        self._in_flight: dict[str | None, list[Sent]] = {}
         self._resumed = False
         self._ended = False
 
     def add(self, entry: Entry) -> str | None:
         self._ended = type(entry) is End
+        if self._in_flight and isinstance(entry, Review | Query | Step | Revision | Recheck):
+            self._in_flight.pop(entry.reply.ticket, None)
         match entry:
             case Review():
                 return self._add_review(entry)
@@ -55,6 +59,8 @@ class Contents:
                 return self._add_sequel(entry)
             case Step():
                 self._steps.append(entry)
+            case Sent():
+                self._in_flight.setdefault(entry.ticket, []).append(entry)
             case Batch():
                 self._batches.append(entry)
             case Resumed():
@@ -78,6 +84,7 @@ class Contents:
             steps=self._steps,
             batches=self._batches,
             sequels=list(self._sequels.values()),
+            interrupted=[sent for tries in self._in_flight.values() for sent in tries],
         )
 
     def _add_to_case(self, entry: Item | Query | ResultGroups | Shortfall) -> str | None:
