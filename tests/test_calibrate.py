@@ -88,6 +88,7 @@ def test_spelling_and_gaps_change_no_figure(figures):
         ("A,B B,A B,A", "--order A,B", "A B", "B", "lenient"),
         ("A,B B,A B,C", "--order A=B=C", "A B C", None, None),
         ("good,bad meh,meh", "--order bad,meh,good --pass good", "good meh bad", "meh bad", "harsh"),
+        ("yes,no no,no yes,yes", "--pass no", "no yes", "yes", "lenient"),
         ("correct,partial wrong,wrong", "--pass partial", "correct partial wrong", "wrong", "harsh"),
     ],
 )  # fmt: skip
@@ -104,6 +105,26 @@ def test_the_order_and_the_bad_grades(figures, rows, options, grades, bad, direc
 def test_a_word_is_one_grade_in_all_its_spellings(figures):
     write([("Y", "Yes"), ("yes", "Y"), ("n", "No"), ("partially-correct", "Partly correct")])
     assert figures()["agreement"] == 1
+
+
+@pytest.mark.parametrize(
+    ("good", "bad", "options"),
+    [
+        ("safe,pass", "unsafe,fail", ""),
+        ("faithful,1", "hallucinated,0", ""),
+        ("oui,true", "non,false", "--order oui=true>non=false"),
+        ("gut,5", "mies,2", "--order gut=5>mies=2"),
+        ("pass,0.9", "fail,0.4", "--pass 0.5"),
+        ("1,4", "0,3", "--pass 4"),
+        ("80,yes", "20,no", "--pass 70"),
+    ],
+)
+def test_people_and_the_judge_may_say_it_in_other_terms(figures, good, bad, options):
+    missed = f"{bad.split(',')[0]},{good.split(',')[1]}"
+    write(f"{good} {good} {bad} {missed} ,{good.split(',')[1]}")
+    found = figures(options)
+    assert (found["agreement"], found["kappa"], found["caught"], found["ungraded"]) == (0.75, 0.5, 0.5, 1)
+    assert found["notes"]
 
 
 def test_orders_of_grades_that_are_not_one_ladder(capsys):
@@ -132,6 +153,11 @@ def test_what_is_not_known_is_said(critique):
     assert "Only people gave 'hma'" in prose(critique("calibrate t.csv"))
     write("1,1 2,-1 3,-1 4,5")
     assert "row 3: -1 counts as a grade" in prose(critique("calibrate t.csv"))
+    write("0.2,0.3 0.9,-1 0.5,0.6")
+    assert "row 3: -1 counts as a grade" in prose(critique("calibrate t.csv"))
+    write("0,1 2,3 4,5")
+    assert "Unless that is one scale" in prose(critique("calibrate t.csv"))
+    assert "read from worst to best" in prose(critique("calibrate t.csv --order 0,1,2,3,4,5"))
     write("A,B B,A")
     assert "no known order" in prose(critique("calibrate t.csv"))
     write("pass,SATISFACTORY")
@@ -162,6 +188,13 @@ def test_different_scales_have_no_agreement(figures, rows):
         ("human,judge", "1,1 2,2 four,4", "", "row 4: 'four' in 'human' is not a number"),
         ("human,judge", "1,1 2,2 3,3 4,4 44,4", "", "row 6: unknown grade '44'"),
         ("human,judge", "good,good ok,good bad,bad", "", "row 3: unknown grade 'ok'"),
+        ("human,judge", "+,+ -,+ +,-", "", "row 3: unknown grade '-'"),
+        ("human,judge", "yes,yes no,no 1,yes", "", "row 4: unknown grade '1'"),
+        ("human,judge", "oui,pass non,fail", "", "no grade in common. Pair them in --order"),
+        ("human,judge", "0,0 1,1", "--pass 0", "give --order '0 > 1'"),
+        ("human,judge", "2.1,2 2.2,2 2.1,2 2,2.3 8.4,8.3", "", "row 6: this is the sum"),
+        ("human_a,human_notes,gpt", "1,x,1", "", "human_a and human_notes are taken for people's dimensions"),
+        ("id,judge", "a,1", "--grades a.csv --grades b.csv", "--grades takes one file"),
         ("human,judge", "0,0.2 1,0.7", "--pass 0,5", "such as 3.5; not '0,5'"),
         ("human,judge", "0,20 90,70", "--pass 70%", "not in the units"),
         ("human,judge", "0%,20% 90%,70%", "--pass 70", "not in the units"),
@@ -198,12 +231,15 @@ def test_bad_input_is_named(critique, header, rows, options, message):
     ("grades", "message"),
     [
         ("a,1 z,2", "g.csv, row 3: the id 'z' is not in t.csv"),
+        ("A,1", "did a spreadsheet or a person change 'a'?"),
+        ("7,1", "change '007'?"),
+        ("1.23457E+18,1", "change '1234567890123456789'?"),
         ("a,1 a,2", "g.csv, row 3: duplicate id 'a'"),
         ("a,1 ,2", "g.csv, row 3: the id is empty"),
     ],
 )
 def test_ids_that_do_not_join_are_named(critique, grades, message):
-    write("a,1 b,2", "id,judge")
+    write("a,1 007,2 1234567890123456789,2", "id,judge")
     write(grades, "id,human", "g.csv")
     assert message in critique("calibrate t.csv --grades g.csv").err
 

@@ -3,6 +3,7 @@
 import csv
 import json
 from pathlib import Path
+from unittest.mock import ANY
 
 import pytest
 from stored_runs import write as write_run
@@ -102,6 +103,23 @@ def test_a_filled_sheet_goes_straight_back_in(run, words):
     assert run(f"calibrate {words}") == run(command)
 
 
+def test_what_people_add_to_a_sheet_changes_no_figure(run):
+    judged()
+    run("sample j.jsonl --out s.csv")
+    save(rows := graded(read()))
+    clean, blank = run("calibrate s.csv"), dict.fromkeys(rows[0], "")
+    rows += [blank | {"id": "Graded in May"}, blank | {"comment": "done"}]
+    for row in rows:
+        row |= {"grader": "Ann", "score notes": "", "Human grade": row.pop("human")}
+    save(rows)
+    assert run("calibrate s.csv") == clean | {"dimension": "grade", "judges": ANY}
+
+
+def test_a_dash_that_is_listed_as_a_grade_is_an_answer(run):
+    judged(mark=lambda n: "+-"[n % 2])
+    assert run("sample j.jsonl --judge mark --order +,-")["drawn_from"] == 200
+
+
 def test_a_sheet_remembers_its_options_and_guards_its_source(critique, run, monkeypatch):
     judged(mark=lambda n: "AB"[n % 5 == 0], key=lambda n: f"k{n}")
     run("sample j.jsonl --judge mark --id key --order A,B --out sub/s.csv")
@@ -125,6 +143,7 @@ def test_a_sheet_remembers_its_options_and_guards_its_source(critique, run, monk
             "row 2: 'sample_key' is missing or not",
         ),
         (lambda rows: [rows[0], rows[1] | {"sample_key": ""}], "row 3: 'sample_key' is missing"),
+        (lambda rows: [{k: v for k, v in rows[0].items() if k != "sample_key"}], "has lost its column"),
         (lambda rows: judged(output=lambda n: "new") or rows, ": what was graded is not the output"),
         (lambda rows: [row | {"human": ""} for row in rows], "'human' in s.csv is empty in every row"),
     ],
@@ -244,12 +263,15 @@ def test_a_new_judge_of_only_the_sheets_rows_keeps_the_weights_and_has_no_rest(r
     assert (found["agreement"], found["rest"]) == (pytest.approx(0.8), None)
 
 
-def test_grades_that_lost_their_keys_are_noticed(run):
-    judged(size=1000)
+@pytest.mark.parametrize(
+    "fields", [{}, {"failed_checks": lambda n: [], "label": lambda n: "buggy" if n % 10 == 5 else "correct"}]
+)
+def test_grades_that_lost_their_keys_are_noticed(run, fields):
+    judged(size=1000, **fields)
     run("sample j.jsonl --out s.csv")
     save([{"id": row["id"], "human": row["human"]} for row in graded(read())])
     assert (
-        "43% of the graded rows are flagged, but 20% of all"
+        "43% of the graded rows are flagged or disputed, but 20% of all"
         in run("calibrate j.jsonl --grades s.csv")["warnings"][0]
     )
 

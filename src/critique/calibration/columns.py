@@ -45,7 +45,7 @@ class Column:
 Dimensions = dict[str, Column]
 
 
-def filled(columns: Dimensions, blanks: Collection[str] = BLANKS) -> list[list[bool]]:
+def filled(columns: Dimensions, blanks: Collection[str]) -> list[list[bool]]:
     """For each dimension, which rows have a grade."""
     return [[text.lower() not in blanks for text in column.texts] for column in columns.values()]
 
@@ -79,8 +79,11 @@ def named(table: Table, name: str) -> Dimensions:
         return {OVERALL: inner[fold(key)]} if fold(key) in inner else {}
     if name.count("*") != 1:
         return {}
-    start, end = (re.escape(fold(part).strip(".")) for part in name.split("*"))
-    pattern = re.compile(f"{start}[ .]*(.+?)[ .]*{end}")
+    before, after = name.split("*")
+    start, end = (re.escape(fold(part).strip(".")) for part in (before, after))
+    # `grade_*` fits `Grade tone`, and not `grader`.
+    left, right = ("[ .]+" if edge in ("_", " ", ".") else "[ .]*" for edge in (before[-1:], after[:1]))
+    pattern = re.compile(f"{start}{left}(.+?){right}{end}")
     fits = {column: pattern.fullmatch(fold(column)) for column in table.columns}
     return {fit[1]: Column(table, table.column(column)) for column, fit in fits.items() if fit}
 

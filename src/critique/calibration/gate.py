@@ -13,7 +13,7 @@ Outcome = Literal["passed", "failed", "incomplete"]
 _Watched = tuple[str, str, float | None, float]
 """An option, the figure that it watches, its value and its limit."""
 _NEEDS = {
-    "agreement": "grades, and these are scores",
+    "agreement": "grades, and these are scores; --order makes grades of them",
     "recall": "grades, or scores with a --pass",
     "spearman": "scores, or grades with an --order",
 }

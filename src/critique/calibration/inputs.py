@@ -7,7 +7,7 @@ from pathlib import Path
 from critique.calibration.columns import HUMAN, named, split
 from critique.calibration.judges import ANSWERS
 from critique.calibration.keys import KEY
-from critique.calibration.origin import located, read_origin
+from critique.calibration.origin import ORIGIN, located, read_origin
 from critique.calibration.request import Request
 from critique.calibration.sources import Source, read_sources
 from critique.tables import Table, fold, read_table
@@ -29,7 +29,7 @@ def read_inputs(files: Sequence[Path], grades: Path | None, request: Request) ->
     unjudged = [source.table for source in sources if not _has_judge(source, request)]
     if len(unjudged) == 1 < len(sources) and _has_people(unjudged[0], request):
         return Inputs([source for source in sources if source.table is not unjudged[0]], unjudged[0], request)
-    if len(unjudged) == 1 == len(sources) and unjudged[0].find(KEY):
+    if len(unjudged) == 1 == len(sources) and any(map(unjudged[0].find, (KEY, ORIGIN))):
         return _from_sheet(files[0], unjudged[0], request)
     return Inputs(sources, None, request)
 
@@ -49,7 +49,9 @@ def _from_sheet(path: Path, sheet: Table, request: Request) -> Inputs:
 def _has_judge(source: Source, request: Request) -> bool:
     names = split(request.judge, [source.table]) or ANSWERS
     people = set(map(fold, request.human))
-    return bool(source.critic) or any(_has(source.table, name) for name in names if fold(name) not in people)
+    # On a sheet, `score_notes` is people's.
+    has = named if source.table.find(ORIGIN) else _has
+    return bool(source.critic) or any(has(source.table, name) for name in names if fold(name) not in people)
 
 
 def _has_people(table: Table, request: Request) -> bool:

@@ -1,5 +1,6 @@
 """Line up the rows of several tables by their ids."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -62,6 +63,18 @@ def quoted(text: str) -> str:
 def _require_all(table: Table, ids: Sequence[str], other: Table, others: Sequence[str]) -> None:
     known = set(others)
     if strays := [n for n, id_ in enumerate(ids) if id_ not in known]:
-        more = and_more(len(strays))
-        where = table.where(table.rows[strays[0]])
-        raise InputError(f"{where}: the id {quoted(ids[strays[0]])} is not in {other.source}{more}")
+        where, stray = table.where(table.rows[strays[0]]), ids[strays[0]]
+        like = next((id_ for id_ in others if _may_become(id_, stray)), None)
+        cause = f"; did a spreadsheet or a person change {quoted(like)}?" if like else ""
+        raise InputError(
+            f"{where}: the id {quoted(stray)} is not in {other.source}{and_more(len(strays))}{cause}"
+        )
+
+
+def _may_become(id_: str, changed: str) -> bool:
+    """By a change of case, or as 007 becomes 7 and a long number 1.23457E+18."""
+    try:
+        tolerance = 0.005 if "e+" in changed.lower() else 1e-14
+        return math.isclose(float(id_), float(changed.replace(",", ".")), rel_tol=tolerance)
+    except ValueError:
+        return id_.casefold() == changed.casefold()

@@ -12,6 +12,7 @@ from critique.calibration.sources import Source
 from critique.calibration.words import BLANKS, PASS, SYNONYMS
 from critique.critics.styles.registry import STYLES
 from critique.errors import InputError
+from critique.phrases import listed
 from critique.records import SCALES
 from critique.tables import Table, fold
 
@@ -82,10 +83,17 @@ def _own_field(table: Table, human: Dimensions) -> str:
     if OVERALL not in human:
         if not table.find("judge") and named(table, "judge_*").keys() >= human.keys():
             return "judge_*"
-        fields = ["judge", "scores"]
-    elif human[OVERALL].is_numeric and not set(human[OVERALL].texts) <= {"0", "1", ""}:
+        if found := own_answer(table, ["judge", "scores"]):
+            return found
+    first, *others = human.values()
+    if others:
+        raise InputError(
+            f"{listed([column.name for column in human.values()])} are taken for people's dimensions, "
+            f"and {table.source} has no judge's like them: name the columns with --human and --judge"
+        )
+    if first.is_numeric and not set(first.texts) <= {"0", "1", ""}:
         fields = ["judge", "score", "grade", "verdict"]
-    elif _is_pass_or_fail(human[OVERALL], table):
+    elif _is_pass_or_fail(first, table):
         fields = ["judge", "verdict", "grade", "score"]
     else:
         fields = ["judge", "grade", "verdict", "score"]

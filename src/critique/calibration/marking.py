@@ -1,18 +1,19 @@
 """Read people's and the judges' columns onto one scale, for each dimension and for their composite."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import get_args
 
 import numpy as np
 
 from critique.calibration.columns import Column
+from critique.calibration.estimates import Floats
 from critique.calibration.judges import Judge
-from critique.calibration.order import Order, inversions, key, ranked, with_peers
+from critique.calibration.order import Order, key, order_notes, ranked, with_peers
 from critique.calibration.results import COMPOSITE
 from critique.calibration.sampling import Strata
 from critique.calibration.scale import Marks, Scale
-from critique.calibration.scores import numbers, read_scores
+from critique.calibration.scores import numbers, pass_mark, read_scores
 from critique.calibration.study import Study
 from critique.calibration.vocabulary import shared_words, vocabulary
 from critique.calibration.words import BLANKS, SYNONYMS
@@ -37,38 +38,60 @@ def marked(found: Study, order: Order | None, passing: Sequence[str]) -> dict[st
             if column.is_empty:
                 raise InputError(f"'{column.name}' in {column.table.source} is empty in every row")
         read[name] = _read(columns, order, passing or _implied_pass(first, order))
-        if isinstance(found.sampling, Strata) and not order and (bounds := first.bounds):
-            _require_within(human, read[name][1][0], *bounds)
+        if isinstance(found.sampling, Strata) and human.is_numeric and not order and (bounds := first.bounds):
+            _require_within(human, *bounds)
     if len(read) == len(found.human) > 1 and all(scale.ordered_by for scale, _ in read.values()):
         read[COMPOSITE] = _composite(list(read.values()), bool(passing))
     return read
 
 
 def _read(columns: Sequence[Column], order: Order | None, passing: Sequence[str]) -> Marked:
-    scores = [column for column in columns if column.is_numeric]
+    # Beside words, 1 and 0 stand for pass and fail, and a number in --order for the word that it ties with.
+    as_words = {"0", "1", *(order.names if order else ())}
+    given = {column: set(map(key, set(column.texts))) - BLANKS for column in columns}
+    scores = [column for column in columns if column.is_numeric and not given[column] <= as_words]
     if order and all(map(readings, order.names)):
         scores = []
-    elif len(scores) == len(columns) and not order:
-        return read_scores(columns, passing)
-    # Beside words, 1 and 0 stand for pass and fail.
-    scores = [column for column in scores if not set(map(key, set(column.texts))) <= {"0", "1", *BLANKS}]
     worded = [column for column in columns if column not in scores]
+    line = None
+    if scores and worded and passing and readings(passing[0].partition(",")[0].removesuffix("%")):
+        line = pass_mark(passing, np.concatenate(list(map(numbers, scores))))
+    # Nor are 1 and 0 on the scale of scores whose pass mark is far above them.
+    is_binary = line is not None and line > 2 and {"0", "1"} in given.values()
+    if all(column.is_numeric for column in columns) and not (order or is_binary):
+        return read_scores(columns, passing)
     if not worded:
         raise InputError(f"--order lists words, but '{columns[0].name}' holds numbers")
-    scale, marks = _words(columns[0] if worded[0] is columns[0] else None, worded, order, passing)
+    human = columns[0] if worded[0] is columns[0] else None
+    scale, marks = _words(human, worded, order, passing if line is None else ())
     if not scores:
         return scale, marks
+    levels = {column: each.values for column, each in zip(worded, marks, strict=True)}
+    return _beside_scores(scale, levels, columns, line)
+
+
+def _beside_scores(
+    scale: Scale, levels: Mapping[Column, Floats], columns: Sequence[Column], line: float | None
+) -> Marked:
+    """Words and numbers have only their order in common; or, given a pass mark, which rows pass."""
+    words, scores = next(iter(levels)).name, next(c.name for c in columns if c not in levels)
+    mixed = f"'{scores}' holds numbers and '{words}' holds words"
     if scale.ordered_by is None:
-        raise InputError(
-            f"'{scores[0].name}' holds numbers and '{worded[0].name}' holds words: give the words' --order"
-        )
-    note = (
-        f"'{scores[0].name}' holds numbers and '{worded[0].name}' holds words ({' > '.join(scale.grades)}), "
-        "so they are compared only as scores."
-    )
-    levels = iter(marks)
-    every = [Marks(numbers(c) if c in scores else next(levels).values) for c in columns]
-    return Scale(ordered_by=scale.ordered_by, is_scores=True, is_shared=False, notes=(note,)), every
+        raise InputError(f"{mixed}: give the words' --order")
+    values = [levels[column] if column in levels else numbers(column) for column in columns]
+    if line is None:
+        note = f"{mixed} ({' > '.join(scale.grades)}), so without a --pass they are compared only as scores."
+        scale = Scale(ordered_by=scale.ordered_by, is_scores=True, is_shared=False, notes=(note,))
+        return scale, list(map(Marks, values))
+    if scale.pass_level is None:
+        raise InputError(f"{mixed}: to say which words pass, give an --order of two levels, as 'A = B > C'")
+    good = " or ".join(grade for grade in scale.grades if grade not in scale.bad) or "nothing"
+    notes = (*scale.notes, f"A pass is {line:g} or more in '{scores}', and {good} in '{words}'.")
+    lines = [scale.pass_level if column in levels else line for column in columns]
+    return Scale(("pass", "fail"), (1, 0), "passing", pass_level=1, notes=notes), [
+        Marks(np.where(np.isnan(each), np.nan, each >= own), (each < own).astype(np.intp))
+        for each, own in zip(values, lines, strict=True)
+    ]
 
 
 def _words(
@@ -85,7 +108,7 @@ def _words(
         ordered_by=by,
         is_scores=by == "--order",
         pass_level=line,
-        notes=(*found.notes, *(inversions(order) if order else ())),
+        notes=(*found.notes, *(order_notes(order) if order else ())),
     )
     codes = {text: best_first.index(grade) for text, grade in found.keys.items()}
     levels = np.array([*scale.levels, np.nan])
@@ -114,9 +137,10 @@ def _implied_pass(judge: Judge, order: Order | None) -> list[str]:
     return sorted(passed)
 
 
-def _require_within(column: Column, marks: Marks, low: int, high: int) -> None:
+def _require_within(column: Column, low: int, high: int) -> None:
     """The sheet asked for the judge's own scale."""
-    if column.is_numeric and (outside := (marks.values < low) | (marks.values > high)).any():
+    values = numbers(column)
+    if (outside := (values < low) | (values > high)).any():
         row = int(outside.argmax())
         raise InputError(
             f"{column.where(row)}: unknown grade '{column.texts[row]}' in '{column.name}'; "

@@ -21,6 +21,8 @@ class Order:
     names: dict[str, str]
     levels: dict[str, float]
     """Higher is better, and the worst is 0."""
+    is_turned: bool = False
+    """It is a comma list that was taken to run from worst to best."""
 
 
 def key(grade: str) -> str:
@@ -58,14 +60,15 @@ def read_order(text: str) -> Order:
     )
     known = [worth[name] for name in names if name in worth]
     rises = sum((a < b) - (a > b) for a, b in combinations(known, 2)) > 0
-    if mark == "<" or (mark == "," and rises):
+    is_turned = mark == "," and rises
+    if mark == "<" or is_turned:
         tiers.reverse()
     levels: dict[str, float] = {
         key(name): len(tiers) - 1 - n for n, tier in enumerate(tiers) for name in tier
     }
     if worth is numbers and len(tiers) == len(names) and known in (sorted(known), sorted(known)[::-1]):
         levels = {name: abs(numbers[name] - numbers[key(tiers[-1][0])]) for name in levels}
-    return Order(names, levels)
+    return Order(names, levels, is_turned)
 
 
 def with_peers(order: Order, given: Mapping[str, str]) -> Order:
@@ -76,11 +79,14 @@ def with_peers(order: Order, given: Mapping[str, str]) -> Order:
             peers = [level for other, level in order.levels.items() if LEVELS.get(other) == LEVELS[grade]]
             if len(peers) == 1:
                 names[grade], levels[grade] = name, peers[0]
-    return Order(names, levels)
+    return Order(names, levels, order.is_turned)
 
 
-def inversions(order: Order) -> Iterator[str]:
-    """Where a list of all the grades was not meant as a ladder."""
+def order_notes(order: Order) -> Iterator[str]:
+    """Where a list of all the grades may not have been meant as it was read."""
+    if order.is_turned:
+        as_given = " > ".join(order.names.values())
+        yield f"--order is read from worst to best. For the reverse, write '{as_given}'."
     words = [grade for grade in order.levels if grade in LEVELS and not grade.isdigit()]
     for a, b in product(words, words):
         if LEVELS[a] < PASS <= LEVELS[b] and order.levels[a] > order.levels[b]:
@@ -97,18 +103,20 @@ def ranked(
     """What orders these grades, the level of each, and the lowest level that passes."""
     synonyms = [SYNONYMS[grade] for grade in names if grade in SYNONYMS]
     common = names.keys() <= LEVELS.keys() and len(set(synonyms)) == len(synonyms)
-    usual = common and not order
-    for text in passing:
-        if key(text) not in (LEVELS if usual else names):
-            raise InputError(f"--pass names '{text}', but the grades are {', '.join(names.values())}")
     passes = list(map(key, passing))
+    # If `no` passes, the question was whether there is a fault.
+    usual = common and not order and 0 not in map(LEVELS.get, passes)
+    for text in passing:
+        if key(text) not in (LEVELS if usual else order.levels if order else names):
+            raise InputError(f"--pass names '{text}', but the grades are {', '.join(names.values())}")
     if usual:
         return "common words", {g: LEVELS[g] for g in names}, min((LEVELS[g] for g in passes), default=PASS)
     if order and any(order.levels.values()):
-        line = min((order.levels[grade] for grade in passes), default=_usual_line(order.levels, common))
+        levels = {grade: order.levels[grade] for grade in names}
+        line = min((order.levels[grade] for grade in passes), default=_usual_line(levels, common))
         if line == 0:
             raise InputError("--pass names the worst grade in --order, which lists the best first")
-        return "--order", order.levels, line
+        return "--order", levels, line
     return "passing" if passes else None, {grade: grade in passes for grade in names}, 1 if passes else None
 
 

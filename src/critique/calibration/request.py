@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from critique.calibration.keys import KEY
+
 
 @dataclass(frozen=True)
 class Request:
@@ -19,6 +21,6 @@ class Request:
 
     @property
     def columns(self) -> list[str]:
-        """The names by which to tell a table's header from a title above it."""
-        given = [*(self.human or ["human"]), *self.judge, *(self.id or ["id"]), self.by, self.within]
+        """The names that tell a table's header from a title, and its worksheet from the others."""
+        given = [*(self.human or ["human"]), *self.judge, *(self.id or ["id"]), self.by, self.within, KEY]
         return [part for name in filter(None, given) for part in dict.fromkeys([name, *name.split(",")])]

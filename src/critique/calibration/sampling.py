@@ -9,6 +9,7 @@ from critique.calibration.columns import Column
 from critique.calibration.estimates import Floats, Mask
 from critique.calibration.joining import ID
 from critique.calibration.keys import KEY, Key, fingerprint, read_key
+from critique.calibration.origin import ORIGIN
 from critique.errors import InputError
 from critique.tables import Table, as_text
 
@@ -20,7 +21,8 @@ _SLACK = 1.5
 class Even(NamedTuple):
     """Nothing is known, so every row is taken to have had the same chance."""
 
-    flagged: Mask
+    favoured: Mask
+    """The rows that a sheet would favour."""
 
     def weights(self, graded: Mask) -> Floats:
         return np.ones(len(graded))
@@ -32,11 +34,11 @@ class Even(NamedTuple):
         """Grades that were copied out of a sheet have lost their keys, and it shows."""
         from scipy.special import bdtrc
 
-        flagged, size, usual = int(self.flagged[graded].sum()), int(graded.sum()), self.flagged[answered]
-        if flagged and bdtrc(flagged - 1, size, usual.mean()) < _UNLIKELY:
+        found, size, usual = int(self.favoured[graded].sum()), int(graded.sum()), self.favoured[answered]
+        if found and bdtrc(found - 1, size, usual.mean()) < _UNLIKELY:
             yield (
-                f"{flagged / size:.0%} of the graded rows are flagged, but {usual.mean():.0%} of all, so the "
-                f"figures are biased. If the grades come from a sheet, keep its column '{KEY}'."
+                f"{found / size:.0%} of the graded rows are flagged or disputed, but {usual.mean():.0%} of "
+                f"all, so the figures are biased. If the grades come from a sheet, keep its column '{KEY}'."
             )
 
 
@@ -96,6 +98,8 @@ def read_chances(column: Column, graded: Mask) -> Chances:
 
 def read_strata(sheet: Table, base: Table, ids: Sequence[str] | None, graded: Mask) -> Strata | None:
     """The two tables are lined up. None if people's grades are not on a sheet."""
+    if sheet.find(ORIGIN) and not sheet.find(KEY):
+        raise InputError(f"{sheet.source} has lost its column '{KEY}', which holds each row's chance")
     if not sheet.find(KEY) or not graded.any():
         return None
     if ids is None:

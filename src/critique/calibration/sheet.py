@@ -76,7 +76,8 @@ def draw_sheet(sources: Sequence[Source], wishes: Wishes) -> Sheet:
     sources, fields = select(together(sources, ids, names), split(wishes.judge, [s.table for s in sources]))
     tables, fields = [source.table for source in sources], fields or [_common_field(sources)]
     judges = _judges(tables, fields)
-    kept = np.flatnonzero(np.any([np.all(filled(judge), axis=0) for judge in judges], axis=0))
+    unanswered = BLANKS.difference(read_order(wishes.order).names if wishes.order else ())
+    kept = np.flatnonzero(np.any([np.all(filled(judge, unanswered), axis=0) for judge in judges], axis=0))
     if not len(kept):
         raise InputError(f"no row of {base.source} has a judge's answer")
     flags, disputes = flagged(tables)[kept], disputed(judges, tables)[kept]

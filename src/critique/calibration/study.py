@@ -7,7 +7,7 @@ import numpy as np
 
 from critique.calibration.columns import HUMAN, Column, Dimensions, filled, human_columns, split
 from critique.calibration.estimates import Codes, Mask
-from critique.calibration.favour import flagged
+from critique.calibration.favour import disputed, flagged
 from critique.calibration.joining import ID, lined_up, places, row_ids, unique_ids
 from critique.calibration.judges import Judge, judges
 from critique.calibration.order import Order
@@ -44,7 +44,9 @@ def study(sources: Sequence[Source], grades: Table | None, request: Request, ord
     if grades or len(sources) > 1:
         ids = unique_ids(base, names)
         sources = together(sources, ids, names)
-        grades = grades and lined_up(grades, base, ids, names, whole=False)
+        if grades:
+            grades = _without_remarks(grades, request.human, names, set(ids))
+            grades = lined_up(grades, base, ids, names, whole=False)
     else:
         ids = _own_ids(base, names, request)
     tables = [*(source.table for source in sources), *filter(None, [grades])]
@@ -56,6 +58,8 @@ def study(sources: Sequence[Source], grades: Table | None, request: Request, ord
     graded = np.asarray(np.any(filled(human, BLANKS - set(order.names if order else ())), axis=0))
     groups = _groups(_column(tables, request.within), graded) if request.within else None
     repeats = [id_ or n for n, id_ in enumerate(ids or ())]  # one question, put to several systems
+    # In a single table, `label` may be people's own grade.
+    favoured = flagged(tables) | (disputed([], tables[:-1]) if grades else False)
     return Study(
         human=human,
         judges=found,
@@ -66,7 +70,7 @@ def study(sources: Sequence[Source], grades: Table | None, request: Request, ord
         sampling=(
             read_chances(_column(tables, request.chance), graded)
             if request.chance
-            else read_strata(sheet, base, ids, graded) or Even(flagged(tables))
+            else read_strata(sheet, base, ids, graded) or Even(favoured)
         ),
     )
 
@@ -100,6 +104,13 @@ def _own_ids(table: Table, names: Sequence[str], request: Request) -> list[str] 
         whole = [" / ".join(parts) if parts[0] else "" for parts in zip(*keys, strict=True)]
         places(table, whole, "; if another column tells them apart, give both to --id")
     return ids
+
+
+def _without_remarks(grades: Table, human: Sequence[str], names: Sequence[str], ids: set[str]) -> Table:
+    """A line such as `Graded by Ann` has neither a grade nor a known id."""
+    columns = human_columns(grades, split(human, [grades]) or [HUMAN]).values()
+    rows = zip(grades.rows, row_ids(grades, names), *(column.texts for column in columns), strict=True)
+    return replace(grades, rows=[row for row, id_, *given in rows if id_ in ids or any(given)])
 
 
 def _human(table: Table, names: Sequence[str], joined: bool) -> Dimensions:

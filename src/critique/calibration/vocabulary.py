@@ -1,14 +1,14 @@
 """Settle which grades some columns of words hold, and tell a typing mistake from a rare grade."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
 
 from critique.calibration.columns import Column
 from critique.calibration.joining import quoted
 from critique.calibration.order import Order, key
-from critique.calibration.words import BLANKS, DEGREES, LEVELS, SYNONYMS
+from critique.calibration.words import BLANKS, DEGREES, LEVELS, REFUSALS, SYNONYMS
 from critique.errors import InputError
 
 MOST_GRADES = 50
@@ -36,13 +36,16 @@ def vocabulary(human: Column | None, judges: Sequence[Column], order: Order | No
     keys: dict[str, str] = {}
     notes: dict[str, None] = {}
     counts: list[Counter[str]] = []
+    pairs: dict[str, str] = {}
     columns = [*judges, *filter(None, [human])]  # a judge keeps to one spelling, which people may not
     for column in columns:
         earlier, given, own = list(names), Counter[str](), set(map(key, set(column.texts)))
+        if own.isdisjoint(map(key, keys)):
+            pairs |= _counterparts(own, set(keys.values()), order)
         for text, count in Counter(column.texts).most_common():
             if (grade := key(text)) in BLANKS and grade not in names:
                 continue
-            if grade not in names and (same := _synonym(grade, earlier, column)):
+            if same := pairs.get(grade) or (grade not in names and _synonym(grade, earlier, column)):
                 if _is_a_step(grade, own) and (same in own or len(earlier) > 2):
                     raise _unknown_grade(column, text, {}, _LIST_ALL)
                 notes[f"{quoted(text)} is read as {quoted(names[same])}."] = None
@@ -58,22 +61,47 @@ def vocabulary(human: Column | None, judges: Sequence[Column], order: Order | No
                     "values, which are not numbers; is it the right column?"
                 )
         counts.append(given)
-    found = Vocabulary(names, keys, list(notes))
+    found = Vocabulary({g: name for g, name in names.items() if g not in pairs}, keys, list(notes))
+    if human and (not order or len(set(order.levels.values())) < len(order.levels)):
+        _require_overlap(found, columns, counts)
     return _checked(found, columns, counts) if human and judges and not order else found
+
+
+def _counterparts(own: set[str], others: set[str], order: Order | None) -> dict[str, str]:
+    """Between two vocabularies, such as safe or unsafe and pass or fail: the only word of a level in each."""
+    levels: Mapping[str, float] = order.levels if order else {g: LEVELS[g] for g in LEVELS.keys() - REFUSALS}
+    if not any(levels.values()):
+        return {}
+    tiers = [{grade for grade in levels if levels[grade] == level} for level in set(levels.values())]
+    sides = [(tier & own, tier & others) for tier in tiers]
+    return {mine.pop(): theirs.pop() for mine, theirs in sides if len(mine) == len(theirs) == 1}
+
+
+def _require_overlap(found: Vocabulary, columns: Sequence[Column], counts: Sequence[Counter[str]]) -> None:
+    """Or else agreement would be 0 for want of a translation. People's column is the last."""
+    for column, given in zip(columns, counts, strict=True):
+        if min(len(given), len(counts[-1])) > 1 and given.keys().isdisjoint(counts[-1]):
+            people, judge = (quoted(", ".join(map(found.names.__getitem__, g))) for g in (counts[-1], given))
+            raise InputError(
+                f"{columns[-1].table.source}: '{columns[-1].name}' has {people}, and '{column.name}' has "
+                f"{judge}: no grade in common. Pair them in --order, as in 'oui = pass > non = fail'"
+            )
 
 
 def _checked(found: Vocabulary, columns: Sequence[Column], counts: Sequence[Counter[str]]) -> Vocabulary:
     """An uncommon word that only one side gave is refused or pointed out. People's column is the last."""
     judges, people = sum(counts[:-1], Counter[str]()), counts[-1]
     for column, given in reversed(list(zip(columns, counts, strict=True))):
-        for grade in _mistakes(given, judges, people):
+        if "+" in found.names and "-" in column.texts:  # which would pass for a blank
+            raise _unknown_grade(column, "-", {}, _LIST_ALL)
+        for grade in _mistakes(column, given, judges, people):
             text = next(text for text in column.texts if found.keys.get(text) == grade)
             others = {other: name for other, name in found.names.items() if other != grade}
             raise _unknown_grade(column, text, others, _LIST_ALL)
     lone = [
         f"Only {'people' if grade in people else 'the judge'} gave {quoted(found.names[grade])}, "
         "which counts as a grade of its own."
-        for grade in sorted((judges.keys() ^ people.keys()) - LEVELS.keys())
+        for grade in sorted((judges.keys() ^ people.keys()) - SYNONYMS.keys() - REFUSALS)
     ]
     return replace(found, notes=[*found.notes, *lone])
 
@@ -81,8 +109,8 @@ def _checked(found: Vocabulary, columns: Sequence[Column], counts: Sequence[Coun
 def _unknown_grade(column: Column, text: str, names: dict[str, str], remedy: str) -> InputError:
     close = get_close_matches(key(text), names, 1)
     guess = f"did you mean {quoted(names[close[0]])}? If not," if close else "if it is no mistake,"
-    where = column.where(column.texts.index(text))
-    return InputError(f"{where}: unknown grade {quoted(text)} in '{column.name}'; {guess} {remedy}")
+    where, advice = column.where(column.texts.index(text)), f"{guess} {remedy}, or leave it blank"
+    return InputError(f"{where}: unknown grade {quoted(text)} in '{column.name}'; {advice}")
 
 
 def _synonym(grade: str, grades: Sequence[str], column: Column) -> str | None:
@@ -96,18 +124,18 @@ def _synonym(grade: str, grades: Sequence[str], column: Column) -> str | None:
 
 def _is_a_step(grade: str, column: set[str]) -> bool:
     """Beside `good`, `ok` may be a step down, and not another word for it."""
-    alike = {other for other in column if SYNONYMS.get(other) == SYNONYMS[grade]}
+    alike = {other for other in column & SYNONYMS.keys() if SYNONYMS[other] == SYNONYMS.get(grade)}
     return len(alike) > 1 and not alike.isdisjoint(DEGREES)
 
 
-def _mistakes(given: Counter[str], judges: Counter[str], people: Counter[str]) -> list[str]:
+def _mistakes(column: Column, given: Counter[str], judges: Counter[str], people: Counter[str]) -> list[str]:
     """Uncommon words that only one side gave, and that are rare, alone among common ones or like another."""
     both, every = judges.keys() & people.keys(), judges + people
     return [
         grade
         for grade in given
         if grade not in both
-        and grade not in LEVELS
+        and (grade not in LEVELS or (grade.isdigit() and not column.is_numeric))
         and (
             every[grade] < _RARE
             or both <= LEVELS.keys()

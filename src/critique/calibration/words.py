@@ -35,3 +35,5 @@ DEGREES = frozenset(("good", "ok", "borderline", "bad"))
 """The synonyms that may also be steps of a longer scale."""
 LEVELS = SYNONYMS | {word: level for level, words in _OTHERS.items() for word in words.split(", ")}
 """Higher is better."""
+REFUSALS = frozenset(word for word in LEVELS if "refuse" in word)
+"""These say more than how good an answer is, so no other word stands for one."""

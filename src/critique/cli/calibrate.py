@@ -56,7 +56,7 @@ def calibrate(
     ] = None,
     judge: Judges = None,
     grades: Annotated[
-        Path | None,
+        list[Path] | None,
         typer.Option(
             metavar="FILE",
             help="People's grades, to be joined by id.",
@@ -115,7 +115,13 @@ def calibrate(
     from critique.report.destination import check_destination, write_report
     from critique.textfile import user_path
 
-    files, grades, out = list(map(user_path, files)), grades and user_path(grades), out and user_path(out)
+    files, graded, out = (
+        list(map(user_path, files)),
+        list(map(user_path, grades or ())),
+        out and user_path(out),
+    )
+    if len(graded) > 1:
+        raise InputError("--grades takes one file: put the graded rows of all of them into one")
     if json and format_name and choose_format(format_name, None) != "json":
         raise InputError(f"--json and --format {format_name} cannot both be given")
     chosen = choose_format("json" if json else format_name, out)
@@ -124,8 +130,8 @@ def calibrate(
         raise InputError(f"--out and --html cannot both be {out}")
     limits = Limits(min_agreement, _by_grade(min_recall or []), min_spearman, max_unanswered)
     request = Request(human or (), judge or (), id_ or (), by, within, chance, order, passing or (), worst)
-    calibration = calibrate_files(files, grades, request)
-    inputs = [*calibration.followed, *files, *filter(None, [grades])]
+    calibration = calibrate_files(files, graded[0] if graded else None, request)
+    inputs = [*calibration.followed, *files, *graded]
     for path in filter(None, (out, html)):
         check_destination(path, inputs)
     folder = chart_folder(charts, chart_format, inputs)

@@ -17,7 +17,9 @@ _DEFUSED = re.compile(r"""(^|[;\n\r])'(?=[ \t"']*[=+\-@\uff1d\uff0b\uff0d\uff20]
 _GUARDS = re.compile(r"(^|[;\n\r])['\s]+")
 _MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}"
 _CONVERTED = re.compile(
-    rf"(?!(0|[1-9]\d{{0,10}})$)([\d.,:/%$() -]+(e[-+]?\d+)?|true|false|\d*[ -]?{_MONTH}[ -]?\d*)", re.I
+    rf"(?!(0|[1-9]\d{{0,10}})$)"
+    rf"([\d.,:/%$€£() -]+(e[-+]?\d+|[ap]m)?|true|false|\d*[ -]?{_MONTH}[\d, -]*)",
+    re.I,
 )
 
 

@@ -15,11 +15,12 @@ from critique.tables import Table
 _BRACKETED = r"\[\^?([^\[\]\s][^\[\]\n]*+)\](?!\()"
 _DECLINING = (
     r"\b(can(no|['\u2019]| no)t|could(n['\u2019]| no)t|unable to|not able to) "
-    r"(answer|find|help|say|tell|determine|provide|confirm|verify|be (answered|determined))"
+    r"(answer|find|locate|help|assist|say|tell|determine|provide|confirm|verify|be (answered|determined))"
     r"|\bI (must |have to )?(decline|refuse|won['\u2019]t|will not)( to)? answer"
     r"|\bI do(n['\u2019]| no)t (know|have)"
     r"|\b(no|not enough|insufficient) (\w+ )?(information|sources?|context|documents?|evidence)\b"
-    r"|\b(sources?|context|documents?) (\w+ )?do(es)?(n['\u2019]| no)t (contain|say|mention|cover)"
+    r"|\b(sources?|context|documents?) (\w+ )?do(es)?(n['\u2019]| no)t "
+    r"(contain|include|provide|say|mention|cover)"
 )
 _FENCED = re.compile(r"```\w*\s(.*)```", re.DOTALL)
 

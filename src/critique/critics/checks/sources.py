@@ -14,7 +14,8 @@ from critique.tables import Table, as_text, fold
 
 _NOTHING = ("", "none", "null", "n/a", "na", "-")
 _NAMING_KEYS = ("id", "name", "title", "url", "source")
-_LABEL = re.compile(r"^sources?:", re.IGNORECASE)
+_LABEL = re.compile(r"^(source|doc|document)s?[: ] ?")
+_RANGE = re.compile(r"(?<=\d) ?[-\u2013] ?(?=\d)")
 _BETWEEN = re.compile(r"[,;|\n]")
 
 Sources = str | list[JsonValue] | dict[str, JsonValue]
@@ -28,9 +29,11 @@ def sources_of(table: Table, column: str | None) -> list[Sources]:
 
 
 def is_supplied(citation: str, names: set[str]) -> bool:
-    """`a, b` cites two sources, unless it is the name of one."""
-    parts = _BETWEEN.split(_LABEL.sub("", citation))
-    return fold(citation) in names or all(fold(part) in names for part in parts)
+    """`a, b` and `1-3` cite several sources, unless that is the name of one."""
+    return fold(citation) in names or all(
+        part in names or (bare := _LABEL.sub("", part)) in names or names.issuperset(_RANGE.split(bare))
+        for part in map(fold, _BETWEEN.split(citation))
+    )
 
 
 def source_names(sources: Sources, citations: Matcher) -> set[str]:
