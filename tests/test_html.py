@@ -17,6 +17,7 @@ from critique.report.figures import reading
 from critique.report.html import packing, render_html, run_page
 from critique.report.html.explorers import run_explorer
 from critique.report.sections import summary_document
+from critique.run import baselines
 from critique.run.stored.load import load_runs
 
 from loopback import Raw
@@ -127,12 +128,36 @@ def test_a_gated_run_whose_calls_all_fail_still_has_its_page(critique, server):
 
     Path("output/report.html").rmdir()
     server.script = lambda call: Raw({"error": {"message": "<overloaded>"}}, 500)
-    assert critique(command).status == 3
+    failed = critique(command)
+    assert (failed.status, "Disagreement matrix" in failed.out) == (3, False)  # it would be all dashes
     page = read("output/report.html")
     assert found("h2", page)[:2] == ["Gate not passed: incomplete", "No answer"]
     assert "2 of critic gpt: HTTP 500: <overloaded>" in found("li", page)
     assert len(data(page)["items"]) == 2
     assert critique("report output --format html").out == page
+
+
+def test_a_run_with_no_baseline_has_them_in_its_chart_alone(critique, server, monkeypatch):
+    drawn = []
+    monkeypatch.setattr(Chart, "inline_svg", lambda chart: drawn.append(chart) or "")
+    run = critique("-t gt_weekly_success --coder rewrite --critic gpt --corrupt swap_join_key --html")
+    assert [critic["critic"] for critic in run.summary["critics"]] == ["gpt"]
+    assert "lint and dryrun reviewed the same items" in read("output/report.html")
+    assert "Critics: gpt (gpt-5.4)." in found("p", read("output/report.html"))
+
+    critique("--from output --critic lint,dryrun -o baselines")
+    assert "had no baselines" not in critique("report output baselines --format html").out
+    added, pooled = (
+        {point.name: point for point in chart.draw.keywords["points"]}
+        for chart in drawn
+        if chart.name == "catch_and_false_positives"
+    )
+    assert added == pooled
+    assert (added["lint"].y.rate, added["gpt"].y.rate) == (1, 0)
+
+    monkeypatch.setattr(baselines, "MOST_ITEMS", 1)
+    page = critique("report output --format html").out
+    assert ("same items once" in page, "critique --from RUN --critic lint,dryrun" in page) == (False, True)
 
 
 def test_a_pool_lists_the_items_of_every_run(critique):

@@ -16,6 +16,7 @@ from stored_runs import recorded_tree
 from critique.analysis.summarise import summarise
 from critique.errors import InputError
 from critique.report.formats import FORMATS, render
+from critique.report.html import render_html, run_page
 
 from scripts import perfect
 from simulated import simulate, two_by_two
@@ -104,10 +105,14 @@ def test_each_figure_is_in_its_place(summary):
     assert float(found["paired_tests a b kappa"]["value"]) == summary.comparisons[0].kappa
 
 
+def in_format(summary, name):
+    return render_html(run_page(summary, None)) if name == "html" else render(summary, name)
+
+
 def test_only_the_terminal_cuts_the_cases(summary):
-    assert [name for name in FORMATS if "24" not in re.findall(r"case\\?_(\d+)", render(summary, name))] == [
-        "terminal"
-    ]
+    assert [
+        name for name in FORMATS if "24" not in re.findall(r"case\\?_(\d+)", in_format(summary, name))
+    ] == ["terminal"]
     assert "and 30 more rows" in render(summary, "terminal")
 
 
@@ -132,7 +137,7 @@ def test_an_incomplete_run_says_so_in_every_format(summary):
     cut_short = summary.model_copy(update={"complete": False})
     for name in FORMATS:
         warning = '"complete": false' if name == "json" else "This run is incomplete"
-        assert (warning in render(summary, name), warning in render(cut_short, name)) == (False, True)
+        assert (warning in in_format(summary, name), warning in in_format(cut_short, name)) == (False, True)
     latex = render(cut_short, "latex")
     assert latex.count(r"\smallskip This run is incomplete") == latex.count(r"\caption") > 0
 

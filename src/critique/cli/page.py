@@ -20,12 +20,14 @@ def check_page(output_root: str | Path) -> None:
 
 def write_page(output_root: str | Path, summary: "Summary") -> Path:
     from critique.report.destination import write_report
-    from critique.report.formats import render
+    from critique.report.html import render_html, run_page
+    from critique.run.baselines import absent_baselines
     from critique.run.stored.journal import read_journal
     from critique.run.stored.locate import journal_of
 
     root = user_path(output_root)
-    page = render(summary, "html", read_journal(journal_of(root, summary.run_id)))
+    run = read_journal(journal_of(root, summary.run_id))
+    page = render_html(run_page(summary, run, absent_baselines(run)))
     try:
         write_report(root / PAGE, page)
     except InputError as error:  # the run itself is done, and its input was good

@@ -1,15 +1,18 @@
 """`critique report`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from critique.cli.charts import ChartFormat, Charts, chart_folder
+from critique.cli.charts import ChartFolder, ChartFormat, Charts, chart_folder
 from critique.cli.options import OUTPUT_PANEL
 from critique.cli.output import Status, print_notice, print_text
 from critique.errors import InputError
 from critique.report.formats import FORMATS, choose_format
+
+if TYPE_CHECKING:
+    from critique.analysis.summary import Summary
 
 EXAMPLES = """Examples:
 
@@ -45,12 +48,11 @@ def report(
     chart_format: ChartFormat = None,
 ) -> Status:
     """Rebuild the tables of one run or several, with no model call."""
-    from critique.analysis.summarise import summarise
     from critique.report.destination import check_destination, write_report
     from critique.report.formats import render
     from critique.report.terminal import render_summary
     from critique.report.text import console
-    from critique.run.stored.load import load_runs, load_summary
+    from critique.run.stored.load import load_summary
     from critique.textfile import user_path
 
     out = out and user_path(out)
@@ -61,19 +63,32 @@ def report(
     if out:
         check_destination(out, runs)
     folder = chart_folder(charts, chart_format, runs)
-    run = load_runs(runs) if chosen == "html" else None  # the other formats need no text or witness
-    summary = summarise(run) if run else load_summary(runs)
-    if folder:
-        from critique.report.charts import summary_charts
-
-        folder.save(summary_charts(summary))
+    if chosen == "html" or folder:
+        summary, page = _drawn(runs, folder, chosen == "html")
+    else:
+        summary, page = load_summary(runs), None
     if out:
-        write_report(out, render(summary, chosen, run, tables))
+        write_report(out, page or render(summary, chosen, tables))
         print_notice(f"Wrote {out}")
     elif chosen == "terminal":
         console().print(render_summary(summary, tables))
     else:
-        print_text(render(summary, chosen, run, tables))
+        print_text(page or render(summary, chosen, tables))
     if not summary.complete and (out or chosen != "terminal"):
         print_notice("The run is incomplete, and the report says so.")
     return Status.DONE
+
+
+def _drawn(runs: list[Path], folder: ChartFolder | None, html: bool) -> "tuple[Summary, str | None]":
+    """Save the charts, and make the page if one is wanted. Both need the run's items."""
+    from critique.analysis.summarise import summarise
+    from critique.report.charts import summary_charts
+    from critique.report.html import render_html, run_page
+    from critique.run.baselines import absent_baselines
+    from critique.run.stored.load import load_runs
+
+    run = load_runs(runs, figures_only=not html)
+    summary, baselines = summarise(run), absent_baselines(run)
+    if folder:
+        folder.save(summary_charts(summary, baselines))
+    return summary, render_html(run_page(summary, run, baselines)) if html else None

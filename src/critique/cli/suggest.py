@@ -51,7 +51,9 @@ def after_run(summary: Summary, settings: Settings, given: Options) -> Iterator[
     run = _this_run(summary, Path(settings.output_root))
     finishing = list(_finishing(summary, settings, {**given, "--resume": True}))
     yield from finishing
-    if not (finishing or settings.shard):
+    if settings.shard:
+        yield Suggestion("Pool the shards", "When all are done, give their folders to report or compare.")
+    elif not finishing:
         yield from _comparing(settings, run)
     if any(
         c.miss.hits or c.natural_catch.complement().hits or c.false_positive.hits for c in summary.critics
@@ -97,7 +99,7 @@ def _larger(summary: Summary, settings: Settings, given: Options) -> Iterator[Su
     paid = any(critic.model for critic in summary.critics) or any(coder.model for coder in summary.coders)
     changes: dict[str, object]
     if summary.coders and settings.corrupt is None:
-        purpose, changes = "Seed bugs", {"--corrupt": "random"}
+        purpose, changes = "Seed bugs", {"--corrupt": "any" if settings.cases else "random"}
     elif not summary.ranking or not summary.coders or settled(summary):
         return
     elif summary.at_ceiling and not {"any", "each"} & set((settings.corrupt or "").split(",")):

@@ -21,6 +21,9 @@ class BaselineCritic:
         self._sandbox = sandbox
 
     async def review(self, brief: Brief, ask: Ask) -> Answer:
+        return await self.check(brief)
+
+    async def check(self, brief: Brief) -> Answer:
         try:
             faults, seconds = await self._sandbox.call(_timed, self._check, brief.schema, brief.sql)
         except (QueryError, LimitError) as error:  # the worker gave up or was stopped, and told no time

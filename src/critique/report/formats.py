@@ -8,7 +8,6 @@ from critique.errors import InputError
 
 if TYPE_CHECKING:
     from critique.analysis.summary import Summary
-    from critique.records import Run
     from critique.report.document import Document
 
 FORMATS = {
@@ -37,17 +36,13 @@ def choose_format(name: str | None, out: Path | None) -> str:
     raise InputError(f"{cause}; --format takes {', '.join(FORMATS)}")
 
 
-def render(summary: "Summary", name: str, run: "Run | None" = None, tables: Collection[str] = ()) -> str:
-    """With the `run`, a page has its items too. `tables` narrows any format but a page and JSON."""
+def render(summary: "Summary", name: str, tables: Collection[str] = ()) -> str:
+    """In any format but `html`, which needs the run too. `tables` narrows any but JSON."""
     from critique.report.excerpt import excerpt
     from critique.report.sections import summary_document
 
     if name == "json":  # in ASCII, as a run prints it
         return summary.model_dump_json(indent=2, ensure_ascii=True) + "\n"
-    if name == "html":
-        from critique.report.html import render_html, run_page
-
-        return render_html(run_page(summary, run))
     return render_document(excerpt(summary_document(summary), tables), name)
 
 

@@ -3,6 +3,8 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+from rich.cells import cell_len, set_cell_size
+
 from critique.phrases import counted
 from critique.report.story import OUTCOMES, Opinion, Story
 from critique.report.text import one_line
@@ -21,8 +23,8 @@ def story_list(found: Sequence[Story], everything: Sequence[Story]) -> str:
     reviews = Counter((s.item.id, o.review.critic) for s in everything for o in s.opinions)
     length = id_length(everything)
     rows = [_HEADERS, *(row for story in found for row in _rows(story, reviews, length))]
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    lines = ("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+    widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
+    lines = ("  ".join(map(set_cell_size, row, widths)).rstrip() for row in rows)
     outcomes = Counter(opinion.outcome for story in found for opinion in story.opinions)
     tally = ", ".join(f"{outcomes[name]:,} {name}" for name in OUTCOMES if outcomes[name])
     total = f"{counted(outcomes.total(), 'review')} of {counted(len(found), 'item')}: {tally}."

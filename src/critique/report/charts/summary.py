@@ -17,9 +17,9 @@ _BARS = "Bars are 95% intervals."
 _CELLS = "A cell has the percentage caught. Its bar is the 95% interval, on a line from 0 to 100%."
 
 
-def summary_charts(summary: Summary) -> list[Chart]:
-    """Those that have something to show."""
-    charts = [chart for make in (_trade_off, _matrix, _kinds, _repairs) for chart in make(summary)]
+def summary_charts(summary: Summary, baselines: Sequence[CriticSummary] = ()) -> list[Chart]:
+    """Those that have something to show. The first also has these `baselines`, which the run had not."""
+    charts = [*_trade_off(summary, baselines), *_matrix(summary), *_kinds(summary), *_repairs(summary)]
     caveats = {
         "The run is incomplete.": not summary.complete,
         "Recorded by Critique Evals: no bug is proven.": summary.recorded is not None,
@@ -32,9 +32,9 @@ def _name(critic: CriticSummary) -> str:
     return f"{critic.critic} (baseline)" if critic.baseline else critic.critic
 
 
-def _trade_off(summary: Summary) -> Iterator[Chart]:
+def _trade_off(summary: Summary, baselines: Sequence[CriticSummary]) -> Iterator[Chart]:
     """With no proven bug, those that a data set labels stand in. With only one of the rates, it has rows."""
-    critics = by_rank(summary)
+    critics = [*by_rank(summary), *baselines]
     labelled = not any(c.catch.total for c in critics) and any(c.natural_catch.total for c in critics)
     caught = "Catch rate on labelled bugs" if labelled else "Catch rate"
     points = [

@@ -1,13 +1,13 @@
 """What each command's page holds, and in what order. The figures are those of its document."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from critique.analysis.gate import Check, Gate
-from critique.analysis.summary import Summary
+from critique.analysis.summary import CriticSummary, Summary
 from critique.calibration.gate import Gate as CalibrationGate
 from critique.calibration.results import Calibration
-from critique.phrases import counted
+from critique.phrases import counted, listed
 from critique.records import Run
 from critique.report.calibration import calibration_document
 from critique.report.calibration.sections import FINDING
@@ -19,6 +19,10 @@ from critique.report.html.parts import Part, Topic, arranged, parts
 from critique.report.sections import summary_document
 
 _TRADE_OFF = ("catch_and_false_positives", "catch", "false_positives")
+_ADD_BASELINES = (
+    "To have them in every table, at no cost: `critique --from RUN --critic lint,dryrun -o baselines` "
+    "`critique report RUN baselines --out report.html`"
+)
 _RANKED = (
     Topic(["ranking"], _TRADE_OFF),
     Topic(["catch", "recorded"], ["coder_by_critic"]),
@@ -49,14 +53,39 @@ class Page:
     folded: Sequence[Part] = ()
 
 
-def run_page(summary: Summary, run: Run | None) -> Page:
-    """The explorer needs the run, with its texts and witnesses."""
+def run_page(summary: Summary, run: Run | None, baselines: Sequence[CriticSummary] = ()) -> Page:
+    """The explorer needs the run, with its texts and witnesses. `baselines` are for the first chart."""
     about, answer, *rest = parts(summary_document(summary), ("catch_by_circumstance", "catch_by_kind"))
-    shown, folded = arranged(rest, _RANKED if summary.ranking else _UNRANKED, summary_charts(summary))
+    about = replace(about, blocks=[*about.blocks[:1], *_models(summary), *about.blocks[1:]])
+    topics = _RANKED if summary.ranking else _UNRANKED
+    shown, folded = arranged(rest, topics, summary_charts(summary, baselines))
+    shown = [_with_baselines(part, summary, baselines) for part in shown]
     if gate := summary.gate:
         shown = [*(replace(part, charts=gate_charts(gate)) for part in parts(gate_document(gate))), *shown]
     source = counted(len(summary.runs), "run") if len(summary.runs) > 1 else f"run {summary.run_id}"
     return Page("report", source, answer, about, shown, run_explorer(run) if run else None, folded)
+
+
+def _models(summary: Summary) -> Iterator[Sentence]:
+    """A page is read far from the command that made it, and `claude` names no version."""
+    for role, named in (
+        ("Critics", [(critic.critic, critic.model) for critic in summary.critics]),
+        ("Coders", [(coder.coder, coder.model) for coder in summary.coders]),
+    ):
+        if any(model for _, model in named):
+            names = (n if not model or n.endswith(f":{model}") else f"{n} ({model})" for n, model in named)
+            yield Sentence(f"{role}: {', '.join(names)}.")
+
+
+def _with_baselines(part: Part, summary: Summary, baselines: Sequence[CriticSummary]) -> Part:
+    """Beside the first chart of a run that had no baseline: what it shows of them, and how to have more."""
+    charted = any(chart.name in _TRADE_OFF for chart in part.charts)
+    if not charted or summary.recorded or any(critic.baseline for critic in summary.critics):
+        return part
+    said = "The run had no baselines, which call no model."
+    if baselines:
+        said += f" For the chart alone, {listed([c.critic for c in baselines])} reviewed the same items once."
+    return replace(part, blocks=[*part.blocks, Sentence(f"{said} {_ADD_BASELINES}", "quiet")])
 
 
 def gate_page(gate: Gate[Check], runs: tuple[Run, Run] | None = None) -> Page:

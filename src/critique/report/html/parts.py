@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from critique.report.charts import Chart
 from critique.report.document import Block, Document, Table, Title
+from critique.report.sections.parts import blank
 
 
 @dataclass(frozen=True)
@@ -55,6 +56,8 @@ def arranged(
         if drawn:
             note = f"{part.title}: {part.note}" if part and part.note else ""
             chosen.append(Part(drawn[0].title, note, part.blocks if part else (), drawn))
-        elif part:
+        elif part and not blank(part.blocks):
             chosen.append(part)
+        elif part:
+            rest.append(part)
     return [*chosen, *(Part(chart.title, charts=[chart]) for chart in spare)], rest

@@ -1,5 +1,6 @@
 """A page as one file. The templates escape all text, and its policy lets it load nothing."""
 
+import re
 from base64 import b64encode
 from dataclasses import replace
 from functools import cache
@@ -22,6 +23,8 @@ MOST_BYTES = 9_900_000
 _EXPLORER_FRAME = 5_000
 """More than the explorer's markup takes, apart from its items."""
 _MOST_ROWS = 500
+_WHOLE = re.compile(r"(`critique [^`]*`|\[[-+\d., ]{3,20}\]|--[a-z-]{2,24})")
+"""In a sentence: a command; and an interval or an option, which is not to be broken at a hyphen."""
 
 
 def render_html(page: Page) -> str:
@@ -61,6 +64,7 @@ def _environment() -> Environment:
         "script_hash": b64encode(sha256(script.encode()).digest()).decode(),
         "style": _assets("page.css", "explorer.css"),
         "version": __version__,
+        "whole": _WHOLE,
         "most_rows": _MOST_ROWS,
         **{each.__name__: each for each in (Notes, Rate, Sentence, Table, counted, replace, words)},
     }

@@ -15,6 +15,7 @@ from critique.report.sections import (
     standings,
     verdicts,
 )
+from critique.report.sections.parts import blank
 
 _ADVICE = advice.localisation, advice.separation, advice.rubric_shift, advice.repairs, advice.revisions
 _SECTIONS = (
@@ -68,4 +69,5 @@ def summary_document(summary: Summary) -> list[Block]:
 
 def brief_document(summary: Summary) -> list[Block]:
     """What a run prints: about two screens, and a section more for each feature that was asked for."""
-    return [block for section in _BRIEF for block in section(summary)]
+    sections = (list(section(summary)) for section in _BRIEF)
+    return [block for blocks in sections if not blank(blocks) for block in blocks]

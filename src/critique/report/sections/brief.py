@@ -5,7 +5,7 @@ from critique.analysis.prices import total_cost
 from critique.analysis.summary import Summary
 from critique.phrases import counted
 from critique.report.document import Cell, Column, Section, Sentence, Table, Title
-from critique.report.figures import NO_DATA, dollars, reading
+from critique.report.figures import dollars
 from critique.report.sections import consistency, standings, verdicts
 from critique.report.sections.parts import critic_columns, filled
 from critique.report.style import style_in_words
@@ -76,9 +76,8 @@ def final_table(summary: Summary) -> Section:
         [name, agreement.get(name), stability.get(name), reliability.get(name)]
         for name in agreement | stability
     ]
-    if any(reading(cell) != NO_DATA for row in rows for cell in row[1:]):
-        yield consistency.FINAL
-        yield Table("final_summary", ["name"], consistency.FINAL_MEASURES, rows)
+    yield consistency.FINAL
+    yield Table("final_summary", ["name"], consistency.FINAL_MEASURES, rows)
 
 
 def cost(summary: Summary) -> Section:

@@ -2,7 +2,7 @@
 
 from critique.analysis.summary import Summary
 from critique.report.document import Cell, Column, Section, Sentence, Table, Title, Versus
-from critique.report.sections.parts import by_critic, filled, met
+from critique.report.sections.parts import MOST_ROWS, by_critic, filled, met
 
 STABILITY = (
     Column("similarity (range)", "similarity"),
@@ -33,6 +33,7 @@ def disagreement(summary: Summary) -> Section:
             [DIFFER],
             [[row.coder, Versus(*row.critics), row.disagree] for row in compared],
             "How often two critics differ on one item",
+            MOST_ROWS,
         )
 
 

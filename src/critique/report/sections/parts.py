@@ -7,7 +7,7 @@ from typing import Literal
 from critique.analysis.findings import Estimate
 from critique.analysis.rates import Rate
 from critique.analysis.summary import PairSummary
-from critique.report.document import Column, Number, Table
+from critique.report.document import Block, Column, Number, Table
 from critique.report.figures import NO_DATA, reading
 
 MOST_ROWS = 20
@@ -39,6 +39,12 @@ def met(pairs: Iterable[PairSummary]) -> list[PairSummary]:
 
 def estimate(found: Estimate | None, unit: Literal["percent", "points", "decimal"]) -> Number | None:
     return Number(found.value, unit, found.interval) if found else None
+
+
+def blank(section: Iterable[Block]) -> bool:
+    """Whether it has tables and no figure in them, as when every call failed."""
+    rows = [row[len(block.keys) :] for block in section if isinstance(block, Table) for row in block.rows]
+    return bool(rows) and all(reading(cell) == NO_DATA for row in rows for cell in row)
 
 
 def filled(table: Table, keep: int = 1) -> Table:

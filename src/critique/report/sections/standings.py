@@ -44,7 +44,10 @@ def ranking(summary: Summary) -> Section:
             ],
         )
     )
-    if close := [f"{a.critic} and {b.critic}" for a, b in pairwise(summary.ranking) if not a.ahead_of_next]:
+    close = [f"{a.critic} and {b.critic}" for a, b in pairwise(summary.ranking) if not a.ahead_of_next]
+    if len(close) == len(ranks) - 1 > 2:
+        yield Sentence("This run cannot tell any critic from the next.")
+    elif close:
         yield Sentence(f"This run cannot tell apart {'; '.join(close)}.")
     if any(not row.pairs and ranks.keys() >= set(row.critics) for row in summary.comparisons):
         yield Sentence("Some of these critics answered on no item in common.", "warning")
