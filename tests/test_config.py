@@ -124,6 +124,7 @@ def test_a_prompt_without_the_task_is_remarked_on(cast):
     [
         (local("temprature = 1"), "provider 'local': unknown field 'temprature'; did you mean 'temperature'"),
         (local("price = {input = 1, ouptut = 2}"), "'price.ouptut'; did you mean 'output'"),
+        ("[providers.qwen2.5]\napi = 'openai'", 'needs quotes, as in [providers."qwen2.5"]'),
         ("[provider.a]", "unknown field 'provider'; did you mean 'providers'"),
         ("[providers.a]\ncomand = ['x']", "did you mean 'command'"),
         ("[providers.a]\nmodel = 'm'", "'api' is missing"),

@@ -97,6 +97,7 @@ def test_a_function_that_blocks_leaves_the_loop_free(review, kind):
         ("return {'verdict': True}", "must be SATISFACTORY or UNSATISFACTORY"),
         ("return {'verdict': None, 'error': 'over quota'}", "over quota"),
         ("return {(1, 2): 3}", "cannot be written as JSON"),
+        ("return {'verdict': 'SATISFACTORY', 'error': 'timed out'}", "timed out"),
     ],
 )
 def test_a_functions_fault_is_a_failed_review(review, monkeypatch, kind, body, cause):

@@ -111,28 +111,8 @@ def summarise(run: Run) -> Summary:
 
 def by_case(run: Run) -> dict[str, Run]:
     """For each case, the run as if it had held no other."""
-    ungated = run.header.model_copy(update={"thresholds": None})  # they are for the run as a whole
-    parts = {
-        case.name: Run(ungated.model_copy(update={"cases": (case,)}), finished=run.finished)
-        for case in run.header.cases
-    }
-    case_of = {item.id: item.testcase for item in run.items}
-    for query in run.queries:
-        parts[query.testcase].queries.append(query)
-    for item in run.items:
-        parts[item.testcase].items.append(item)
-    for review in run.reviews:
-        parts[case_of[review.item_id]].reviews.append(review)
-    for sequel in run.sequels:
-        parts[case_of[sequel.item_id]].sequels.append(sequel)
-    for groups in run.result_groups:
-        parts[groups.testcase].result_groups.append(groups)
-    for shortfall in run.shortfalls:
-        parts[shortfall.testcase].shortfalls.append(shortfall)
-    for step in run.steps:
-        if step.testcase in parts:
-            parts[step.testcase].steps.append(step)
-    return parts
+    names = [case.name for case in run.header.cases]
+    return dict(zip(names, run.split([name] for name in names), strict=True))
 
 
 def _disagreement(reviews: Reviews, coder: str, items: list[Item]) -> list[Disagreement]:

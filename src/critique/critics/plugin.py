@@ -68,7 +68,8 @@ def _read(output: object) -> Answer:
         tokens_in=count(output.get("tokens_in")),
         tokens_out=count(output.get("tokens_out")),
     )
+    if cause := output.get("error"):  # a verdict beside it is the fallback of a critic that fails open
+        return Answer(reply.failed("error", str(cause)))
     if verdict := VERDICTS.get(text(output.get("verdict")).strip().upper()):
         return Answer(reply, verdict, text(output.get("reason")) or None)
-    cause = text(output.get("error")) or "the answer's verdict must be SATISFACTORY or UNSATISFACTORY"
-    return Answer(reply.failed("error", cause))
+    return Answer(reply.failed("error", "the answer's verdict must be SATISFACTORY or UNSATISFACTORY"))

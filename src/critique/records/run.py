@@ -1,10 +1,15 @@
 """The run that a journal's entries make up."""
 
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 from critique.records.calls import Batch, Sent, Step
 from critique.records.journal import Header, Item, Place, Query, ResultGroups, Review, Shortfall
 from critique.records.repairs import Recheck, Repair, Revision, Sequel
+
+_OF_CASES = ("queries", "items", "result_groups", "shortfalls", "steps")
+_OF_ITEMS = ("reviews", "sequels")
 
 
 @dataclass(frozen=True)
@@ -43,6 +48,27 @@ class Run:
     @property
     def runs(self) -> tuple["Run", ...]:
         return self.parts or (self,)
+
+    def split(self, groups: Iterable[Collection[str]]) -> list["Run"]:
+        """For each group of cases, the run as if it had held no others. No case may be in two groups."""
+        cases = {case.name: (position, case) for position, case in enumerate(self.header.cases)}
+        parts = []
+        part_of: dict[str, Run] = {}
+        for names in groups:
+            own = tuple(case for _, case in sorted(cases[name] for name in names if name in cases))
+            used = {case.schema_name for case in own}
+            schemas = tuple(schema for schema in self.header.schemas if schema.name in used)
+            # Thresholds are for the run as a whole.
+            header = self.header.model_copy(update={"cases": own, "schemas": schemas, "thresholds": None})
+            empty: dict[str, Any] = {name: [] for name in _OF_CASES + _OF_ITEMS}
+            parts.append(replace(self, header=header, **empty))
+            part_of |= dict.fromkeys(names, parts[-1])
+        case_of = {item.id: item.testcase for item in self.items}
+        for name in _OF_CASES + _OF_ITEMS:
+            for entry in getattr(self, name):
+                if part := part_of.get(case_of[entry.item_id] if name in _OF_ITEMS else entry.testcase):
+                    getattr(part, name).append(entry)
+        return parts
 
     def answered_queries(self) -> dict[Place, Query]:
         """Those that resuming keeps: all whose call did not fail."""

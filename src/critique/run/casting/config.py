@@ -55,6 +55,8 @@ def _entry(path: Path, name: str, table: dict[str, Any]) -> ModelEntry | PluginE
         raise InputError(
             f"{where}: '{field}' seems to hold a key; put it in a variable that key_variable names"
         )
+    if rest := next((field for field in table if field[:1].isdigit()), None):  # TOML splits `qwen2.5` in two
+        raise InputError(f'{where}: a name with a dot needs quotes, as in [providers."{name}.{rest}"]')
     # Misspelt too, so that the hint is about the right kind of table.
     plugin = any(did_you_mean(field, ("callable", "command"), cutoff=0.8) for field in table)
     if not re.fullmatch(r"\w[\w.-]*", name):

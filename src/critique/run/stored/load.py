@@ -1,7 +1,6 @@
 """Read the runs that a user names: journals, output folders, and cases' folders."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 
@@ -69,20 +68,4 @@ def _fuller(one: Stored, other: Stored) -> Stored:
 
 def only_cases(run: Run, names: set[str]) -> Run:
     """The run as if it had held no other cases."""
-    cases = tuple(case for case in run.header.cases if case.name in names)
-    if len(cases) == len(run.header.cases):
-        return run
-    used = {case.schema_name for case in cases}
-    schemas = tuple(schema for schema in run.header.schemas if schema.name in used)
-    items = {item.id: item for item in run.items if item.testcase in names}
-    return replace(
-        run,
-        header=run.header.model_copy(update={"cases": cases, "schemas": schemas, "thresholds": None}),
-        queries=[query for query in run.queries if query.testcase in names],
-        items=list(items.values()),
-        reviews=[review for review in run.reviews if review.item_id in items],
-        result_groups=[groups for groups in run.result_groups if groups.testcase in names],
-        shortfalls=[shortfall for shortfall in run.shortfalls if shortfall.testcase in names],
-        sequels=[sequel for sequel in run.sequels if sequel.item_id in items],
-        steps=[step for step in run.steps if step.testcase in names],
-    )
+    return run if names >= {case.name for case in run.header.cases} else run.split([names])[0]

@@ -12,6 +12,7 @@ from typing import BinaryIO, Self
 
 from critique.errors import InputError, OutputError
 from critique.records import Frozen
+from critique.textfile import write_file
 
 
 class Appender:
@@ -24,13 +25,8 @@ class Appender:
     @classmethod
     def create(cls, path: Path, first: Frozen) -> Self:
         """The file appears with its first line whole, and replaces any other of that name."""
-        draft = path.with_name(f".{path.name}.tmp")
+        write_file(path, _lines(first))
         with writing(path):
-            try:
-                draft.write_bytes(_lines(first))
-                draft.replace(path)
-            finally:
-                draft.unlink(missing_ok=True)
             return cls(path, _locked(path))
 
     @classmethod

@@ -5,10 +5,11 @@ import tempfile
 from pathlib import Path
 
 from critique.analysis.summary import Summary
-from critique.errors import InputError
+from critique.errors import InputError, OutputError
 from critique.filenames import JOURNALS, ORIGINAL, RECORD, REPLY, SHOWN, SUMMARY
 from critique.records import CriticCall, Header, Item, Review, RunRecord
 from critique.seeds import digest
+from critique.textfile import write_file
 
 _PLAIN_NAME = re.compile(r"[a-z0-9][a-z0-9_.-]{0,59}")
 
@@ -54,13 +55,10 @@ class OutputTree:
 
     def write_summary(self, summary: Summary, case: str = "") -> None:
         """Replace the summary in one step, so that a reader never sees half of one."""
-        path = self._root / case / SUMMARY
-        draft = path.with_name(f".summary.{self._header.run_id}.tmp")
         try:
-            _write(draft, summary.model_dump_json(indent=2) + "\n")
-            draft.replace(path)
-        finally:
-            draft.unlink(missing_ok=True)
+            write_file(self._root / case / SUMMARY, summary.model_dump_json(indent=2).encode() + b"\n")
+        except InputError as error:
+            raise OutputError(str(error)) from error
 
     def _record(self, item: Item, review: Review) -> RunRecord:
         header, reply = self._header, review.reply
