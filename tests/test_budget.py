@@ -10,7 +10,8 @@ import pytest
 from critique.errors import BudgetError
 from critique.providers import retries
 from critique.providers.protocol import Tuning
-from critique.records import Price, Reply
+from critique.records import Price, Reply, Sent
+from critique.run.stored.contents import Contents
 from critique.run.stored.journal import read_journal
 
 from loopback import RESET, Raw, reply
@@ -142,14 +143,13 @@ def test_calls_that_a_kill_interrupted_count_as_the_dearest_reply_or_else_their_
     assert "may be billed" in journal.notices[-1]
 
 
-def test_only_the_calls_without_a_reply_in_the_journal_were_interrupted(critique, server):
-    server.script = lambda call: Raw({}, 400)
-    for _ in range(2):  # the second run's failures replace the first's
-        critique("-t sql_basic_query --coder rewrite --critic gpt --critic-n 3 --max-cost 1 --resume")
-    (path,) = Path("output/_runs").glob("*.jsonl")
-    assert read_journal(path).interrupted == []
-    path.write_bytes(path.read_bytes().rpartition(b'{"type":"review"')[0])
-    assert len(read_journal(path).interrupted) == 1
+def test_only_the_tries_without_a_reply_in_the_journal_were_interrupted():
+    stored = read_journal(next(Path(__file__).parent.glob("fixtures/v1/full/_runs/*.jsonl")))
+    review, contents = stored.reviews[0], Contents(stored.header)
+    sent = [Sent(role="critic", name=review.critic, ticket=ticket, most_tokens=(1, 1)) for ticket in "aabb"]
+    for entry in (*stored.items, *sent, review.model_copy(update={"reply": Reply(ticket="a")})):
+        contents.add(entry)
+    assert contents.run(torn=False).interrupted == sent[2:]
 
 
 def test_a_long_wait_is_explained_once(server, monkeypatch):
