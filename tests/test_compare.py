@@ -193,3 +193,12 @@ def test_a_warning_about_several_critics_is_given_once():
     gate = compare_runs(run_of("old", a=few, b=few), run_of("new", a=few, b=few), 0.05, (), {})
     (warning,) = (text for text in gate.warnings if "TOO SMALL" in text)
     assert "no change in the catch rate of a and b could fail" in warning
+
+
+def test_a_gates_file_is_replaced_in_one_step(critique):
+    save(BASE)
+    Path("gate.xml").write_bytes(b"earlier")
+    Path("being read").hardlink_to("gate.xml")
+    assert critique("compare base base --junit gate.xml").status == 0
+    assert Path("being read").read_bytes() == b"earlier"
+    assert ElementTree.parse("gate.xml").getroot().get("failures") == "0"

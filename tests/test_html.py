@@ -178,6 +178,7 @@ def test_compare_replaces_its_page_however_it_ends(critique):
     ):
         assert critique(f"compare a.jsonl {new} --max-unanswered 0.1 --html gate.html").status == status
         assert found("h1", read("gate.html")) == [headline]
+        assert ("No rate got worse beyond noise." in read("gate.html")) == (status == 0)
     assert "it is an input" in critique("compare a.jsonl b.jsonl --html b.jsonl").err
     assert "--junit and --html cannot both" in critique("compare a.jsonl b.jsonl --html x --junit x").err
 

@@ -29,11 +29,14 @@ def gate_document(gate: Gate[Check]) -> Section:
         yield Sentence(obstacle.reason, "bad")
     reasons = (f"{check.critic}: {check.reason}." for check in gate.checks if check.outcome != "passed")
     yield from (Sentence(reason, "bad") for reason in dict.fromkeys(reasons))
+    compared = [check for check in gate.checks if isinstance(check, PairedCheck)]
+    if compared and gate.outcome == "passed":
+        yield Sentence("No rate got worse beyond noise.", "strong")
     for warning in gate.warnings:
         yield Sentence(warning, "warning")
     if limited := [check for check in gate.checks if isinstance(check, ThresholdCheck)]:
         yield _thresholds(limited)
-    if compared := [check for check in gate.checks if isinstance(check, PairedCheck)]:
+    if compared:
         yield from _models(compared)
         yield from _comparisons(compared)
         yield from _flips(compared)

@@ -52,11 +52,11 @@ def _no_ranking(summary: Summary) -> str:
 def _choice(summary: Summary, leaders: Sequence[CriticSummary]) -> str:
     best, alone = leaders[0], len(summary.ranking) == 1
     name, accuracy = best.critic, best.balanced_accuracy
-    if accuracy and round(accuracy.value, 12) <= _CHANCE:
-        return f"{name} did no better than chance." if alone else "No critic did better than chance."
     if alone:
-        shown = "beats chance" if _beats_chance(best) else "is not yet shown to beat chance"
+        shown = "beats chance" if _beats_chance(best) else "is not shown to beat chance"
         return f"{name} {shown}; there is no other critic to rank it against."
+    if accuracy and round(accuracy.value, 12) <= _CHANCE:
+        return "No critic is shown to beat chance."
     if len(leaders) > 1:
         return f"No clear choice: {_tie(summary, [critic.critic for critic in leaders])}."
     return _reservation(summary, best) or f"Use {name}{', a baseline that calls no model' * best.baseline}."
@@ -77,7 +77,7 @@ def _reservation(summary: Summary, best: CriticSummary) -> str | None:
     if not best.balanced_accuracy:
         return f"{name} catches the most bugs."
     if not _beats_chance(best):
-        return f"{name} leads, but is not yet shown to beat chance."
+        return f"{name} leads, but is not shown to beat chance."
     if summary.recorded:
         return f"{name} leads, on edits that no witness proves to be bugs."
     if not summary.complete:
