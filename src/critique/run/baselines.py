@@ -15,7 +15,7 @@ from critique.oracle.sandbox import Sandbox
 from critique.records import Case, Item, Review, Run
 from critique.run.planning.base_run import stored_cases
 
-MOST_ITEMS = 500
+MOST_ITEMS = 200
 """More would keep a page waiting for longer than a few seconds."""
 
 
