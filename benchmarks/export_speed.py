@@ -93,7 +93,7 @@ def found(pairs: int, parts: int) -> int:
     records = [
         tuple(" ".join(text[:length]) for text in texts) for length in (103, 79) for texts in originals
     ]
-    return sum(repeats(records)[pairs:])
+    return len(repeats(records))
 
 
 def found_in_crowd(pairs: int, crowd: int) -> int:
@@ -101,7 +101,7 @@ def found_in_crowd(pairs: int, crowd: int) -> int:
     shared = words(69)
     texts = [shared + words(17) for _ in range(crowd + pairs)]
     texts += [text[:-11] + words(11) for text in texts[crowd:]]
-    return sum(repeats([("", " ".join(text), "") for text in texts])[-pairs:])
+    return sum(n >= crowd + pairs for n in repeats([("", " ".join(text), "") for text in texts]))
 
 
 def main(records: int = 50_000) -> int:

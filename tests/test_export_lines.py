@@ -146,16 +146,18 @@ def test_only_what_is_alike_in_every_part_is_a_near_duplicate(export):
 def test_the_threshold_is_exact(shared, dropped):
     texts = [prose(seed, 103).split() for seed in range(200)]
     records = [("", " ".join(text[:length]), "") for text in texts for length in (103, shared + 3)]
-    assert sum(repeats(records)) == dropped
+    assert len(repeats(records)) == dropped
 
 
 def test_a_crowd_of_look_alikes_takes_linear_work_and_hides_no_duplicate(monkeypatch):
-    compared, jaccards = [], duplicates._jaccards
+    compared, alike = [], duplicates._Part.alike
     monkeypatch.setattr(duplicates, "_CROWD_BUDGET", 0)
-    monkeypatch.setattr(duplicates, "_jaccards", lambda a, b: compared.append(len(b)) or jaccards(a, b))
+    monkeypatch.setattr(
+        duplicates._Part, "alike", lambda *given: compared.append(len(given[2])) or alike(*given)
+    )
     crowd = [f"{prose(0, 80)} {prose(n, 20)}" for n in range(1, 601)]
     found = repeats([("", text, "") for text in (*crowd, *(f"{text} more" for text in crowd))])
-    assert (found, max(compared) < 60) == ([False] * 600 + [True] * 600, True)
+    assert (found, max(compared) < 60) == (set(range(600, 1200)), True)
 
 
 def test_distinct_n_is_of_the_answers_taught(export):
@@ -260,17 +262,29 @@ def test_an_edited_line_is_restated_and_critics_can_be_made_to_agree(critique, s
     assert json.loads(load()[1]["completion"][0]["content"]) == {"errors": mended}
 
 
-def test_only_the_object_of_a_wrapped_reply_is_taught(critique, server, export):
-    server.script = lambda call: f"<think>Hm.</think>Sorry, here it is:\n```json\n{in_style(call, True)}\n```"
+@pytest.mark.parametrize(
+    ("style", "wrapping", "taught"),
+    [
+        ("errors", "<think>Hm.</think>Sorry, here it is:\n```json\n%s\n```", '{"errors": []}'),
+        ("errors", '{"errors": "a draft"}</think>%s', '{"errors": []}'),
+        ("verdict", "UNSATISFACTORY?</think>\n%s", "SATISFACTORY\nReason: so it is."),
+    ],
+)
+def test_only_the_answer_in_a_wrapped_reply_is_taught(critique, server, export, style, wrapping, taught):
+    server.script = lambda call: wrapping % in_style(call, True)
     save([{"instruction": "Say it.", "output": "It."}])
-    critique("judge in.jsonl --critic gpt --style errors --out judged.jsonl")
+    critique(f"judge in.jsonl --critic gpt --style {style} --out judged.jsonl")
     export(None, "--format sft", "judged.jsonl")
-    assert load()[0]["completion"][0]["content"] == '{"errors": []}'
+    assert load()[0]["completion"][0]["content"] == taught
 
 
 def test_a_question_that_is_only_spaced_otherwise_is_not_split_from_itself(critique):
     save([line("a", 5, question="Sum it up."), line("b", 1, question="sum  it\nup.")])
     assert "cannot split" in critique("export in.jsonl --format sft --out out.jsonl --test-share 0.5").err
+
+
+def test_scores_on_a_scale_that_no_prompt_asks_for_are_not_called_malformed(export):
+    assert export([line("a", 0, scale="0-5")], "--format sft")["left_out"] == {"no_prompt": 1}
 
 
 def test_another_tools_style_is_not_taken_for_ours(export):

@@ -4,15 +4,15 @@ A record is compared part by part, and is a near-duplicate only if every part is
 a long source or query that many records share would outweigh all that tells them apart.
 """
 
-from collections.abc import Sequence
-from functools import cache
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 from datasketch import LeanMinHash, MinHash, MinHashLSH
 from numpy.typing import NDArray
 
-from critique.export.grams import Hashes, Vocabulary, grams, words
+from critique.export.grams import Vocabulary, gram_set
 
 GRAM = 4
 THRESHOLD = 0.75
@@ -25,45 +25,75 @@ alike. What fills a bucket is what they all share, so a pair that has more in co
 
 
 class _Sketch(NamedTuple):
-    grams: Hashes
-    """Sorted, and never empty."""
+    size: int
+    """How many different grams the text has."""
+    shared: NDArray[np.int32]
+    """The numbers of those that some other record has too."""
     signature: NDArray[np.uint32]
+    """Of those alone, which can only bring a pair closer."""
 
 
-def repeats(records: Sequence[tuple[str, ...]]) -> list[bool]:
-    """For each record, whether it is a near-duplicate of an earlier one that is not."""
-    if not records:
-        return []
-    vocabulary, minhash = Vocabulary(), MinHash(_BANDS * _ROWS, hashfunc=int)
+class _Part:
+    """One part of all the records."""
 
-    @cache
-    def sketch(text: str) -> _Sketch:
-        hashes = vocabulary.hashes(words(text) or [text])
-        found = np.unique(grams(hashes, min(GRAM, len(hashes))))
-        minhash.clear()
-        minhash.update_batch((found >> 32).tolist())
-        return _Sketch(found, minhash.digest().reshape(_BANDS, _ROWS))
+    def __init__(self, texts: Iterable[str], minhash: MinHash) -> None:
+        copies, vocabulary = Counter(texts), Vocabulary()
+        sets = {text: gram_set(text, GRAM, vocabulary) for text in copies}
+        hashes, holders = np.unique(np.concatenate(list(sets.values())), return_counts=True)
+        self._marked = np.zeros(len(hashes), bool)
+        self.sketches: dict[str, _Sketch] = {}
+        """A text has none if it shares too little with all the others together to be like any one."""
+        for text, own in sets.items():
+            numbers = hashes.searchsorted(own).astype(np.int32)
+            shared = numbers if copies[text] > 1 else numbers[holders[numbers] > 1]
+            if len(shared) > THRESHOLD * len(own):
+                minhash.clear()
+                minhash.update_batch((hashes[shared] >> 32).tolist())
+                self.sketches[text] = _Sketch(len(own), shared, minhash.digest().reshape(_BANDS, _ROWS))
 
-    rows = _ROWS * len(records[0])
+    def alike(self, text: str, candidates: set[str]) -> set[str]:
+        """Those whose exact Jaccard value with the text is above the threshold."""
+        if not (others := list(candidates - {text})):
+            return candidates
+        own = self.sketches[text]
+        sizes, shared, _ = zip(*map(self.sketches.__getitem__, others), strict=True)
+        self._marked[own.shared] = True
+        found = self._marked.take(np.concatenate(shared))
+        self._marked[own.shared] = False
+        both = np.add.reduceat(found, np.cumsum([0, *map(len, shared[:-1])]), dtype=np.int64)
+        close = both > THRESHOLD * (own.size + np.array(sizes) - both)
+        return {text, *(others[n] for n in np.flatnonzero(close))}
+
+
+def repeats(records: Sequence[tuple[str, ...]]) -> set[int]:
+    """The places of the records that are near-duplicates of an earlier one that is not.
+
+    Each part clears what records it can before the next is read, so the likeliest to differ should be first.
+    """
+    minhash = MinHash(_BANDS * _ROWS, hashfunc=int)
+    suspects, parts = dict(enumerate(records)), list[_Part]()
+    while suspects and (n := len(parts)) < len(records[0]):
+        parts.append(_Part((record[n] for record in suspects.values()), minhash))
+        suspects = {place: record for place, record in suspects.items() if record[n] in parts[n].sketches}
+    if not suspects:
+        return set()
+
+    rows = _ROWS * len(parts)
     index = MinHashLSH(num_perm=_BANDS * rows, params=(_BANDS, rows))
-    crowd = max(_LEAST_CROWD, _CROWD_BUDGET // len(records))
-    seen: set[tuple[str, ...]] = set()
-    kept: list[Sequence[Hashes]] = []
-
-    def is_repeat(record: tuple[str, ...]) -> bool:
-        if record in seen:
-            return True
-        seen.add(record)
-        parts, signatures = zip(*map(sketch, record), strict=True)
-        bands = np.concatenate(signatures, axis=1).ravel()
-        signature = LeanMinHash(seed=minhash.seed, hashvalues=bands, scheme=minhash.scheme)
-        if _any_alike(parts, [kept[number] for number in index.query(signature)]):
-            return True
-        _insert(index, len(kept), signature, crowd)
-        kept.append(parts)
-        return False
-
-    return [is_repeat(record) for record in records]
+    crowd = max(_LEAST_CROWD, _CROWD_BUDGET // len(suspects))
+    first: dict[tuple[str, ...], int] = {}
+    for place, record in suspects.items():
+        if first.setdefault(record, place) != place:
+            continue
+        bands = np.hstack([part.sketches[text].signature for part, text in zip(parts, record, strict=True)])
+        signature = LeanMinHash(seed=minhash.seed, hashvalues=bands.ravel(), scheme=minhash.scheme)
+        others = [records[other] for other in index.query(signature)]
+        for n, part in enumerate(parts):
+            alike = part.alike(record[n], {other[n] for other in others})
+            others = [other for other in others if other[n] in alike]
+        if not others:
+            _insert(index, place, signature, crowd)
+    return {place for place in suspects if place not in index}
 
 
 def _insert(index: MinHashLSH, number: int, signature: LeanMinHash, crowd: int) -> None:
@@ -71,20 +101,3 @@ def _insert(index: MinHashLSH, number: int, signature: LeanMinHash, crowd: int) 
     for band, buckets in zip(index.keys.get(number), index.hashtables, strict=True):
         if len(buckets.get(band)) > crowd:
             buckets.remove_val(band, number)
-
-
-def _any_alike(parts: Sequence[Hashes], others: list[Sequence[Hashes]]) -> bool:
-    """The shortest part goes first, since it rules candidates out most cheaply."""
-    for n, own in sorted(enumerate(parts), key=lambda part: len(part[1])):
-        if unlike := [other for other in others if other[n] is not own]:
-            alike = _jaccards(own, [other[n] for other in unlike]) > THRESHOLD
-            others = [other for other in others if other[n] is own]
-            others += [unlike[place] for place in np.flatnonzero(alike)]
-    return bool(others)
-
-
-def _jaccards(own: Hashes, others: list[Hashes]) -> NDArray[np.float64]:
-    sizes, together = np.array([len(other) for other in others]), np.concatenate(others)
-    found = own.take(own.searchsorted(together), mode="clip") == together
-    shared = np.add.reduceat(found, sizes.cumsum() - sizes, dtype=np.int64)
-    return np.asarray(shared / (len(own) + sizes - shared))

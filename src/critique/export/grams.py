@@ -46,6 +46,12 @@ def grams(hashes: Hashes, n: int) -> Hashes:
     return runs
 
 
+def gram_set(text: str, n: int, vocabulary: Vocabulary) -> Hashes:
+    """Never empty: a text of fewer words is one gram."""
+    hashes = vocabulary.hashes(words(text) or [text])
+    return np.unique(grams(hashes, min(n, len(hashes))))
+
+
 def distinct_shares(texts: Iterable[str], sizes: Iterable[int]) -> dict[int, float | None]:
     """Distinct-n for each size: the share of all the texts' n-grams that are different. None with no n-gram.
 

@@ -1,7 +1,9 @@
 """The prompt that a recorded critic saw, and the part of its reply that is worth learning."""
 
+import sys
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from functools import cache, partial
 
 from critique.critics.styles.critic import options_of
@@ -11,6 +13,7 @@ from critique.critics.styles.replies import InvalidReplyError, the_object
 from critique.critics.styles.rubric import Rubric
 from critique.critics.styles.subject import TEXT, Medium, Subject
 from critique.providers.protocol import Prompt
+from critique.providers.reasoning import without_reasoning
 from critique.records import Assessment, Participant
 
 Prompter = Callable[[Subject, Assessment | None], Prompt]
@@ -25,20 +28,24 @@ def prompter(critic: Participant, medium: Medium) -> Prompter | None:
         return partial(plain_prompt, template)
     style = Rubric(options_of(critic), medium)
     style.template = template
-    return lambda subject, assessment: style.prompt(subject, (assessment and assessment.rubric) or ())
+    return lambda subject, found: _sharing(style.prompt(subject, (found and found.rubric) or ()))
 
 
 def plain_prompt(template: Prompt, subject: Subject, _: Assessment | None) -> Prompt:
-    return template.filled(**subject.values)
+    return _sharing(template.filled(**subject.values))
+
+
+def _sharing(prompt: Prompt) -> Prompt:
+    """One copy of a schema, for all the examples about it."""
+    return replace(prompt, system=sys.intern(prompt.system))
 
 
 def completion(style: str, reply: str) -> str:
-    """Where the prompt asks for JSON and nothing else, without the fence, apology or thoughts around it."""
-    reply = reply.strip()
-    if (fields := _fields_of(style)) and not (reply.startswith("{") and reply.endswith("}")):
+    """Without the thoughts, or where the prompt asks for JSON the fence or apology, around the answer."""
+    if fields := _fields_of(style):
         with suppress(InvalidReplyError):
             return the_object(reply, fields).text
-    return reply
+    return without_reasoning(reply).strip()
 
 
 @cache

@@ -30,6 +30,8 @@ def restated(fields: Mapping[str, JsonValue], subject: Subject) -> tuple[Style, 
     if name not in _SELF_CONTAINED:
         return Reason.no_prompt
     scores, scale = fields["scores"], fields["scale"]
+    if name == "scores" and scale_named(scale) == "0-5":  # that style has no such scale
+        return Reason.no_prompt
     try:
         if name != "scores":
             style = _style(name)
@@ -55,8 +57,6 @@ def _name_by_fields(fields: Mapping[str, JsonValue]) -> str:
 
 @lru_cache(maxsize=256)
 def _style(name: str, dimensions: tuple[str, ...] | None = None, scale: str | None = None) -> OneCall:
-    if scale == "0-5":
-        raise InputError("the scores style has no such scale")
     preset = next((terms for terms in DIMENSIONS.values() if set(terms) == set(dimensions or ())), None)
     options = {"style": name, "dimensions": preset or dimensions, "scale": scale}
     style = make_style(StyleOptions.model_validate(options), TEXT)

@@ -4,9 +4,8 @@ from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable
 from typing import NamedTuple
 
-from critique.export.duplicates import repeats
 from critique.export.examples import Example, Reason, Wishes
-from critique.records import Verdict
+from critique.records import VERDICTS, Verdict
 
 
 class Critique(NamedTuple):
@@ -48,16 +47,22 @@ def select(
             left_out[Reason.too_long] += 1
         else:
             sound.append(candidate)
-    # A mutant is nearly its twin, so only critiques with the same verdict are compared.
-    repeated = {
-        verdict: iter(repeats([_parts(each) for each in sound if each.verdict == verdict]))
-        for verdict in {critique.verdict for critique in sound}
-    }
-    kept = [critique.example for critique in sound if not next(repeated[critique.verdict])]
+    kept = _without_repeats(sound)
     left_out[Reason.near_duplicate] = len(sound) - len(kept)
     return kept, left_out
 
 
+def _without_repeats(critiques: list[Critique]) -> list[Example]:
+    """A mutant is nearly its twin, so only critiques with the same verdict are compared."""
+    from critique.export.duplicates import repeats  # datasketch takes a second to import
+
+    dropped: set[int] = set()
+    for verdict in VERDICTS:
+        places = [n for n, critique in enumerate(critiques) if critique.verdict == verdict]
+        dropped.update(places[n] for n in repeats([_parts(critiques[n]) for n in places]))
+    return [critique.example for n, critique in enumerate(critiques) if n not in dropped]
+
+
 def _parts(critique: Critique) -> tuple[str, ...]:
     """Without the schema and the style's wording, which every prompt has."""
-    return critique.example.question, critique.output, critique.example.replies["completion"]
+    return critique.example.replies["completion"], critique.output, critique.example.question
