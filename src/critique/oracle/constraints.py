@@ -69,7 +69,7 @@ def _in_doubt(table: Table, rows: tuple[Row, ...], pools: Mapping[Column, Pool])
     return any(
         len(columns) != 1
         or columns[0] not in pools
-        or not {value for (value,) in pick(table, columns, rows)} <= set(pools[columns[0]].values)
+        or not pools[columns[0]].allows(value for (value,) in pick(table, columns, rows))
         for columns in map(table.columns_in, table.checks)
     )
 

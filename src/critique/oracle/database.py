@@ -1,7 +1,8 @@
 """A small database as plain data."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from decimal import Decimal
+from operator import itemgetter
 from typing import Any
 
 from critique.sql.catalog import Column, ForeignKey, Table
@@ -16,9 +17,9 @@ def size_of(database: Database) -> int:
     return sum(map(len, database.values()))
 
 
-def pick(table: Table, columns: Sequence[Column], rows: Iterable[Row]) -> list[Row]:
-    positions = [table.columns.index(column) for column in columns]
-    return [tuple([row[i] for i in positions]) for row in rows]
+def pick(table: Table, columns: Sequence[Column], rows: Sequence[Row]) -> list[Row]:
+    cells = (map(itemgetter(table.columns.index(column)), rows) for column in columns)
+    return list(zip(*cells, strict=True))
 
 
 def without_orphans(database: Database) -> Database:
@@ -41,6 +42,8 @@ def _with_parents(table: Table, key: ForeignKey, parent: Table, database: Databa
     rows = database[table]
     parents, values = pick(parent, key.targets, database[parent]), pick(table, key.columns, rows)
     known: set[object] = set(parents)
+    if known.issuperset(value for value in values if None not in value):
+        return rows
     known |= {tuple(map(str, value)) for value in parents}  # SQLite lets the text '1' refer to the number
     return tuple(
         row

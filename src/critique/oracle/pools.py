@@ -40,6 +40,9 @@ class Pool:
     checked: bool
     """Whether a CHECK constrains the column."""
 
+    def allows(self, values: Iterable[Value]) -> bool:
+        return {*self.values, *self.spread}.issuperset(values)
+
     def passing_all(self, tests: Iterable[str]) -> Values:
         passing = [set(self.passing[test]) for test in tests]
         return tuple(value for value in self.values if all(value in some for some in passing))

@@ -59,6 +59,8 @@ def repair_outcome(old: Replaced, sql: str) -> RepairOutcome:
 
 def _where_bug_shows(old: Replaced, new: Probe) -> Standing:
     right, before = probe_of(old.reference, old.schema), probe_of(old.original, old.schema)
+    if new.sql in (right.sql, before.sql):  # but for its comments and layout
+        return "matches"
     try:
         mutant = probe_of(old.sql, old.schema)
     except QueryError:  # then its bug shows on any database, and the new query has run

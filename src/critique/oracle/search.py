@@ -34,6 +34,7 @@ class Search:
         self._schema = self._aims.schema
         self._tables = footprint.tables
         self._trials: dict[Shape, Trial] = {}
+        self._grown: dict[tuple[int, int], Trial] = {}
 
     def survey(self) -> Iterator[Trial]:
         """A few full databases, on which nearly every difference shows."""
@@ -64,7 +65,10 @@ class Search:
             whole = self._trial(Shape(-1000 - turn, 3 * count, 1, children=3 * count))
             table, rows = next(reversed(whole.database.items()))
             for length in range(count - 1, min(len(rows), count + _MOST_GROWTH)):
-                yield Trial(whole.engine, without_orphans(whole.database | {table: rows[:length]}))
+                if (turn, length) not in self._grown:
+                    database = without_orphans(whole.database | {table: rows[:length]})
+                    self._grown[turn, length] = Trial(whole.engine, database)
+                yield self._grown[turn, length]
 
     def _trial(self, shape: Shape) -> Trial:
         if shape not in self._trials:

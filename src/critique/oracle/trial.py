@@ -49,7 +49,9 @@ class Trial:
 
     def may_differ(self, a: Probe, b: Probe) -> bool:
         """Whether `a` has one right result, and some valid way of running `b` gives another."""
-        outcomes = [self.outcome(b), *self._with_ties_broken(b)]
+        outcomes, rows = [self.outcome(b)], len(self.rows(b))
+        if b.may_choose(rows) or (a.ordered and rows > 1):
+            outcomes += self._with_ties_broken(b)
         if not b.ordered and isinstance(first := outcomes[0], Result):
             outcomes.append(Result(first.columns, first.rows[::-1]))
         return any(self._conflicts(a, outcome) for outcome in outcomes) and self.is_settled(a)

@@ -3,6 +3,7 @@
 import random
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 
 from critique.records import Edit
 from critique.rewrite.guards import depends_on_row_order
@@ -41,6 +42,7 @@ class Rewrite(Rule):
         return [] if overlap(edits) else edits
 
 
+@lru_cache(maxsize=1024)
 def mentions(text: str, word: str) -> bool:
     """A word in capitals is also plain English, and counts only where it reads as SQL.
 
