@@ -1,22 +1,41 @@
+import compileall
+import gc
 import io
 import json
 import os
+import pickle
 from contextlib import redirect_stderr, redirect_stdout
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
 
+from critique import cli
 from critique.cases import Suite
-from critique.cli import invoke
+from critique.cli.commands import application
+from critique.corrupt.mutate import mutations
+from critique.oracle.checks import group_by_results, standing
+from critique.oracle.repair import standing_after
 from critique.oracle.sandbox import Sandbox
 from critique.providers import retries
+from critique.rewrite.apply import draft_rewrite, is_faithful
 
 from loopback import KEYS, Server
 
 settings.register_profile("seeded", derandomize=True, max_examples=40, deadline=None, database=None)
 settings.load_profile("seeded")
+
+PROOFS = (draft_rewrite, group_by_results, is_faithful, mutations, standing, standing_after)
+"""The sandbox's costly calls, whose answers depend on their arguments alone."""
+
+
+def pytest_configure(config):
+    gc.set_threshold(50_000)  # as the command does
+    if not hasattr(config, "workerinput"):
+        # Under PYTHONDONTWRITEBYTECODE, every process that a test starts would compile what was edited.
+        compileall.compile_dir(config.rootpath / "src", quiet=2)
 
 
 def pytest_addoption(parser):
@@ -29,11 +48,14 @@ def pytest_addoption(parser):
 
 @pytest.fixture(autouse=True)
 def isolated(monkeypatch, tmp_path):
-    """No test sees the developer's keys, `.env`, proxies or terminal."""
+    """No test sees the developer's keys, `.env`, proxies, certificates or terminal."""
     for name in list(os.environ):
         if name.startswith(("ANTHROPIC_", "OPENAI_")) or name.upper().endswith("_PROXY") or "COLOR" in name:
             monkeypatch.delenv(name)
     monkeypatch.delenv("CRITIQUE_COMMAND", raising=False)
+    # Each SDK client would take 50 ms to read them, and no test's server has TLS.
+    monkeypatch.delenv("SSL_CERT_FILE", raising=False)
+    monkeypatch.setenv("SSL_CERT_DIR", str(tmp_path))
     monkeypatch.setenv("COLUMNS", "80")
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(retries, "FIRST_WAIT", 0.001)
@@ -64,6 +86,37 @@ def sandbox():
 def warm_sandbox(sandbox, monkeypatch):
     """Commands use the session's workers, where starting their own would take most of a test's time."""
     monkeypatch.setattr(Sandbox, "__enter__", lambda _: sandbox)
+
+
+@pytest.fixture(scope="session")
+def answers():
+    return {}
+
+
+@pytest.fixture(autouse=True)
+def proven_once(request, answers, monkeypatch):
+    """Many tests' runs prove the same bugs. One that is about getting the same again is marked `afresh`."""
+    call = Sandbox._call
+
+    def remembering(sandbox, function, arguments):
+        # A user's rows are in files, which a test may change.
+        if function not in PROOFS or "RowsFile" in (key := repr((function, arguments))):
+            return call(sandbox, function, arguments)
+        if key not in answers:
+            answers[key] = pickle.dumps(call(sandbox, function, arguments))
+        return pickle.loads(answers[key])
+
+    if not request.node.get_closest_marker("afresh"):
+        monkeypatch.setattr(Sandbox, "_call", remembering)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def options_built_once():
+    """Typer takes longer to build a command's options than most commands take to run."""
+    built = cache(application)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(cli, "application", lambda names: built(tuple(names)))
+        yield
 
 
 @pytest.fixture
@@ -103,7 +156,7 @@ def critique():
     def run(command):
         out, err = io.StringIO(), io.StringIO()
         with redirect_stdout(out), redirect_stderr(err):
-            status = invoke(command.split())
+            status = cli.invoke(command.split())
         return Outcome(status, out.getvalue(), err.getvalue())
 
     return run

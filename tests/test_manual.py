@@ -17,7 +17,6 @@ import pytest
 
 from critique.cases import suite
 from critique.cli import invoke
-from critique.oracle.sandbox import Sandbox
 from critique.providers import batches
 from critique.run.calling import batches as gathering
 from critique.tables import read_table, write_sheet
@@ -50,21 +49,8 @@ def bundled(request, tmp_path_factory):
     return folder
 
 
-@pytest.fixture(scope="module")
-def submit_once(sandbox):
-    """Most pages prove the same bugs, so the sandbox's answers are kept."""
-    submit, answers = sandbox.submit, {}
-
-    def once(_, *call):
-        if (key := repr(call)) not in answers or answers[key].cancelled():
-            answers[key] = submit(*call)
-        return answers[key]
-
-    return once
-
-
 @pytest.fixture
-def models(monkeypatch, submit_once, bundled):
+def models(monkeypatch, bundled):
     """Coders write the reference, and a critic's verdict depends on the text alone."""
 
     def script(call):
@@ -75,7 +61,6 @@ def models(monkeypatch, submit_once, bundled):
         found = (c["reference"] for c in cases if "reference" in c and c["task"].strip() in call.prompt)
         return f"```sql\n{next(found)}\n```"
 
-    monkeypatch.setattr(Sandbox, "submit", submit_once)
     monkeypatch.setattr(suite, "_BUNDLED", bundled)
     monkeypatch.setattr(gathering, "QUIET_SECONDS", 0.05)
     monkeypatch.setattr(batches, "FIRST_POLL", 0.001)
