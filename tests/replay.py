@@ -5,6 +5,7 @@ import re
 import sqlite3
 from collections import Counter
 from contextlib import closing
+from functools import lru_cache
 from numbers import Number
 
 import duckdb
@@ -99,6 +100,7 @@ def _pinned_for_sqlite(sql, as_of, _):
     return re.sub(r"(?i)\bCURRENT_DATE\b", f"'{moment[:10]}'", sql)
 
 
+@lru_cache
 def _pinned_for_duckdb(sql, as_of, dialect):
     def pin(node):
         if isinstance(node, exp.CurrentDate):

@@ -30,11 +30,19 @@ NOT_RUN = {
     "test": "it is this suite",
     "lint": ".ci/run runs it",
 }
-SMALL_CASE = """
-schema = "sample"
-task = "Count each organisation's workers."
-reference = "SELECT ORGANIZATION_ID, COUNT(*) AS n FROM WORKERS GROUP BY ORGANIZATION_ID"
-"""
+STAND_IN = {
+    "sample/schema.toml": 'dialect = "sqlite"',  # whose proofs take a fifth of the time of DuckDB's
+    "sample/schema.sql": """
+        CREATE TABLE WORKERS (ID INTEGER PRIMARY KEY, NAME TEXT, ORGANIZATION_ID INTEGER NOT NULL);
+        CREATE TABLE TASKS (ID INTEGER PRIMARY KEY, WORKER_ID INTEGER REFERENCES WORKERS (ID));
+    """,
+    "sample/rows.sql": "INSERT INTO WORKERS VALUES (1, 'Amara', 1), (2, 'Ben', 1), (3, NULL, 2);",
+    "testcases/gt_weekly_success.toml": """
+        schema = "sample"
+        task = "Count each organisation's workers."
+        reference = "SELECT ORGANIZATION_ID, COUNT(*) AS n FROM WORKERS GROUP BY ORGANIZATION_ID"
+    """,
+}
 WRITES = ("-o", "--output-root", "--out", "--into", "init")
 """The word after one of these is not an input."""
 
@@ -44,8 +52,8 @@ def bundled(request, tmp_path_factory):
     if request.config.getoption("all_docs"):
         return ROOT
     folder = tmp_path_factory.mktemp("bundled")
-    shutil.copytree(ROOT / "sample", folder / "sample")
-    save(folder / "testcases/gt_weekly_success.toml", SMALL_CASE)
+    for name, text in STAND_IN.items():
+        save(folder / name, text)
     return folder
 
 

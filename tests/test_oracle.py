@@ -154,6 +154,22 @@ def test_standing_against_the_reference(suite, name, old, new, expected):
     assert standing(case.schema, case.reference.replace(old, new), case.reference) == expected
 
 
+@pytest.mark.parametrize(
+    ("shown", "order", "rows", "expected"),
+    [
+        ("ID, NAME", "NAME, 1", [(1, "a"), (2, "a")], False),
+        ("ID, NAME AS who", "ORGANIZATION_ID, who", [(1, "a"), (1, "b")], False),
+        ("ID, NAME", "NAME", [(1, "a"), (2, "A ")], True),
+        ("ID, NAME", "ORGANIZATION_ID", [(1, "a"), (2, "b")], True),
+        ("ID AS NAME, NAME AS ID", "ID", [(1, "a"), (2, "a")], True),
+        ("ID, COLLATE(NAME, 'noaccent')", "2", [(1, "e"), (2, "é")], True),
+        ("ID / 0.0", "1", [(math.nan,), (float("nan"),)], True),
+    ],
+)
+def test_ties_are_ruled_out_only_by_sort_keys_that_show_and_differ(schema, shown, order, rows, expected):
+    assert probe_of(f"SELECT {shown} FROM WORKERS ORDER BY {order}", schema).may_reorder(rows) == expected
+
+
 def test_grouping_by_results(schema):
     queries = {0: f"{BY_NAME} WHERE ID > 1", 1: BY_NAME, 2: f"{BY_NAME} WHERE ID >= 2"}
     assert group_by_results(schema, queries) == [[0, 2], [1]]

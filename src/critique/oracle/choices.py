@@ -10,6 +10,7 @@ from sqlglot import exp
 
 from critique.sql.catalog import family_of
 from critique.sql.clauses import MIRRORED, group_keys
+from critique.sql.outputs import output_position
 from critique.sql.places import is_distinct_on
 from critique.sql.source import Source
 
@@ -61,6 +62,15 @@ def fewest_rows_chosen(source: Source, choices: list[exp.Expr]) -> float:
     if limit is None:
         return math.inf
     return int(limit.expression.to_py()) if isinstance(limit, exp.Limit) and limit.expression.is_int else 0
+
+
+def sorted_columns(source: Source, width: int) -> list[int]:
+    """The places, in a result of this width, of those of its sort keys that it shows."""
+    tree = source.tree
+    if not (isinstance(tree, exp.Select) and len(tree.expressions) == width) or tree.find(exp.Collate):
+        return []
+    keys = tree.args["order"].expressions if is_ordered(tree) else ()
+    return [at for key in keys if (at := output_position(source, tree, key.this)) is not None]
 
 
 def is_outermost(source: Source, query: exp.Expr) -> bool:

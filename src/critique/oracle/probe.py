@@ -1,11 +1,14 @@
 """A query that is ready to run."""
 
+from datetime import date
+from decimal import Decimal
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from sqlglot import exp
 
-from critique.oracle.choices import fewest_rows_chosen, is_ordered, open_choices
+from critique.oracle.choices import fewest_rows_chosen, is_ordered, open_choices, sorted_columns
+from critique.oracle.database import Row, Value
 from critique.oracle.engines import engine_for
 from critique.oracle.portable import portable, without_views
 from critique.oracle.ties import skipped_rows, with_ties_broken
@@ -37,6 +40,7 @@ class Probe:
         # Unoptimised, DuckDB would build the whole product of `FROM a, b, c` before it filtered.
         self.shortcuts = native or sum(map(_is_product, tree.find_all(exp.Join))) < 2
         self._variants: Variants | None = None
+        self._sorted_columns: list[int] | None = None
 
     @cached_property
     def _choices(self) -> list[exp.Expr]:
@@ -45,6 +49,14 @@ class Probe:
     def may_choose(self, rows: int) -> bool:
         """Whether a tie may have decided which rows are in a result of this length, or what they hold."""
         return rows >= fewest_rows_chosen(self.source, self._choices)
+
+    def may_reorder(self, rows: list[Row]) -> bool:
+        """Whether two of a result's rows may tie in its ORDER BY."""
+        if len(rows) < 2:
+            return False
+        if self._sorted_columns is None:
+            self._sorted_columns = sorted_columns(self.source, len(rows[0]))
+        return len({tuple(_sorts_as(row[at]) for at in self._sorted_columns) for row in rows}) < len(rows)
 
     def variants(self, width: int) -> Variants:
         if self._variants is None:
@@ -63,6 +75,13 @@ def probe_of(text: str, schema: Schema) -> Probe:
     probe = Probe(text, schema)
     engine_for(schema).compile(probe.sql)
     return probe
+
+
+def _sorts_as(value: Value) -> Value:
+    """The same for any two values that may tie. A column's collation may ignore letter case or spaces."""
+    if isinstance(value, str):
+        return value.lower().strip()
+    return value if isinstance(value, int | float | Decimal | date) and value == value else None
 
 
 def _for_sqlite(text: str) -> str:

@@ -82,7 +82,7 @@ def search_for(*probes: Probe, also_for: Probe | None = None) -> Search:
     return _search(tuple(dict.fromkeys(probes)), reduce(or_, map(footprint_of, sources)))
 
 
-_search = lru_cache(maxsize=4)(Search)
+_search = lru_cache(maxsize=8)(Search)
 
 
 def holding(holds: Property, trials: Iterable[Trial]) -> Iterator[Trial]:

@@ -49,8 +49,8 @@ class Trial:
 
     def may_differ(self, a: Probe, b: Probe) -> bool:
         """Whether `a` has one right result, and some valid way of running `b` gives another."""
-        outcomes, rows = [self.outcome(b)], len(self.rows(b))
-        if b.may_choose(rows) or (a.ordered and rows > 1):
+        outcomes, rows = [self.outcome(b)], self.rows(b)
+        if b.may_choose(len(rows)) or (a.ordered and b.may_reorder(rows)):
             outcomes += self._with_ties_broken(b)
         if not b.ordered and isinstance(first := outcomes[0], Result):
             outcomes.append(Result(first.columns, first.rows[::-1]))

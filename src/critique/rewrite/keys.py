@@ -8,6 +8,7 @@ from critique.rewrite.aliases import can_refer_to
 from critique.rewrite.guards import columns_in, has_only, knows_every_name
 from critique.sql.changes import Change, change
 from critique.sql.editing import remove
+from critique.sql.outputs import output_position, unclear_aliases, uses_names
 from critique.sql.source import Source
 
 _LONGEST_KEY = 70
@@ -52,8 +53,7 @@ def _respell(source: Source, clause: exp.Expr, keys: list[exp.Expr]) -> Iterator
 
 def _spellings(source: Source, select: exp.Select, key: exp.Expr) -> dict[str, str]:
     """The ways to name the output column that the key stands for, if it stands for one."""
-    unclear = _unclear_names(source, select)
-    position = None if _uses(key, unclear) else _position(select, key)
+    position = output_position(source, select, key)
     if position is None:
         return {}
     projection = select.expressions[position]
@@ -66,36 +66,11 @@ def _spellings(source: Source, select: exp.Select, key: exp.Expr) -> dict[str, s
         return {}
     spellings = {"ordinal": str(position + 1)}
     alias = projection.args.get("alias")
-    if alias and alias.name.lower() not in unclear and can_refer_to(source, alias):
+    if alias and alias.name.lower() not in unclear_aliases(source, select) and can_refer_to(source, alias):
         spellings["alias"] = source.written(alias)
     aliases = {shown.alias.lower() for shown in select.expressions}
-    if repeatable and not value.find(*_NOT_TO_REPEAT) and not _uses(value, aliases):
+    if repeatable and not value.find(*_NOT_TO_REPEAT) and not uses_names(value, aliases):
         text = source.written(value)
         if len(text) <= _LONGEST_KEY and "\n" not in text:
             spellings = {"alias": text, "expression": text} | spellings
     return spellings
-
-
-def _position(select: exp.Select, key: exp.Expr) -> int | None:
-    if key.is_int:
-        return key.to_py() - 1 if 0 < key.to_py() <= len(select.expressions) else None
-    name = key.name.lower() if isinstance(key, exp.Column) and not key.table else None
-    for position, projection in enumerate(select.expressions):
-        if projection.unalias() == key or projection.alias.lower() == name:
-            return position
-    return None
-
-
-def _unclear_names(source: Source, select: exp.Select) -> set[str]:
-    """Aliases that also name something else. Which one a key means depends on the clause and the engine."""
-    taken = [projection.output_name.lower() for projection in select.expressions]
-    scope: exp.Select | None = select
-    while scope:
-        taken += [field.name for field in source.names.fields(scope)]
-        scope = scope.parent_select
-    aliases = {projection.alias.lower() for projection in select.expressions if projection.alias}
-    return {alias for alias in aliases if taken.count(alias) > 1}
-
-
-def _uses(node: exp.Expr, names: set[str]) -> bool:
-    return any(not column.table and column.name.lower() in names for column in node.find_all(exp.Column))
