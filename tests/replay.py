@@ -5,7 +5,6 @@ import re
 import sqlite3
 from collections import Counter
 from contextlib import closing
-from functools import lru_cache
 from numbers import Number
 
 import duckdb
@@ -24,10 +23,7 @@ def replays(original, mutant, corruption, dialect="snowflake"):
 
 def shows_difference(a, b, witness, dialect="snowflake"):
     """The two return what the witness says, and differ, also with the rows inserted backwards."""
-    forwards, backwards = (
-        _outcomes(setup, (a, b), witness, dialect)
-        for setup in (witness["setup"], _backwards(witness["setup"]))
-    )
+    forwards, backwards = _outcomes((a, b), witness, dialect)
     as_recorded = list(map(_bag, forwards)) == [_bag(witness["rows_a"]), _bag(witness["rows_b"])]
     ordered = "ORDER BY" in " ".join(a.upper().split())
     return as_recorded and all(_bag(x) != _bag(y) or (ordered and x != y) for x, y in (forwards, backwards))
@@ -75,15 +71,20 @@ def _backwards(setup):
     return re.sub(r"VALUES\n(.*?);$", reverse, setup, flags=re.DOTALL | re.MULTILINE)
 
 
-def _outcomes(setup, queries, witness, dialect):
+def _outcomes(queries, witness, dialect):
+    """The queries' rows with the setup as it is, and then with its rows backwards."""
     if witness["engine"] == "sqlite":
         connection, pin = sqlite3.connect(":memory:"), _pinned_for_sqlite
-        connection.executescript(setup)
+        run = connection.executescript
     else:
         connection, pin = duckdb.connect(config={"threads": 1}), _pinned_for_duckdb
-        connection.execute(f"SET TimeZone = 'UTC'; {setup}")
+        run = connection.execute("SET TimeZone = 'UTC'").execute
+    pinned = [pin(sql, witness["as_of"], dialect) for sql in queries]
+    tables = re.findall(r'(?m)^CREATE TABLE ("(?:[^"]|"")+")', witness["setup"])
     with closing(connection):
-        return [_rows(connection, pin(sql, witness["as_of"], dialect)) for sql in queries]
+        for setup in (witness["setup"], _backwards(witness["setup"])):
+            run("".join(f"DROP TABLE IF EXISTS {table};" for table in tables) + setup)
+            yield [_rows(connection, sql) for sql in pinned]
 
 
 def _rows(connection, sql):
@@ -100,7 +101,6 @@ def _pinned_for_sqlite(sql, as_of, _):
     return re.sub(r"(?i)\bCURRENT_DATE\b", f"'{moment[:10]}'", sql)
 
 
-@lru_cache
 def _pinned_for_duckdb(sql, as_of, dialect):
     def pin(node):
         if isinstance(node, exp.CurrentDate):

@@ -1,7 +1,7 @@
 """Every command in the manual runs as it is written.
 
-Proving bugs in all the bundled cases takes minutes, so one small case stands in for them unless `--all-docs`
-is given. A command that needs a new file gets it from a table in manual.py.
+Proving bugs in all the bundled cases takes minutes, so unless `--all-docs` is given one small case stands in
+for them, and `init` writes one of its own. A command that needs a new file gets it from a table in manual.py.
 """
 
 import json
@@ -15,7 +15,7 @@ from pathlib import Path
 
 import pytest
 
-from critique.cases import suite
+from critique.cases import start, suite
 from critique.cli import invoke
 from critique.providers import batches
 from critique.run.calling import batches as gathering
@@ -50,11 +50,17 @@ WRITES = ("-o", "--output-root", "--out", "--into", "init")
 @pytest.fixture(scope="module")
 def bundled(request, tmp_path_factory):
     if request.config.getoption("all_docs"):
-        return ROOT
+        yield ROOT
+        return
     folder = tmp_path_factory.mktemp("bundled")
     for name, text in STAND_IN.items():
         save(folder / name, text)
-    return folder
+    shutil.copytree(start._TEMPLATES / "library", folder / "starter/library")
+    shutil.copy(start._TEMPLATES / "loans_per_member.toml", folder / "starter")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(suite, "_BUNDLED", folder)
+        patch.setattr(start, "_TEMPLATES", folder / "starter")
+        yield folder
 
 
 @pytest.fixture
@@ -69,7 +75,6 @@ def models(monkeypatch, bundled):
         found = (c["reference"] for c in cases if "reference" in c and c["task"].strip() in call.prompt)
         return f"```sql\n{next(found)}\n```"
 
-    monkeypatch.setattr(suite, "_BUNDLED", bundled)
     monkeypatch.setattr(gathering, "QUIET_SECONDS", 0.05)
     monkeypatch.setattr(batches, "FIRST_POLL", 0.001)
     monkeypatch.setattr(sys, "path", [*sys.path])  # a plug-in's folder is added to it

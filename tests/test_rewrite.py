@@ -197,6 +197,7 @@ def test_a_fault_that_the_reference_has_too_is_not_new(weekly):
     assert is_faithful(case, case.reference.replace("t.ID = w.ID", "w.ID = t.ID"), lint)
 
 
+@pytest.mark.afresh
 def test_the_coders_query_depends_on_the_seed_and_the_iteration(weekly, sandbox):
     def written(case, seed, iteration):
         return asyncio.run(RewriteCoder(sandbox, seed, lint).write(case, iteration, ask=None)).sql

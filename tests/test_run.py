@@ -99,6 +99,7 @@ def test_what_critics_see_and_what_is_written(critique, server, weekly):
     assert "ceiling" in outcome.out
 
 
+@pytest.mark.afresh
 def test_mutants_do_not_depend_on_the_critics_and_runs_do_not_mix(critique, server):
     first = critique(f"{SMALL} -n 2 --coder rewrite --critic lint")
     before = {path: path.read_bytes() for path in Path("output").glob("*/*/*/*")}
