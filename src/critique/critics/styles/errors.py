@@ -59,7 +59,7 @@ class Errors(OneCall):
             record({"errors": list_of(record(error), 0, _MOST_ERRORS)}),
             medium,
             f"List the errors in the {medium.work}, judging only by what you see here. "
-            f'If it has none, "errors" is an empty list. For each, up to {_MOST_ERRORS}, give:\n'
+            f"If it has none, leave the list empty. For each, up to {_MOST_ERRORS}, give:\n"
             f"location: the few words at fault, copied exactly from the {medium.work}. "
             "For something that is missing, copy the words next to its place.\n"
             f"aspect: {aspect}\n"
