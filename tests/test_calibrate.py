@@ -113,6 +113,7 @@ def test_a_word_is_one_grade_in_all_its_spellings(figures):
         ("safe,pass", "unsafe,fail", ""),
         ("faithful,1", "hallucinated,0", ""),
         ("oui,true", "non,false", "--order oui=true>non=false"),
+        ("yes,1", "no,0", "--order yes,no"),
         ("gut,5", "mies,2", "--order gut=5>mies=2"),
         ("pass,0.9", "fail,0.4", "--pass 0.5"),
         ("1,4", "0,3", "--pass 4"),

@@ -53,8 +53,6 @@ class Sheet:
     rows: list[list[JsonValue]]
     choices: dict[str, list[str]]
     """For each column to fill in, its grades, if they can be listed."""
-    fields: list[str]
-    """The judges' columns."""
     chances: dict[str, float]
     """By id."""
     frame: int
@@ -104,7 +102,6 @@ def draw_sheet(sources: Sequence[Source], wishes: Wishes) -> Sheet:
         columns=[ID, *shown, *blanks, _CHOICES, _COMMENT, KEY, ORIGIN],
         rows=[row(n) for n in drawn],
         choices=dict.fromkeys(blanks, grades),
-        fields=fields,
         chances={frame.ids[n]: float(chances[n]) for n in drawn},
         frame=len(kept),
         unanswered=len(ids) - len(kept),

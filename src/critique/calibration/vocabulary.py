@@ -61,7 +61,8 @@ def vocabulary(human: Column | None, judges: Sequence[Column], order: Order | No
                     "values, which are not numbers; is it the right column?"
                 )
         counts.append(given)
-    found = Vocabulary({g: name for g, name in names.items() if g not in pairs}, keys, list(notes))
+    replaced = pairs.keys() - keys.values()
+    found = Vocabulary({g: name for g, name in names.items() if g not in replaced}, keys, list(notes))
     if human and (not order or len(set(order.levels.values())) < len(order.levels)):
         _require_overlap(found, columns, counts)
     return _checked(found, columns, counts) if human and judges and not order else found
@@ -73,7 +74,7 @@ def _counterparts(own: set[str], others: set[str], order: Order | None) -> dict[
     if not any(levels.values()):
         return {}
     tiers = [{grade for grade in levels if levels[grade] == level} for level in set(levels.values())]
-    sides = [(tier & own, tier & others) for tier in tiers]
+    sides = [(tier & (own - others), tier & others) for tier in tiers]
     return {mine.pop(): theirs.pop() for mine, theirs in sides if len(mine) == len(theirs) == 1}
 
 

@@ -102,7 +102,7 @@ def sample(
     command = None
     if out:
         write_sheet(out, sheet.columns, sheet.rows, sheet.choices)
-        options = {"--grades": [str(out)], "--judge": judge or sheet.fields, "--id": id_, "--order": [order]}
+        options = {"--grades": [str(out)], "--judge": judge, "--id": id_, "--order": [order]}
         given = [word for name, values in options.items() for v in values or () if v for word in (name, v)]
         command = shlex.join(["critique", "calibrate", *map(str, files), *given])
     if json:
