@@ -4,10 +4,12 @@ import io
 import json
 import os
 import pickle
+import re
 from contextlib import redirect_stderr, redirect_stdout
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+from uuid import uuid4
 
 import pytest
 from hypothesis import settings
@@ -21,6 +23,7 @@ from critique.oracle.repair import standing_after
 from critique.oracle.sandbox import Sandbox
 from critique.providers import retries
 from critique.rewrite.apply import draft_rewrite, is_faithful
+from critique.seeds import digest
 
 from loopback import KEYS, Server
 
@@ -89,8 +92,12 @@ def warm_sandbox(sandbox, monkeypatch):
 
 
 @pytest.fixture(scope="session")
-def answers():
-    return {}
+def answers(request, tmp_path_factory):
+    """A folder that all of xdist's workers share."""
+    own = tmp_path_factory.getbasetemp()
+    folder = (own.parent if hasattr(request.config, "workerinput") else own) / "answers"
+    folder.mkdir(exist_ok=True)
+    return folder
 
 
 @pytest.fixture(autouse=True)
@@ -102,9 +109,12 @@ def proven_once(request, answers, monkeypatch):
         # A user's rows are in files, which a test may change.
         if function not in PROOFS or "RowsFile" in (key := repr((function, arguments))):
             return call(sandbox, function, arguments)
-        if key not in answers:
-            answers[key] = pickle.dumps(call(sandbox, function, arguments))
-        return pickle.loads(answers[key])
+        path = answers / digest(re.sub(r"(<function \S+) at 0x\w+>", r"\1>", key))
+        if not path.exists():
+            draft = answers / uuid4().hex
+            draft.write_bytes(pickle.dumps(call(sandbox, function, arguments)))
+            draft.replace(path)
+        return pickle.loads(path.read_bytes())
 
     if not request.node.get_closest_marker("afresh"):
         monkeypatch.setattr(Sandbox, "_call", remembering)

@@ -1,5 +1,6 @@
 """Whether a query that takes the place of an item's is right, and better or worse than that one."""
 
+from functools import lru_cache
 from itertools import chain, islice
 from typing import NamedTuple, Self
 
@@ -29,6 +30,7 @@ class Replaced(NamedTuple):
         return cls(case.schema, case.reference, item.original, item.sql, bug)
 
 
+@lru_cache(maxsize=256)
 def standing_after(old: Replaced, sql: str) -> Standing:
     """The databases that aim at a new query may miss the old one's bug, so those that show it follow."""
     if sql == old.original:
