@@ -81,14 +81,25 @@ def schema(weekly):
 
 @pytest.fixture(scope="session")
 def sandbox():
+    """Of one worker: xdist keeps the cores busy, and a second would make the same databases again."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("critique.oracle.sandbox._MAX_WORKERS", 1)
+        pool = Sandbox()
+    with pool:
+        yield pool
+
+
+@pytest.fixture(scope="session")
+def full_sandbox():
     with Sandbox() as pool:
         yield pool
 
 
 @pytest.fixture(autouse=True)
-def warm_sandbox(sandbox, monkeypatch):
+def warm_sandbox(request, sandbox, full_sandbox, monkeypatch):
     """Commands use the session's workers, where starting their own would take most of a test's time."""
-    monkeypatch.setattr(Sandbox, "__enter__", lambda _: sandbox)
+    pool = full_sandbox if request.node.get_closest_marker("afresh") else sandbox
+    monkeypatch.setattr(Sandbox, "__enter__", lambda _: pool)
 
 
 @pytest.fixture(scope="session")
