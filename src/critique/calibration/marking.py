@@ -47,9 +47,8 @@ def marked(found: Study, order: Order | None, passing: Sequence[str]) -> dict[st
 
 def _read(columns: Sequence[Column], order: Order | None, passing: Sequence[str]) -> Marked:
     # Beside words, 1 and 0 stand for pass and fail, and a number in --order for the word that it ties with.
-    as_words = {"0", "1", *(order.names if order else ())}
-    given = {column: set(map(key, set(column.texts))) - BLANKS for column in columns}
-    scores = [column for column in columns if column.is_numeric and not given[column] <= as_words]
+    as_words = {"0", "1", *BLANKS, *(order.names if order else ())}
+    scores = [c for c in columns if c.is_numeric and any(key(text) not in as_words for text in set(c.texts))]
     if order and all(map(readings, order.names)):
         scores = []
     worded = [column for column in columns if column not in scores]
@@ -57,7 +56,9 @@ def _read(columns: Sequence[Column], order: Order | None, passing: Sequence[str]
     if scores and worded and passing and readings(passing[0].partition(",")[0].removesuffix("%")):
         line = pass_mark(passing, np.concatenate(list(map(numbers, scores))))
     # Nor are 1 and 0 on the scale of scores whose pass mark is far above them.
-    is_binary = line is not None and line > 2 and {"0", "1"} in given.values()
+    is_binary = (
+        line is not None and line > 2 and any({"0", "1"} <= set(map(key, set(c.texts))) for c in worded)
+    )
     if all(column.is_numeric for column in columns) and not (order or is_binary):
         return read_scores(columns, passing)
     if not worded:
