@@ -55,8 +55,7 @@ def execute(
             for notice in planned.notices:
                 on_notice(notice)
             on_start(recorder.earlier)
-            with warming_up(planned.header, planned.cases, sandbox):
-                asyncio.run(_sit(settings, planned, recorder.earlier, sandbox, record, on_notice))
+            asyncio.run(_sit(settings, planned, recorder.earlier, sandbox, record, on_notice))
         finally:
             summary = recorder.finish()
     return summary
@@ -68,6 +67,7 @@ async def _sit(
     header, cast = planned.header, planned.cast
     async with AsyncExitStack() as stack:
         stack.push_async_callback(cast.close)
+        await stack.enter_async_context(warming_up(planned, sandbox))
         if planned.journal:
             await record(Resumed.under(header))
         sender = sending(Account.of(header, earlier), record, notify, settings.max_cost, settings.batch)

@@ -74,6 +74,7 @@ class Cast:
         self.rewriter = RewriteCoder(sandbox, settings.seed, lint)
         self.critics: list[Critic] = list(map(self._critic, critics))
         self.coders: list[Coder] = list(map(self._coder, coders))
+        self.providers = list(self._roster.providers.values())
         if earlier and not (settings.critics or settings.critic_model or settings.style):
             now = [critic.participant for critic in self.critics]
             self.notices += [

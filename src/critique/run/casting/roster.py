@@ -47,7 +47,7 @@ class Roster:
         self._settings = settings
         self._offline = offline
         self._environment = Environment()
-        self._providers: dict[str, Provider] = {}
+        self.providers: dict[str, Provider] = {}
 
     def choose(self, role: str, name: str, baselines: Collection[str] = ()) -> Choice:
         if name in baselines:
@@ -78,16 +78,16 @@ class Roster:
             raise InputError(f"'{choice.name}' has no model in {self.config.path}; write {choice.name}:MODEL")
         if not choice.model.isprintable():
             raise InputError(f"the model's name {choice.model!a} holds a character that cannot be printed")
-        if choice.provider not in self._providers:
+        if choice.provider not in self.providers:
             provider = Provider(_service(choice.provider, entry), self.limits(entry, Limits()))
             if not self._offline:
-                apis = {other.api.name for other in self._providers.values()}
+                apis = {other.api.name for other in self.providers.values()}
                 later = bool(apis) and provider.api.name not in apis
                 provider.connect(self._environment.credentials(provider.service), later)
-            self._providers[choice.provider] = provider
+            self.providers[choice.provider] = provider
         priced = self.choose("critic", choice.provider).model in (None, choice.model)
         return Model(
-            self._providers[choice.provider],
+            self.providers[choice.provider],
             choice.model,
             max_tokens=entry.max_tokens,
             price=entry.price if priced else None,
@@ -104,7 +104,7 @@ class Roster:
         )
 
     async def close(self) -> None:
-        for provider in self._providers.values():
+        for provider in self.providers.values():
             await provider.close()
 
 
