@@ -50,7 +50,7 @@ def test_a_call_is_tried_eight_times_and_the_sdk_adds_none(server, name):
 
 
 @both
-@pytest.mark.parametrize("status", [400, 409, 413, 422])
+@pytest.mark.parametrize("status", [400, 409, 413, 422, 501])
 def test_a_bad_request_is_not_retried_and_stops_nothing(server, name, status):
     quoting = Raw({"error": {"message": "bad input: accounts(credit_balance, spend_limit)"}}, status)
     server.script = lambda call: quoting if len(server.calls) == 1 else "ok"

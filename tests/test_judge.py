@@ -227,6 +227,13 @@ def test_a_bad_key_leaves_the_last_output(critique, server):
     assert (outcome.status, "OPENAI_API_KEY" in outcome.err, written()) == (2, True, before)
 
 
+def test_no_output_replaces_a_journal(critique):
+    critique(f"{JUDGE} --critic gpt")
+    [journal] = Path().glob("*.runs/*")
+    outcome = critique(f"judge items.jsonl --critic gpt --out {journal}")
+    assert (outcome.status, "a run's own files" in outcome.err) == (2, True)
+
+
 def test_a_dry_run_and_a_spent_budget(critique, server):
     command = f"{JUDGE} --critic gpt --style rubric"
     assert json.loads(critique(f"{command} --dry-run --json").out)["expected"]["calls"] == 6

@@ -3,6 +3,8 @@
 JOURNALS = "_runs"
 SUMMARY = "summary.json"
 PAGE = "report.html"
+JUDGE_JOURNAL = ".journal"
+"""The suffix of each, in a folder beside the output of `judge`."""
 
 RECORD = "run_record.json"
 REPLY = "critique.md"

@@ -42,6 +42,7 @@ _BY_STATUS = {
     408: Kind.PASSING,
     422: Kind.INVALID,
     429: Kind.RATE_LIMIT,
+    501: Kind.INVALID,
     503: Kind.OVERLOADED,
     529: Kind.OVERLOADED,
 }

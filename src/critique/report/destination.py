@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from critique.errors import InputError
-from critique.filenames import JOURNALS, RECORD, SUMMARY
+from critique.filenames import JOURNALS, JUDGE_JOURNAL, RECORD, SUMMARY
 from critique.run.stored.locate import is_journal
 from critique.textfile import read_text, write_file
 
@@ -35,7 +35,7 @@ def write_report(out: Path, text: str) -> None:
 
 def _belongs_to_a_run(target: Path, lines: bool) -> bool:
     folder = target.parent
-    if folder.name == JOURNALS or (folder / RECORD).exists():
+    if folder.name == JOURNALS or target.suffix == JUDGE_JOURNAL or (folder / RECORD).exists():
         return True
     if target.name == SUMMARY:
         return any((home / JOURNALS).is_dir() for home in (folder, folder.parent))

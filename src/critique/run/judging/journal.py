@@ -8,6 +8,7 @@ from typing import Annotated, NamedTuple
 from pydantic import Field, TypeAdapter, ValidationError
 
 from critique.errors import InputError, first_line
+from critique.filenames import JUDGE_JOURNAL
 from critique.phrases import and_more
 from critique.records import FORMAT_VERSION, Batch, Review, Sent, Step
 from critique.records.judging import JudgeHeader, Judging, TextItem
@@ -30,11 +31,11 @@ def item_digest(item: TextItem) -> str:
 
 
 def journal_path(out: Path, header: JudgeHeader) -> Path:
-    return _folder(out) / f"{header.run_id}.journal"
+    return _folder(out) / f"{header.run_id}{JUDGE_JOURNAL}"
 
 
 def journals_of(out: Path) -> list[Path]:
-    return sorted(_folder(out).glob("*.journal"))
+    return sorted(_folder(out).glob(f"*{JUDGE_JOURNAL}"))
 
 
 def resumption(out: Path, header: JudgeHeader) -> Resumption:

@@ -20,7 +20,7 @@ from critique.run.calling.sending import sending
 from critique.run.calling.sizing import Jobs, Span
 from critique.run.judging.journal import journal_path, read_judging
 from critique.run.judging.plan import JudgePlan, JudgeSettings, plan_judging
-from critique.run.writing.appender import Appender, writing
+from critique.run.writing.appender import Appender
 from critique.textfile import replacing
 
 
@@ -32,7 +32,10 @@ def judge_items(
 ) -> Judged:
     """Raises InputError before any call. However it ends, the output holds every answer so far."""
     plan = _plan(settings, on_notice)
-    journal = Appender.reopen(plan.journal) if plan.journal else _new_journal(plan)
+    if plan.journal:
+        journal = Appender.reopen(plan.journal)
+    else:
+        journal = Appender.create(journal_path(plan.out, plan.header), plan.header)
 
     async def record(*entries: Frozen) -> None:
         await journal.append(*entries)
@@ -72,16 +75,6 @@ def _plan(settings: JudgeSettings, notify: Notify, offline: bool = False) -> Jud
     for notice in plan.notices:
         notify(notice)
     return plan
-
-
-def _new_journal(plan: JudgePlan) -> Appender:
-    path = journal_path(plan.out, plan.header)
-    try:
-        with writing(path):
-            path.parent.mkdir(parents=True, exist_ok=True)
-        return Appender.create(path, plan.header)
-    except OutputError as error:
-        raise InputError(str(error)) from error
 
 
 async def _sit(
