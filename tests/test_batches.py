@@ -64,7 +64,7 @@ def test_a_batch_run_with_expired_entries_gives_the_counts_of_the_plain_run(crit
         b"".join(line for line in lines if not line.startswith((b'{"type":"review', b'{"type":"end')))
     )
     server.calls, sent = [], len(server.batches)
-    assert "16 of these calls are in batches already" in critique(f"{RUN} --resume --dry-run").out
+    assert "Batches hold 16 calls already" in critique(f"{RUN} --resume --dry-run").out
     resumed = critique(f"{RUN} --resume")
     assert (resumed.status, counts(resumed.summary)) == (0, counts(plain))
     assert (server.calls, len(server.batches)) == ([], sent)
@@ -150,7 +150,7 @@ def on_creation(*faults):
 
 
 @both
-@pytest.mark.parametrize("fault", ["reset", 502, Raw({}, 500)])
+@pytest.mark.parametrize("fault", ["reset", 503, Raw({}, 500)])
 def test_a_batch_whose_id_never_came_is_sent_again_only_if_it_was_not_made(server, vendor, fault):
     server.fault = on_creation(fault)
     assert (texts(Journal(vendor).sit(2, batch=True)), sizes(server)) == ([0, 1], [2])
@@ -164,6 +164,15 @@ def test_a_batch_whose_id_a_kill_kept_from_the_journal_is_found_among_other_runs
     server.script = lambda call: "9"
     assert texts(rival.sit(2, batch=True)) == [9, 9]
     assert (texts(journal.sit(2)), len(server.calls), journal.account.open_calls()) == ([0, 1], 4, {})
+
+
+@both
+def test_a_batch_that_was_found_is_not_taken_for_the_next_with_the_same_calls(server, vendor):
+    server.fault = on_creation(502, 502)
+    server.fate = lambda call, tries: "expired" if tries == 1 else None
+    journal = Journal(vendor)
+    assert (texts(journal.sit(2, batch=True)), sizes(server)) == ([0, 1], [2, 2])
+    assert (journal.ids, journal.account.open_calls()) == (list(server.batches), {})
 
 
 def test_a_batch_that_cannot_be_looked_for_is_sent_again_only_on_resuming(server):

@@ -125,6 +125,7 @@ def test_a_lasting_fault_stops_further_calls(server, name, status, error, failur
         (429, {"error": {"code": "billing_not_active"}}, "credit is spent"),
         (429, {"error": {"error_code": "contract_spend_limit_reached"}}, "credit is spent"),
         (400, {"error": "Bad Request", "message": "1 error:\n  top_p"}, "HTTP 400: 1 error: top_p"),
+        (429, {"code": "insufficient_quota", "message": "no", "detail": {"plan": 1}}, "credit is spent"),
         (400, {"errors": [{"code": 7000, "message": "No route"}]}, "HTTP 400: No route"),
         (422, {"detail": [{"loc": ["top_p"]}]}, 'HTTP 422: {"loc": ["top_p"]}'),
     ],
@@ -133,6 +134,21 @@ def test_other_servers_errors_are_understood(server, status, body, cause):
     server.script = lambda call: Raw(body, status)
     (answer,) = ask("claude")
     assert (cause in answer.error, answer.attempts) == (True, 1), answer.error
+
+
+@pytest.mark.parametrize(
+    ("status", "error"),
+    [
+        (503, {"type": "authentication_error", "message": "the key service is down"}),
+        (502, {"message": "Invalid API key at the upstream server"}),
+        (200, {"code": 502, "message": "API key expired"}),
+        (429, {"code": "token_usage_limit_per_minute"}),
+        (503, {"code": "model_not_found"}),
+    ],
+)
+def test_a_passing_fault_in_the_words_of_a_lasting_one_is_retried(server, status, error):
+    server.script = lambda call: Raw({"error": error}, status) if len(server.calls) == 1 else "ok"
+    assert ask("gpt")[0].text == "ok"
 
 
 @pytest.mark.parametrize("stop", ["model_length", "MAX_TOKENS", "insufficient_system_resource"])

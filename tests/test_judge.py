@@ -270,6 +270,22 @@ def test_notices_of_what_may_be_a_mistake(critique):
     assert "scores style, passing at 80% or more" in outcome.out
 
 
+def test_a_changed_item_does_not_get_the_answer_that_a_batch_holds_for_its_old_text(critique, monkeypatch):
+    command = f"{JUDGE} --critic claude --batch --resume"
+    monkeypatch.setattr(gathering, "QUIET_SECONDS", 0.01)
+    monkeypatch.setattr(batches, "FIRST_POLL", 0.001)
+    with BatchServer() as server:
+        monkeypatch.setenv("ANTHROPIC_BASE_URL", server.url)
+        server.script = sound
+        server.fault = lambda method, path: Raw({}, 403) if method == "GET" else None
+        assert critique(command).status == 3
+        server.fault = lambda method, path: None
+        write([ITEMS[0] | {"output": "It snows."}, *ITEMS[1:]])
+        assert "The cost leaves out 1 call" in critique(command).err
+    assert [line["verdict"] for line in written()] == ["UNSATISFACTORY", *VERDICTS[1:]]
+    assert [len(batch.calls) for batch in server.batches.values()] == [3, 1]
+
+
 def test_batches_give_the_same_lines(critique, monkeypatch):
     command = f"{JUDGE} --critic claude --style rubric"
     critique(command)

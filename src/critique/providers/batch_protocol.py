@@ -31,6 +31,8 @@ class Progress(NamedTuple):
     """By the requests' keys, once the batch has ended."""
     rest: Outcome = Outcome(fault="the batch ended without a result for it")
     """Of any request that `outcomes` leaves out."""
+    found_as: str = ""
+    """The id of a batch that had to be looked for."""
 
     def of(self, key: str) -> Outcome:
         return (self.outcomes or {}).get(key, self.rest)

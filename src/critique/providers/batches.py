@@ -21,10 +21,12 @@ LONGEST_POLL = 60.0
 POLL_FAILURES = 70
 """In a row, which is about an hour's worth."""
 _ENVELOPE = 100
+"""Bytes of a batch that are no request's."""
 _SECONDS_TO_FINISH = 30
 _TIMES_NOT_FOUND = 5
 """A batch that is given up is paid for again, and a new one may take a moment to show."""
 _NO_LIST = (Kind.NOT_FOUND, Kind.FORBIDDEN, Kind.INVALID, Kind.REFUSED)
+"""How a server answers that will not list the account's batches."""
 NEVER_MADE = Progress(0, {}, Outcome(fault="the provider did not take the batch"))
 _Result = TypeVar("_Result")
 
@@ -88,11 +90,11 @@ async def wait(
     A batch with no id is looked for among the account's, of which `others` are known not to be it.
     """
     api, client = APIS[model.provider.api.name], await model.provider.client()
-    poll = (
-        partial(api.poll, client, batch.id)
-        if batch.id
-        else partial(_search, api, client, batch, others, set())
-    )
+    ruled_out: set[str] = set()
+
+    def poll() -> Awaitable[Progress]:
+        return api.poll(client, batch.id) if batch.id else _search(api, client, batch, others, ruled_out)
+
     name = f"batch {batch.id}" if batch.id else "a batch that may have been accepted"
     pause, failures, missing = FIRST_POLL, 0, 0
     while True:
@@ -107,8 +109,10 @@ async def wait(
             failures = missing = 0
             report(progress.done)
             continue
-        gone = progress.kind is Kind.NOT_FOUND if batch.id else progress.kind in _NO_LIST
-        failures, missing = failures + 1, missing + gone
+        gone = progress.kind in ((Kind.NOT_FOUND,) if batch.id else _NO_LIST)
+        failures += 1
+        if gone:
+            missing += 1
         pause = max(pause, min(progress.retry_after or 0, LONGEST_POLL))
         if missing >= _TIMES_NOT_FOUND:
             return Trouble(
@@ -123,7 +127,10 @@ async def wait(
 async def _search(
     api: BatchApi, client: object, batch: Batch, others: Container[str], ruled_out: set[str]
 ) -> Progress:
-    """No other run's requests have the same keys, so a batch's results show whose it is."""
+    """No other run's requests have the same keys, so a batch's results show whose it is.
+
+    This run's earlier batches may have them too, which is why their ids have to be among `others`.
+    """
     assert batch.at
     found = NEVER_MADE
     for candidate in await api.find(client, batch.calls, batch.at):
@@ -134,7 +141,7 @@ async def _search(
             elif progress.outcomes.keys().isdisjoint(batch.calls):
                 ruled_out.add(candidate)
             else:
-                return progress
+                return progress._replace(found_as=candidate)
     return found
 
 

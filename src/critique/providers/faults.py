@@ -19,7 +19,7 @@ _HTML_TITLE = re.compile(r"\s*<.{0,2000}?<title>([^<]*)", re.IGNORECASE | re.DOT
 class Kind(Enum):
     PASSING = auto()
     OVERLOADED = auto()
-    """Passing too, and known to have been turned away."""
+    """Passing too, and known to have been turned away. A proxy's 503 may follow a request that was taken."""
     RATE_LIMIT = auto()
     NO_CONNECTION = auto()
     INVALID = auto()
@@ -43,15 +43,15 @@ _BY_STATUS = {
     422: Kind.INVALID,
     429: Kind.RATE_LIMIT,
     501: Kind.INVALID,
-    503: Kind.OVERLOADED,
     529: Kind.OVERLOADED,
 }
 _GATEWAY_TIMEOUTS = (504, 524)
-# Servers send these under any status. For each: a pattern in an error's codes, and one that starts its
+# Servers send these under odd statuses. For each: a pattern in an error's codes, and one that starts its
 # message. The rest of a message does not count, since it may quote a schema with a `credit_balance`.
 _BY_WORDS = {
     Kind.NO_CREDIT: (
-        r"insufficient_quota|credit_balance|(spend|usage)_limit|budget_exceeded|billing_(error|not|hard)",
+        r"insufficient_quota|credit_balance|spend_limit|budget_exceeded|billing_(error|not|hard)"
+        r"|\b(organization_)?usage_limit_exceeded",
         r"(your )?credit balance is too low|you have reached your .{0,30}usage limits",
     ),
     Kind.BAD_KEY: (
@@ -94,7 +94,7 @@ def fault_in(body: object, wait: float | None = None) -> Fault:
         return Fault(Kind.PASSING, "the server's answer is not a model's reply; check the base URL", wait)
     reported = _error_in(body)
     code = str(table(reported).get("code"))
-    status = int(code) if re.fullmatch(r"[45][0-9][0-9]", code) else 500
+    status = int(code) if re.fullmatch(r"[45][0-9][0-9]", code) else None
     return Fault(_kind(status, reported), f"the server reported {_message(reported)}", wait)
 
 
@@ -105,25 +105,34 @@ def describe(error: BaseException) -> str:
 
 def _error_in(body: object) -> object:
     """Without what servers wrap it in. OpenAI's SDK takes off the outermost `error`, and Anthropic's none."""
-    while True:
-        wrapped = (table(body).get(name) for name in ("error", "errors", "detail"))
-        inner = next(iter(body), None) if isinstance(body, list) else next(filter(None, wrapped), None)
-        if inner is None or (isinstance(inner, str) and table(body).get("message")):
-            return body
-        if isinstance(inner, str):
-            return table(body) | {"message": inner}
-        body = inner
+    if isinstance(body, list) and body:
+        return _error_in(body[0])
+    fields = table(body)
+    inner = fields.get("error") or fields.get("errors") or fields.get("detail")
+    if not inner or (fields.get("message") and not table(fields.get("error"))):
+        return body
+    return fields | {"message": inner} if isinstance(inner, str) else _error_in(inner)
 
 
-def _kind(status: int, error: object) -> Kind:
+def _kind(status: int | None, error: object) -> Kind:
+    said = _kind_in_words(error)
+    if status is None:
+        return said or Kind.PASSING
+    by_status = _BY_STATUS.get(status, Kind.PASSING if status >= 500 else Kind.REFUSED)
+    # Under a passing status, a model may be loading, and a bad key may be one of a gateway's many.
+    if said is Kind.NO_CREDIT or (said and by_status not in RETRIED):
+        return said
+    return by_status
+
+
+def _kind_in_words(error: object) -> Kind | None:
     fields, message = table(error), _message(error)
     coded = fields | table(fields.get("details"))
     codes = " ".join(text(coded.get(name)) for name in ("code", "type", "error_code"))
     for kind, (in_codes, at_start) in _BY_WORDS.items():
-        said = re.search(in_codes, codes) or re.match(at_start, message, re.IGNORECASE)
-        if said and (status < 500 or kind is not Kind.NOT_FOUND):  # a model may be loading
+        if re.search(in_codes, codes) or re.match(at_start, message, re.IGNORECASE):
             return kind
-    return _BY_STATUS.get(status, Kind.PASSING if status >= 500 else Kind.REFUSED)
+    return None
 
 
 def _message(error: object) -> str:

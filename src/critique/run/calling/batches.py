@@ -34,6 +34,18 @@ class Result(NamedTuple):
     """How many times it may have been billed for an answer that never came."""
 
 
+class _Ending(NamedTuple):
+    batch: Batch
+    outcome: Progress | batches.Trouble
+
+    def result(self, call: Call) -> Result:
+        if isinstance(self.outcome, batches.Trouble):
+            return Result(self.outcome.reply, self.batch, open=self.outcome.open, lost=self.outcome.lost)
+        own = self.outcome.of(call.id)
+        reply = batches.read(call.model, call.prompt, own)
+        return Result(reply, self.batch, again=bool(own.fault) and not own.lasting, lasting=own.lasting)
+
+
 class _Entry(NamedTuple):
     call: Call
     result: "asyncio.Future[Result]"
@@ -46,7 +58,7 @@ class Batches:
         self._notify = notify
         self._gathered: dict[str, list[_Entry]] = {}
         self._awaited: dict[tuple[str, str], list[_Entry]] = {}
-        self._ended: dict[tuple[str, str], Progress | batches.Trouble] = {}
+        self._ended: dict[tuple[str, str], _Ending] = {}
         """Those of earlier sittings, whose calls may come for their results late."""
         self._tasks: set[asyncio.Task[None]] = set()
         self._running = 0
@@ -60,8 +72,8 @@ class Batches:
 
     async def collect(self, call: Call, batch: Batch) -> Result:
         """From a batch of an earlier sitting."""
-        if ended := self._ended.get((batch.name, batch.key)):
-            return _result(call, batch, ended)
+        if ending := self._ended.get((batch.name, batch.key)):
+            return ending.result(call)
         return await self._join(self._awaited, (batch.name, batch.key), call, partial(self._pick_up, batch))
 
     @contextmanager
@@ -116,7 +128,7 @@ class Batches:
             batch = Batch(name=name, id="", calls=calls, most_tokens=sizes, at=datetime.now(UTC))
             await self._record(batch)  # so that it is looked for, should the process die before it has an id
             if trouble := await batches.submit(model, batch, lines, partial(self._accepted, batch, part)):
-                _resolve(part, batch, trouble)
+                _resolve(part, _Ending(batch, trouble))
 
     def _quiet(self) -> bool:
         return not self._writing and time.monotonic() >= self._last_busy + QUIET_SECONDS
@@ -128,8 +140,7 @@ class Batches:
             self._notify(
                 f"{batch.name}: sent {_named(batch)} with {_calls(batch)}. It can take up to 24 hours."
             )
-            self._ids.add(batch.id)
-            await self._record(batch)
+            await self._keep_id(batch)
         else:
             self._notify(
                 f"{batch.name}: no id came for a batch of {_calls(batch)}, so it is being looked for."
@@ -137,12 +148,16 @@ class Batches:
         self._running += 1
         self._start(partial(self._deliver, batch), entries)
 
+    async def _keep_id(self, batch: Batch) -> None:
+        self._ids.add(batch.id)
+        await self._record(batch)
+
     async def _pick_up(self, batch: Batch, entries: list[_Entry]) -> None:
         self._notify(f"{batch.name}: picking up {_named(batch)} with {_calls(batch)}.")
         self._running += 1
         self._ended[batch.name, batch.key] = await self._deliver(batch, entries)
 
-    async def _deliver(self, batch: Batch, entries: list[_Entry]) -> Progress | batches.Trouble:
+    async def _deliver(self, batch: Batch, entries: list[_Entry]) -> _Ending:
         told = time.monotonic()
 
         def report(done: int) -> None:
@@ -156,28 +171,24 @@ class Batches:
         if ended is batches.NEVER_MADE:
             self._notify(f"{batch.name}: the provider has no such batch, so nothing was paid for it.")
         elif isinstance(ended, Progress):
+            if ended.found_as:
+                batch = batch.model_copy(update={"id": ended.found_as})
+                await self._keep_id(batch)
             faults = sum(bool(ended.of(call).fault) for call in batch.calls)
             some = f"; {faults:,} of its {_calls(batch)} got no answer" if faults else ""
             self._notify(f"{batch.name}: {_named(batch)} has ended{some}.")
-        _resolve(entries, batch, ended)
-        return ended
+        ending = _Ending(batch, ended)
+        _resolve(entries, ending)
+        return ending
 
 
 _Work = Callable[[list[_Entry]], Coroutine[None, None, object]]
 
 
-def _resolve(entries: list[_Entry], batch: Batch, ended: Progress | batches.Trouble) -> None:
+def _resolve(entries: list[_Entry], ending: _Ending) -> None:
     for entry in entries:
         if not entry.result.done():
-            entry.result.set_result(_result(entry.call, batch, ended))
-
-
-def _result(call: Call, batch: Batch, ended: Progress | batches.Trouble) -> Result:
-    if isinstance(ended, batches.Trouble):
-        return Result(ended.reply, batch, open=ended.open, lost=ended.lost)
-    outcome = ended.of(call.id)
-    reply = batches.read(call.model, call.prompt, outcome)
-    return Result(reply, batch, again=bool(outcome.fault) and not outcome.lasting, lasting=outcome.lasting)
+            entry.result.set_result(ending.result(entry.call))
 
 
 def _largest(entries: list[_Entry]) -> tuple[int, int]:

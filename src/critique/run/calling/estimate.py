@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from critique.analysis.grouping import grouped
 from critique.analysis.prices import Caller
+from critique.phrases import counted
 from critique.records.estimates import Ahead, Amount, Estimate
 from critique.run.calling.account import Account
 from critique.run.calling.sizing import BYTES_PER_TOKEN, Jobs, sizes
@@ -88,7 +89,7 @@ class Forecast:
             retries = " Each first reply of a style is invalid, and is asked for again." * self._retries
             yield f"At most: a token for each byte, and every reply runs to its output limit.{retries}"
         if sent := len(self._account.open_calls()):
-            yield f"{sent:,} of these calls are in batches already, and are billed even if you stop here."
+            yield f"Batches hold {counted(sent, 'call')} already, which will be billed even if you stop here."
         for (role, name), uses in self._uses.items():
             if any(expected.cost is None for expected, _ in uses):
                 plugin = (role, name) in self._account.plugins

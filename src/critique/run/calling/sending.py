@@ -9,6 +9,7 @@ from functools import partial
 
 from critique.analysis.prices import billed, unmetered
 from critique.errors import BudgetError
+from critique.phrases import counted
 from critique.providers.retries import wait
 from critique.records import Reply, Sent
 from critique.run.calling.account import Account, most_tokens
@@ -31,7 +32,13 @@ async def sending(
     account.require_cappable(max_cost)
     budget = None if max_cost is None else Budget(max_cost, account, notify)
     async with aclosing(Batches(record, notify, account.batches)) as batches:
-        yield _Sender(account, budget, batches, batch, record, notify).send
+        sender = _Sender(account, budget, batches, batch, record, notify)
+        yield sender.send
+    if sender.unclaimed:
+        notify(
+            f"The cost leaves out {counted(len(sender.unclaimed), 'call')} that an earlier batch holds, "
+            "for items or prompts that have changed since. The provider still bills for them."
+        )
     if budget and budget.refused:
         notify(budget.tally())
 
@@ -53,13 +60,23 @@ class _Sender:
         self._batches = batches
         self._batch = batch
         self._last_batches = account.last_batches()
-        self._open = account.open_calls()
+        self.unclaimed = account.open_calls()
+        """Calls in earlier sittings' batches that no job has come for."""
 
     async def send(self, call: Call) -> Reply:
         batched = self._batch and call.role == "critic"
-        attempts = call.model.provider.limits.attempts
         ticket = secrets.token_hex(6) if self._budget and not batched else None
-        result = await self._pick_up(call) if call.id in self._open else None
+        result = await self._until_final(call, batched, ticket)
+        batch = None if result.open else self._last_batches.get(call.id)
+        receipt = batch.receipt(call.id) if batch else None
+        if receipt or ticket:
+            return result.reply.model_copy(update={"receipt": receipt, "ticket": ticket})
+        return result.reply
+
+    async def _until_final(self, call: Call, batched: bool, ticket: str | None) -> Result:
+        """The provider retries by itself. These are the tries that need a new batch, or more money."""
+        attempts = call.model.provider.limits.attempts
+        result = await self._pick_up(call) if call.id in self.unclaimed else None
         for tries in range(min(attempts, SUBMISSIONS) if batched else attempts):
             if result and result.lasting and call.prompt.shape:  # not every model has structured output
                 call = call._replace(prompt=replace(call.prompt, shape=None))
@@ -70,19 +87,14 @@ class _Sender:
             try:
                 result = _after(result, await self._reserved(call, batched, ticket))
             except BudgetError:
-                if not (result and result.reply.uncounted):  # or else the journal has to hear of it
-                    raise
-                break
+                if result and result.reply.uncounted:  # the journal has to hear of what may be billed
+                    break
+                raise
         assert result
-        batch = None if result.open else self._last_batches.get(call.id)
-        if batch or ticket:
-            return result.reply.model_copy(
-                update={"receipt": batch and batch.receipt(call.id), "ticket": ticket}
-            )
-        return result.reply
+        return result
 
     async def _pick_up(self, call: Call) -> Result:
-        batch = self._open.pop(call.id)
+        batch = self.unclaimed.pop(call.id)
         hold = self._budget.resume(call, batch) if self._budget else Hold(call, 0, batched=True)
         return self._settled(hold, await self._batches.collect(call, batch))
 
@@ -97,7 +109,7 @@ class _Sender:
         lost = 0
 
         def may_repeat() -> bool:
-            """Under a cap, the next attempt needs money of its own."""
+            """Asked once for each lost attempt. Under a cap, the next one needs money of its own."""
             nonlocal lost
             lost += 1
             return self._budget is None
@@ -116,9 +128,12 @@ class _Sender:
         call, reply = hold.call, result.reply
         if result.batch:
             self._last_batches[call.id] = result.batch
-        if times := result.lost + (billed(reply) and unmetered(reply)):
+        tries = result.lost  # those that may be billed, and have no token counts
+        if billed(reply) and unmetered(reply):
+            tries += 1
+        if tries:
             tokens_in, tokens_out = most_tokens(call.model, call.prompt)
-            reply = reply.model_copy(update={"uncounted": (times * tokens_in, times * tokens_out)})
+            reply = reply.model_copy(update={"uncounted": (tries * tokens_in, tries * tokens_out)})
         if hold.lowered and reply.failure == "cut_off":
             reply = reply.failed("cut_off", CRAMPED)
         if self._budget:
