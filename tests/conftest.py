@@ -36,7 +36,6 @@ PROOFS = (draft_rewrite, group_by_results, is_faithful, mutations, standing, sta
 
 def pytest_configure(config):
     gc.set_threshold(50_000)  # as the command does
-    settings.register_profile("costly", max_examples=100 if config.getoption("thorough") else 20)
     if not hasattr(config, "workerinput"):
         # Under PYTHONDONTWRITEBYTECODE, every process that a test starts would compile what was edited.
         compileall.compile_dir(config.rootpath / "src", quiet=2)
@@ -44,7 +43,6 @@ def pytest_configure(config):
 
 def pytest_addoption(parser):
     parser.addoption("--seeds", type=int, default=1, help="seeds for the scripted critics' runs")
-    parser.addoption("--thorough", action="store_true", help="try many more rewrites and equivalent pairs")
     parser.addoption("--local-model", metavar="URL", help="a model on loopback that speaks both protocols")
     parser.addoption("--require-browser", action="store_true", help="fail, not skip, without Chromium")
     parser.addoption("--all-docs", action="store_true", help="run the manual's commands on all the cases")

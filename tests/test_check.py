@@ -6,7 +6,7 @@ from datetime import datetime
 from pathlib import Path
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from critique.oracle.difference import compare_queries
@@ -137,7 +137,6 @@ def queries(draw):
     return f"SELECT {shown} FROM team t {join} player p ON p.team_id = t.id WHERE {where} {group} {order}"
 
 
-@settings(settings.get_profile("costly"))
 @given(st.data(), queries(), st.sampled_from(["sqlite"] * 5 + ["snowflake"]), st.integers(0, 99))
 def test_equivalent_queries_are_never_told_apart(data, sql, dialect, seed):
     schema = schema_in(dialect)

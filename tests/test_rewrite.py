@@ -181,10 +181,9 @@ def test_a_form_that_the_task_or_the_notes_ask_for_is_kept(task, sql, kept):
 
 
 @pytest.mark.parametrize("case", Suite().select(["all"]), ids=lambda case: case.name)
-def test_the_bundled_references_keep_their_meaning_and_house_rules(case, request):
-    many = case.ground_truth and (request.config.getoption("thorough") or case.name == "gt_weekly_success")
-    drafts = list(dict.fromkeys(draft_rewrite(case, seed) for seed in range(24 if many else 1)))
-    assert len(set(drafts) - {case.reference}) >= (20 if many else 1)
+def test_the_bundled_references_keep_their_meaning_and_house_rules(case):
+    drafts = list(dict.fromkeys(draft_rewrite(case, seed) for seed in range(24 if case.ground_truth else 1)))
+    assert len(set(drafts) - {case.reference}) >= (20 if case.ground_truth else 1)
     assert is_faithful(case, drafts[0], lint)
 
 

@@ -12,22 +12,23 @@ def clusters(run: Run) -> dict[str, Hashable]:
 
     Texts are matched across the cases of a schema, because data sets ask for one query in several wordings.
     """
-    from scipy.sparse import coo_array
-    from scipy.sparse.csgraph import connected_components
-
     cases = {case.name: case for case in run.header.cases}
-    firsts: dict[Hashable, int] = {}
-    items, relatives = [], []
-    for number, item in enumerate(run.items):
+    parents: dict[Hashable, Hashable] = {}  # SciPy has this, but its import would cost every run 0.1 s
+
+    def root(key: Hashable) -> Hashable:
+        while (parent := parents.setdefault(key, key)) != key:
+            parents[key] = parents[parent]  # keeps the chains short
+            key = parent
+        return key
+
+    for item in run.items:
         case, shared = cases[item.testcase], item.coder in _ONE_TO_A_CASE
         texts = filter(None, [item.sql, item.original, *[case.reference] * shared])
         kin: list[Hashable] = [(case.schema_name, _fingerprint(text)) for text in texts]
-        for key in [item.id, *kin, *[(case.name,)] * shared]:
-            items.append(number)
-            relatives.append(firsts.setdefault(key, number))
-    links = coo_array(([True] * len(items), (items, relatives)), shape=(len(run.items),) * 2)
-    _, labels = connected_components(links, directed=False)
-    return dict(zip((item.id for item in run.items), labels.tolist(), strict=True))
+        for key in kin + [(case.name,)] * shared:
+            parents[root(item.id)] = root(key)
+    numbers: dict[Hashable, int] = {}  # far quicker to look up than the texts
+    return {item.id: numbers.setdefault(root(item.id), len(numbers)) for item in run.items}
 
 
 def _fingerprint(text: str) -> int:
