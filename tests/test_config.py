@@ -35,7 +35,7 @@ def local(*lines, api="openai"):
 def cast(sandbox):
     def make(critics="local", coders="rewrite", earlier=(), offline=False, **settings):
         chosen = Settings(testcases="all", critics=critics, coders=coders, **settings)
-        return Cast(chosen, sandbox, earlier=earlier, offline=offline)
+        return Cast(chosen, sandbox, base_critics=earlier, offline=offline)
 
     return make
 

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from critique.providers.protocol import fill
-from critique.records import Assessment
+from critique.records import SCALES, Assessment
 
 _REQUEST = (
     "A reviewer rejected that query.\n\n<feedback>\n{feedback}\n</feedback>\n\n"
@@ -28,15 +28,15 @@ def revision_request(rejection: Rejection) -> str:
 
 
 def _findings(assessment: Assessment) -> list[str]:
-    top = "100" if assessment.scale == "percent" else "5"
+    _, top = SCALES[assessment.scale or "1-5"]
     lines = [
         f"- {error.severity} error ({error.aspect}) at `{error.location}`: {error.explanation}"
         for error in assessment.errors or ()
     ]
-    lines += [
-        f"- {one.name}, {one.score:g} of 5: {one.reason}"
-        + f" Suggestion: {one.suggestion}" * bool(one.suggestion)
-        for one in assessment.rubric or ()
-    ]
+    for one in assessment.rubric or ():
+        suggestion = f" Suggestion: {one.suggestion}" if one.suggestion else ""
+        lines.append(f"- {one.name}, {one.score:g} of 5: {one.reason}{suggestion}")
     lines += [f"- {name}: {score:g} of {top}" for name, score in (assessment.scores or {}).items()]
-    return lines + [f"Grade: {assessment.grade}"] * bool(assessment.grade)
+    if assessment.grade:
+        lines.append(f"Grade: {assessment.grade}")
+    return lines

@@ -6,7 +6,9 @@ import unicodedata
 _ELLIPSIS = re.compile(r"\[?(?:\.{3,}|\u2026)\]?")
 _WRAPPED = re.compile(r"""```(?:sql\b)?(.*)```|([`"']|\*\*)(.*)\2""", re.DOTALL | re.IGNORECASE)
 _AS_TYPED = str.maketrans(
-    "\u2018\u2019\u201c\u201d\u201e\u00ab\u00bb\u2010\u2013\u2014", "''" + '"' * 5 + "---"
+    dict.fromkeys("\u2018\u2019", "'")
+    | dict.fromkeys("\u201c\u201d\u201e\u00ab\u00bb", '"')
+    | dict.fromkeys("\u2010\u2013\u2014", "-")
 )
 
 
@@ -31,8 +33,11 @@ def is_quoted(quote: str, text: str) -> bool:
     [True, False, False]
     """
     whole = _squeezed(text)
-    parts = ([*filter(None, map(_squeezed, reading))] for reading in readings(quote))
-    return any(all(part in whole for part in found) if found else not whole for found in parts)
+    for reading in readings(quote):
+        parts = list(filter(None, map(_squeezed, reading)))
+        if (parts or not whole) and all(part in whole for part in parts):
+            return True
+    return False
 
 
 def _squeezed(text: str) -> str:

@@ -30,7 +30,7 @@ class _Sketch(NamedTuple):
     shared: NDArray[np.int32]
     """The numbers of those that some other record has too."""
     signature: NDArray[np.uint32]
-    """Of those alone, which can only bring a pair closer."""
+    """Of the shared grams alone. Leaving the others out can only make a pair look more alike."""
 
 
 class _Part:
@@ -71,10 +71,7 @@ def repeats(records: Sequence[tuple[str, ...]]) -> set[int]:
     Each part clears what records it can before the next is read, so the likeliest to differ should be first.
     """
     minhash = MinHash(_BANDS * _ROWS, hashfunc=int)
-    suspects, parts = dict(enumerate(records)), list[_Part]()
-    while suspects and (n := len(parts)) < len(records[0]):
-        parts.append(_Part((record[n] for record in suspects.values()), minhash))
-        suspects = {place: record for place, record in suspects.items() if record[n] in parts[n].sketches}
+    suspects, parts = _suspects(records, minhash)
     if not suspects:
         return set()
 
@@ -83,7 +80,7 @@ def repeats(records: Sequence[tuple[str, ...]]) -> set[int]:
     crowd = max(_LEAST_CROWD, _CROWD_BUDGET // len(suspects))
     first: dict[tuple[str, ...], int] = {}
     for place, record in suspects.items():
-        if first.setdefault(record, place) != place:
+        if first.setdefault(record, place) != place:  # an exact copy
             continue
         bands = np.hstack([part.sketches[text].signature for part, text in zip(parts, record, strict=True)])
         signature = LeanMinHash(seed=minhash.seed, hashvalues=bands.ravel(), scheme=minhash.scheme)
@@ -94,6 +91,18 @@ def repeats(records: Sequence[tuple[str, ...]]) -> set[int]:
         if not others:
             _insert(index, place, signature, crowd)
     return {place for place in suspects if place not in index}
+
+
+def _suspects(
+    records: Sequence[tuple[str, ...]], minhash: MinHash
+) -> tuple[dict[int, tuple[str, ...]], list[_Part]]:
+    """By their places, the records of which every part could be like another's; and those parts."""
+    suspects = dict(enumerate(records))
+    parts: list[_Part] = []
+    while suspects and (n := len(parts)) < len(records[0]):
+        parts.append(_Part((record[n] for record in suspects.values()), minhash))
+        suspects = {place: record for place, record in suspects.items() if record[n] in parts[n].sketches}
+    return suspects, parts
 
 
 def _insert(index: MinHashLSH, number: int, signature: LeanMinHash, crowd: int) -> None:

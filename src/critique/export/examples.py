@@ -24,7 +24,7 @@ class Wishes:
 
     def too_long(self, prompt: Prompt) -> bool:
         text = prompt.system + prompt.user
-        # There are at most half as many words as characters, so most prompts need no closer look.
+        # No character counts for more than a token, so most prompts need no closer look.
         return len(text) > self.max_input_tokens and estimated_tokens(text) > self.max_input_tokens
 
 

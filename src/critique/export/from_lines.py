@@ -100,7 +100,8 @@ class LinesSource:
             if isinstance(found := restated(line.fields, subject), Reason):
                 return found
             style, answer = found
-            name, prompt, origin = style.options.style, style.template.filled(**subject.values), "line"
+            name, origin = style.options.style, "line"
+            prompt = style.template.filled(**subject.values)
         else:
             header, review = call
             if header.run_id not in self._prompters:
@@ -108,7 +109,8 @@ class LinesSource:
             if not (prompt_for := self._prompters[header.run_id]):
                 return Reason.no_prompt
             answer = Answer(review.reply, review.verdict, assessment=review.assessment)
-            name, prompt, origin = header.critic.style, prompt_for(subject, review.assessment), "journal"
+            name, origin = header.critic.style, "journal"
+            prompt = prompt_for(subject, review.assessment)
         if not answer.verdict:
             return Reason.no_answer
         flagged = bool(answer.assessment and answer.assessment.flags)

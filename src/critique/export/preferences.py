@@ -76,10 +76,11 @@ def _scored_pairs(answers: Sequence[Answer]) -> Iterator[Pair]:
     bars = [LEAST_GAP - means[answer] for answer in good]  # negated, so that they rise
     # Each worse answer, with how many of the good ones are far enough above it.
     worse = [(each, n) for each in ranked[::-1] if each.may_lose and (n := bisect_right(bars, -means[each]))]
-    for answer in (*good[: worse[0][1] if worse else 0], *(each for each, _ in worse)):
+    winners = good[: max((betters for _, betters in worse), default=0)]
+    for answer in (*winners, *(each for each, _ in worse)):
         answer.unused = Reason.over_max_pairs
     for turn in count():
-        if not (worse := [each for each in worse if each[1] > turn]):
+        if not (worse := [(each, betters) for each, betters in worse if betters > turn]):
             return
         for place, (rejected, betters) in enumerate(worse):
             yield Pair(good[(place + turn) % betters], rejected, "scores")

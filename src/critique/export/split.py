@@ -28,10 +28,8 @@ def split(selection: Selection, share: float, seed: int) -> tuple[list[Example],
             held_out.add(group)
             missing -= sizes[group]
     held_out = held_out or {min(order, key=sizes.__getitem__)}
-    sides: tuple[list[Example], list[Example]] = [], []
-    for example in examples:
-        sides[groups[example.question] in held_out].append(example)
-    return sides
+    train = [example for example in examples if groups[example.question] not in held_out]
+    return train, [example for example in examples if groups[example.question] in held_out]
 
 
 def _groups(questions: set[str], ties: Iterable[tuple[str, Hashable]]) -> dict[str, str]:
@@ -43,4 +41,7 @@ def _groups(questions: set[str], ties: Iterable[tuple[str, Hashable]]) -> dict[s
     for question, mark in ties:
         kin.add(question)
         kin.merge(question, first.setdefault(mark, question))
-    return {question: least for group in kin.subsets() for least in [min(group)] for question in group}
+    names: dict[str, str] = {}
+    for group in kin.subsets():
+        names |= dict.fromkeys(group, min(group))
+    return names

@@ -93,8 +93,5 @@ def _from_sqlite(name: str, path: Path) -> Database:
 
 
 def _count(file: sqlite3.Connection, table: str) -> int:
-    return int(
-        file.execute(f"SELECT COUNT(*) FROM (SELECT 1 FROM {quote(table)} LIMIT {MAX_ROWS + 1})").fetchone()[
-            0
-        ]
-    )
+    query = f"SELECT COUNT(*) FROM (SELECT 1 FROM {quote(table)} LIMIT {MAX_ROWS + 1})"
+    return int(file.execute(query).fetchone()[0])

@@ -59,9 +59,9 @@ def _create(entry: _Entry, table: int, tables: dict[int, str]) -> str:
 
 def _type(name: str) -> str:
     name = name.strip().lower()
-    return _TYPES.get(name) or (
-        name.upper() if name.isalpha() and not needs_quotes_in_sqlite(name) else "TEXT"
-    )
+    if name in _TYPES:
+        return _TYPES[name]
+    return name.upper() if name.isalpha() and not needs_quotes_in_sqlite(name) else "TEXT"
 
 
 def _quoted(name: str) -> str:

@@ -37,13 +37,10 @@ def _format(shape: dict[str, Any]) -> dict[str, Any]:
 
 def read(response: object, limit: int) -> Reply | None:
     message = table(response)
-    content, stop, usage = (
-        message.get("content"),
-        text(message.get("stop_reason")),
-        table(message.get("usage")),
-    )
+    content, stop = message.get("content"), text(message.get("stop_reason"))
     if not (stop or (isinstance(content, list) and any(map(table, content)))):
         return None
+    usage = table(message.get("usage"))
     fresh = count(usage.get("input_tokens"))
     cached = count(usage.get("cache_read_input_tokens")) or 0
     written = count(usage.get("cache_creation_input_tokens")) or 0

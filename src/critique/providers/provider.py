@@ -108,7 +108,7 @@ class Provider:
         await self.client()
         while True:
             async with self.throttle.slot(retry=sent > 0) as limit:
-                if unasked := self.stops.of(model.name) or (model.futile() and _FUTILE):
+                if unasked := self.stops.of(model.name) or (_FUTILE if model.futile() else None):
                     return unasked.model_copy(update={"attempts": sent})
                 if shape in self._refused_shapes:
                     prompt = replace(prompt, shape=None)
@@ -122,24 +122,24 @@ class Provider:
                     if not prompt.shape:  # only now is it known that the shape was what the server refused
                         self._refused_shapes.add(shape)
                     return self.scrubbed(outcome.model_copy(update=spent))
-                failures = self.limits.attempts if outcome.lost and not model.may_repeat() else failures + 1
+                failures += 1
+                if outcome.lost and not model.may_repeat():
+                    failures = self.limits.attempts
                 outcome = self._fit_to_show(outcome)
                 if failure := self._final(model.name, outcome, failures):
                     return failure.model_copy(update=spent)
                 seconds = wait(failures, outcome.retry_after)
-                if spent["seconds"] + seconds >= _SECONDS_TO_NOTICE:
-                    left = self.limits.attempts - failures
-                    model.on_delay(f"{outcome.message}. Next try in {seconds:.0f} s, with {left} left.")
+                self._explain_delay(model, outcome, spent["seconds"], seconds, failures)
                 if outcome.kind is Kind.RATE_LIMIT:
                     refusals += 1
                     if refusals > 1:
                         self.throttle.shrink(limit)
-                    await self.stops.sleep(model.name, seconds)
+                    await self.stops.sleep(model.name, seconds)  # in its slot, so that no other call takes it
                     continue
             await self.stops.sleep(model.name, seconds)
 
     async def _shaped_attempt(self, model: Callee, prompt: Prompt) -> tuple[Reply | Fault, Prompt, int]:
-        """A refused shape is left out at once. So also the prompt as it last went, and how many went."""
+        """The outcome, the prompt as last sent, and the number of requests: two if the shape was refused."""
         outcome = await self._attempt(model, prompt)
         if prompt.shape and isinstance(outcome, Fault) and outcome.kind is Kind.INVALID:
             plain = replace(prompt, shape=None)
@@ -163,6 +163,11 @@ class Provider:
             body = None
         reply = self.api.read(body, model.output_limit(prompt))
         return reply or fault_in(body, retry_after(response.headers))
+
+    def _explain_delay(self, model: Callee, fault: Fault, took: float, pause: float, failures: int) -> None:
+        if took + pause >= _SECONDS_TO_NOTICE:
+            left = self.limits.attempts - failures
+            model.on_delay(f"{fault.message}. Next try in {pause:.0f} s, with {left} left.")
 
     def _fit_to_show(self, fault: Fault) -> Fault:
         message = without_secrets(fault.message, self._secrets).replace(self._base_url, "[base URL]")

@@ -11,13 +11,12 @@ def without_reasoning(text: str) -> str:
     >>> without_reasoning("<think>no</think>yes"), without_reasoning("no</think>yes<think>no")
     ('yes', 'yes')
     """
-    kept: list[str] = []
-    thinking = False
-    for i, part in enumerate(_TAG.split(text)):
-        if i % 2 == 0:
-            kept += [] if thinking else [part]
-        else:
-            if part == "</" and not thinking:
-                kept.clear()
-            thinking = part == "<"
+    first, *rest = _TAG.split(text)
+    kept, thinking = [first], False
+    for bracket, following in zip(rest[::2], rest[1::2], strict=True):
+        if bracket == "</" and not thinking:
+            kept.clear()
+        thinking = bracket == "<"
+        if not thinking:
+            kept.append(following)
     return "".join(kept)

@@ -28,9 +28,9 @@ class Reply(Frozen):
     attempts: int = 1
     batched: bool = False
     receipt: str | None = Field(default=None, exclude_if=lambda value: value is None)
-    """That the call's entry in a batch has been collected, so that a resumed run does not do so again."""
+    """Names the call's entry in a batch, so that a resumed run does not collect it again."""
     ticket: str | None = Field(default=None, exclude_if=lambda value: value is None)
-    """That of the `sent` entries which it answers."""
+    """The same as in the `sent` entries that this reply answers."""
     uncounted: tuple[int, int] | None = Field(default=None, exclude_if=lambda value: value is None)
     """The most tokens, in and out, that it may have been billed for without the provider's saying so."""
 

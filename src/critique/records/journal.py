@@ -86,8 +86,10 @@ class Header(Frozen):
 
     def planned_items(self, mutants_per_query: int = 1) -> int:
         """How many there are if every query has that many mutants, and every rewrite is found."""
-        given = sum(case.ground_truth * (1 + self.rewrites) + len(case.queries) for case in self.cases)
-        return given + self.planned_queries * (mutants_per_query + self.twins)
+        correct = sum(1 + self.rewrites for case in self.cases if case.ground_truth)
+        labelled = sum(len(case.queries) for case in self.cases)
+        per_query = mutants_per_query + 1 if self.twins else mutants_per_query
+        return correct + labelled + self.planned_queries * per_query
 
 
 class Query(Frozen):

@@ -36,10 +36,10 @@ class JudgeHeader(Frozen):
 
 @dataclass
 class Judging:
-    """That journal's contents."""
+    """The contents of a journal of `judge`."""
 
     header: JudgeHeader
-    """The first, with the items of all."""
+    """The first sitting's, with the items of every sitting, each as it last was."""
     reviews: dict[str, Review] = field(default_factory=dict)
     """Each item's last."""
     replies: list[Reply] = field(default_factory=list)

@@ -40,6 +40,7 @@ class Run:
     missing_shards: tuple[int, ...] = ()
     sequels: list[Sequel] = field(default_factory=list)
     interrupted: list[Sent] = field(default_factory=list)
+    """Calls that went out under a cap, and have no reply."""
 
     @property
     def revision_calls(self) -> list[Revision | Recheck]:
@@ -75,5 +76,5 @@ class Run:
         return {query.place: query for query in self.queries if not query.reply.failure}
 
     def answered_reviews(self) -> dict[tuple[str, str, int], Review]:
-        """The same of the reviews, by their keys."""
+        """Those that resuming keeps, by their keys."""
         return {review.key: review for review in self.reviews if not review.reply.failure}

@@ -106,10 +106,13 @@ class _Rehearsal:
             keys = [(item.id, critic.participant.name, repeat) for repeat in range(self._header.critic_n)]
             left = sum(key not in self._reviews for key in keys)
             await self._review(case, item.sql, critic, Span(left, left))
-            for key in keys if item.corruption and item.original_standing == "matches" else ():
-                rounds = _rounds_left(self._header.revise, self._reviews.get(key), self._rounds[key])
-                if rounds[1].most:
-                    await self._revise(case, item.coder, critic, *rounds)
+            if not (item.corruption and item.original_standing == "matches"):
+                continue
+            for key in keys:
+                review, calls = self._reviews.get(key), self._rounds[key]
+                revisions, rechecks = _rounds_left(self._header.revise, review, calls)
+                if rechecks.most:
+                    await self._revise(case, item.coder, critic, revisions, rechecks)
 
     async def _revise(self, case: Case, name: str, critic: Critic, revisions: Span, rechecks: Span) -> None:
         query = longest_reply(self._coders[name]) or 0
@@ -149,11 +152,14 @@ def _rounds_left(
     rounds: int, review: Review | None, calls: Sequence[Revision | Recheck]
 ) -> tuple[Span, Span]:
     """The revisions and the rechecks that may yet follow a review."""
-    last = max(calls, key=lambda call: (call.round, isinstance(call, Recheck)), default=None) or review
+    last = max(calls, key=lambda call: (call.round, isinstance(call, Recheck)), default=review)
+    left = rounds - len(calls) // 2
     going = last is None or (last.sql if isinstance(last, Revision) else last.verdict == "UNSATISFACTORY")
-    rechecks = max(0, rounds - len(calls) // 2) if going else 0
-    written = bool(going) and isinstance(last, Revision)
-    return Span(bool(rechecks) - written, rechecks - written), Span(bool(rechecks), rechecks)
+    if not going or left <= 0:
+        return Span(0, 0), Span(0, 0)
+    rechecks = Span(1, left)
+    # A revision that is written already waits only for its recheck.
+    return Span(0, left - 1) if isinstance(last, Revision) else rechecks, rechecks
 
 
 async def _mutants_per_query(header: Header, cases: Sequence[Case], sandbox: Sandbox) -> Span:
@@ -169,5 +175,6 @@ async def _mutants_per_query(header: Header, cases: Sequence[Case], sandbox: San
         except (LimitError, SandboxError):
             return 1
 
-    counts = await asyncio.gather(*map(count, written[:: 1 + len(written) // (_CASES_TRIED + 1)]))
+    stride = 1 + len(written) // (_CASES_TRIED + 1)
+    counts = await asyncio.gather(*map(count, written[::stride]))
     return Span(fmean(counts or [1]), recipe.most_mutants)

@@ -22,11 +22,10 @@ from critique.seeds import digest
 
 def given_items(case: Case) -> list[Item]:
     """Those that the case itself holds: its reference, if that is ground truth, and its labelled queries."""
-    return ([_reference_item(case)] if case.ground_truth else []) + _labelled_items(case)
-
-
-def _reference_item(case: Case) -> Item:
-    return _correct_item(case, 0, case.reference, "gold" if case.imported_from else "reference")
+    if not case.ground_truth:
+        return _labelled_items(case)
+    reference = _correct_item(case, 0, case.reference, "gold" if case.imported_from else "reference")
+    return [reference, *_labelled_items(case)]
 
 
 def rewrite_item(case: Case, number: int, sql: str) -> Item:
@@ -75,8 +74,9 @@ async def coder_items(
 
     def item(mutation: Mutation, twin: bool = False) -> Item:
         shown = mutation.mutant or sql
+        identity = (coder, iteration, shown, "twin") if twin else (coder, iteration, shown)
         return Item(
-            id=_item_id(case, coder, iteration, shown, *["twin"] * twin),
+            id=_item_id(case, *identity),
             testcase=case.name,
             coder=coder,
             iteration=iteration,

@@ -1,7 +1,7 @@
 """The `errors` style, after TIGERScore (Jiang et al.): errors, each with its place and its penalty."""
 
 import math
-from typing import Annotated
+from typing import Annotated, get_args
 
 from critique.critics.styles.flags import LEAST_MAJOR, flags
 from critique.critics.styles.options import StyleOptions, terms
@@ -21,7 +21,7 @@ from critique.critics.styles.style import Judgement, OneCall, asking_for, define
 from critique.critics.styles.subject import SQL, Medium, Subject
 from critique.records import Assessment, FoundError, Severity
 
-_SEVERITIES = ("minor", "major")
+_SEVERITIES: tuple[str, ...] = get_args(Severity)
 _MOST_ERRORS = 10
 
 

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Literal, get_args
 
 from pydantic import BeforeValidator, ConfigDict, Field, StrictFloat, ValidationError, WrapValidator
 
@@ -14,7 +14,7 @@ from critique.phrases import did_you_mean
 from critique.records import Constraint, Frozen
 from critique.textfile import user_path
 
-CONSTRAINTS = ("subjective", "objective", "self-derived")
+CONSTRAINTS: tuple[str, ...] = get_args(Constraint)
 MOST_TERMS = 30
 Terms = str | tuple[str, ...] | dict[str, str]
 """A preset's name, names (in a list, or with commas between them), or names with their meanings."""

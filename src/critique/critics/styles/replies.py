@@ -54,7 +54,7 @@ def between(least: float, most: float) -> AfterValidator:
 
     def check(number: float) -> float:
         if not least <= number <= most:
-            hint = ", with no minus sign" * (least <= -number <= most)
+            hint = ", with no minus sign" if least <= -number <= most else ""
             raise ValueError(f"it should be from {least:g} to {most:g}{hint}")
         return number
 
@@ -63,7 +63,8 @@ def between(least: float, most: float) -> AfterValidator:
 
 def out_of(top: int) -> BeforeValidator:
     """A score may name its own scale, as in "4/5" or "80%", but no other."""
-    scale = re.compile(rf"(?:(?:/|out of) ?{top}{'|%' * (top == 100)})$")
+    fraction = rf"(?:/|out of) ?{top}$"
+    scale = re.compile(f"{fraction}|%$" if top == 100 else fraction)
     return BeforeValidator(lambda score: scale.sub("", score.strip()) if isinstance(score, str) else score)
 
 

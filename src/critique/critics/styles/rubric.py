@@ -119,8 +119,8 @@ class Rubric(Style):
         score = float(total(one.score for one in rated) / len(rated))
         weakest_first = sorted(rated, key=lambda one: one.score)
         stand_in = next((one.refined for one in weakest_first if one.refined), None)
-        refined = (subject.refinement(reply.refined) if reply.refined.strip() else stand_in) or subject.output
-        found = Assessment(score=score, scale="0-5", rubric=rated, refined=refined)
+        refined = subject.refinement(reply.refined) if reply.refined.strip() else stand_in
+        found = Assessment(score=score, scale="0-5", rubric=rated, refined=refined or subject.output)
         return Judgement(score >= self._threshold, weakest_first[0].reason, found)
 
 

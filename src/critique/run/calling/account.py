@@ -33,8 +33,8 @@ class Account:
         coders = () if header.items_from else header.coders
         prices = price_list(coders, header.critics, header.prices, header.started)
         earlier = earlier or Run(header)
-        copied = {id(query.reply) for query in earlier.queries} if header.items_from else ()
-        paid = [((role, name), reply) for role, name, reply, _ in replies(earlier) if id(reply) not in copied]
+        own = replace(earlier, queries=[]) if header.items_from else earlier
+        paid = [((role, name), reply) for role, name, reply, _ in replies(own)]
         plugins: set[Caller] = {("critic", p.name) for p in header.critics if not (p.style or p.baseline)}
         return cls(prices, paid, earlier.batches, earlier.interrupted, plugins)
 
@@ -44,8 +44,9 @@ class Account:
         return total_cost(costs)
 
     def require_cappable(self, max_cost: float | None) -> None:
-        for caller in self.prices if max_cost is not None else ():
-            self.tariff(caller, batched=False)
+        if max_cost is not None:
+            for caller in self.prices:
+                self.tariff(caller, batched=False)
 
     def tariff(self, caller: Caller, batched: bool) -> Tariff:
         """Raises InputError if there is none."""
@@ -65,7 +66,8 @@ class Account:
         if caller not in self.prices:
             return 0.0, 0.0
         known = self.prices[caller].cost(reply) or 0.0
-        return known, self.tariff(caller, reply.batched).most(*reply.uncounted) if reply.uncounted else 0.0
+        unsure = self.tariff(caller, reply.batched).most(*reply.uncounted) if reply.uncounted else 0.0
+        return known, unsure
 
     def interrupted(self) -> dict[Caller, list[float]]:
         """The worst case of each call that was in flight when an earlier sitting ended."""

@@ -17,8 +17,9 @@ FEWEST_TOKENS = 256
 """An output limit is never lowered below this, nor below the longest reply so far."""
 PICK_UP_SECONDS = 10.0
 """How long a resumed run takes to get to its open batches, whose results will free most of what they hold."""
-_REPLIES_TO_JUDGE_BY = {False: 3, True: 8}
-"""By whether the calls are batched: to ask again for a reply that was cut off then takes another round."""
+_REPLIES_TO_GO_BY = 3
+_BATCHED_REPLIES_TO_GO_BY = 8
+"""More, because to ask again for a reply that was cut off takes another batch."""
 _HEADROOM = 3
 """Calls that share the room still get this many times the lowest limit."""
 
@@ -30,6 +31,7 @@ class Hold(NamedTuple):
     dollars: float
     batched: bool
     lowered: bool = False
+    """The call's output limit was lowered, to make it fit."""
 
 
 class _Waiter(NamedTuple):
@@ -47,13 +49,15 @@ class Budget:
         self._unsure = 0.0
         """The part of `_spent` that is a worst case, for want of token counts."""
         self._held = 0.0
-        self._in_flight: Counter[bool] = Counter()
-        """By whether they are batched."""
+        self._in_flight = 0
+        self._in_batches = 0
+        """Those of the calls in flight that are batched."""
         self._replies: Counter[Caller] = Counter()
         self._longest: Counter[Caller] = Counter()
         self._dearest: defaultdict[Caller, float] = defaultdict(float)
         self._interrupted = account.interrupted()
         self._overrun: defaultdict[Caller, float] = defaultdict(float)
+        """The dearest reply that cost more than was set aside for it."""
         self._rounds_announced = False
         self.refused = False
         # Reviews go first, so that a small cap buys figures rather than queries that nobody has reviewed.
@@ -83,15 +87,18 @@ class Budget:
     def resume(self, call: Call, batch: Batch) -> Hold:
         """For a call in an earlier sitting's batch, whose money has been held from the start."""
         self._expected = max(0, self._expected - 1)
-        self._in_flight[True] += 1
+        self._in_flight += 1
+        self._in_batches += 1
         return Hold(call, self._held_in(batch), batched=True)
 
     def settle(self, hold: Hold, reply: Reply | None) -> None:
         """Without a reply, the call may yet be billed, and its money stays held."""
-        self._in_flight[hold.batched] -= 1
+        self._in_flight -= 1
+        if hold.batched:
+            self._in_batches -= 1
         if reply:
             self._held -= hold.dollars
-            caller = hold.call.role, hold.call.name
+            caller = hold.call.caller
             self._charge(caller, reply)
             if hold.lowered and reply.failure == "cut_off":  # whatever it counted, the next try gets more
                 limit = hold.call.model.output_limit(hold.call.prompt)
@@ -107,8 +114,10 @@ class Budget:
         """Where the cap went, once no call is in flight."""
         # What is still held is for batches that are out of reach.
         unsure = self._unsure + self._held + self._lost()
-        maybe = f", and up to ${unsure:.4f} may be billed for calls with no token counts" * (unsure >= 1e-4)
-        return f"${max(0, self._spent - self._unsure):.4f} is spent{maybe}."
+        spent = f"${max(0, self._spent - self._unsure):.4f} is spent"
+        if unsure < 1e-4:
+            return f"{spent}."
+        return f"{spent}, and up to ${unsure:.4f} may be billed for calls with no token counts."
 
     def _charge(self, caller: Caller, reply: Reply) -> None:
         known, unsure = self._account.charge(caller, reply)
@@ -125,7 +134,7 @@ class Budget:
         """
         return sum(
             min(sum(worst), len(worst) * self._dearest[caller])
-            if self._replies[caller] >= _REPLIES_TO_JUDGE_BY[False]
+            if self._replies[caller] >= _REPLIES_TO_GO_BY
             else sum(worst)
             for caller, worst in self._interrupted.items()
         )
@@ -139,26 +148,27 @@ class Budget:
             self._share_out(queue)
             if queue:
                 break
-        if self._queues["batch"] and not self._in_flight[True] and not self._expected:
+        if self._queues["batch"] and not self._in_batches and not self._expected:
             self._next_round(self._queues["batch"])
         for queue in self._queues.values():
-            while queue and not self._in_flight.total() and not self._expected:
+            while queue and not self._in_flight and not self._expected:
                 self._last_chance(queue.popleft())
 
     def _next_round(self, queue: deque[_Waiter]) -> None:
         self._share_out(queue)
-        if queue and self._in_flight[True]:
+        if queue and self._in_batches:
             self._notify(f"{len(queue):,} more calls wait until --max-cost has room for their worst case.")
 
     def _share_out(self, queue: deque[_Waiter]) -> None:
         """Once replies are known to be short, more calls share the room, with lower output limits."""
         if not queue:
             return
-        fair = (self._room() + self._held) / (len(queue) + self._in_flight.total())
+        fair = (self._room() + self._held) / (len(queue) + self._in_flight)
         share = min(fair, self._room() / len(queue))
 
         def limit(waiter: _Waiter) -> int | None:
-            if self._replies[waiter.call.role, waiter.call.name] < _REPLIES_TO_JUDGE_BY[waiter.batched]:
+            enough = _BATCHED_REPLIES_TO_GO_BY if waiter.batched else _REPLIES_TO_GO_BY
+            if self._replies[waiter.call.caller] < enough:
                 return None
             return max(self._affordable(waiter, share), _HEADROOM * self._floor(waiter.call))
 
@@ -187,15 +197,15 @@ class Budget:
     def _affordable(self, waiter: _Waiter, dollars: float) -> int:
         """The highest output limit whose worst case is within `dollars`."""
         limits = range(1, waiter.call.model.max_tokens + 1)
-        tariff = self._account.tariff((waiter.call.role, waiter.call.name), waiter.batched)
+        tariff = self._account.tariff(waiter.call.caller, waiter.batched)
         tokens_in, _ = most_tokens(waiter.call.model, waiter.call.prompt)
         return bisect_right(limits, dollars, key=lambda limit: tariff.most(tokens_in, limit))
 
     def _floor(self, call: Call) -> int:
-        return max(_thinking(call) + FEWEST_TOKENS, self._longest[call.role, call.name] + 1)
+        return max(_thinking(call) + FEWEST_TOKENS, self._longest[call.caller] + 1)
 
     def _hold(self, waiter: _Waiter, limit: int | None = None) -> Hold:
-        call, caller = waiter.call, (waiter.call.role, waiter.call.name)
+        call, caller = waiter.call, waiter.call.caller
         if limit is not None and limit < call.model.output_limit(call.prompt):
             call = call._replace(prompt=replace(call.prompt, max_tokens=limit - _thinking(call)))
         worst = self._account.tariff(caller, waiter.batched).most(*most_tokens(call.model, call.prompt))
@@ -212,7 +222,9 @@ class Budget:
 
     def _take(self, hold: Hold) -> Hold:
         self._held += hold.dollars
-        self._in_flight[hold.batched] += 1
+        self._in_flight += 1
+        if hold.batched:
+            self._in_batches += 1
         return hold
 
 

@@ -20,6 +20,10 @@ class Call(NamedTuple):
     model: Model
     prompt: Prompt
 
+    @property
+    def caller(self) -> tuple[Role, str]:
+        return self.role, self.name
+
 
 Send = Callable[[Call], Awaitable[Reply]]
 Notify = Callable[[str], None]

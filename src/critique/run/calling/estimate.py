@@ -75,19 +75,20 @@ class Forecast:
     def _batched(self, caller: Caller) -> bool:
         return self._batch and caller[0] == "critic" and caller not in self._account.plugins
 
+    def _reply_length(self, caller: Caller) -> str:
+        role, name = caller
+        length = f"{round(fmean(self._replies[caller])):,} for the {role} {name}"
+        return f"{length} (its mean so far)" if caller in self._seen else length
+
     def _assumptions(self) -> Iterator[str]:
-        if lengths := [
-            f"{round(fmean(replies)):,} for the {role} {name}"
-            + " (its mean so far)" * ((role, name) in self._seen)
-            for role, name in self._uses
-            if (replies := self._replies[role, name])
-        ]:
+        if lengths := [self._reply_length(caller) for caller in self._uses if self._replies[caller]]:
             yield (
                 f"Expected: {BYTES_PER_TOKEN} bytes to a token, no saving from the prompt cache, and "
                 f"replies of this many tokens: {', '.join(lengths)}. A model that reasons can take far more."
             )
-            retries = " Each first reply of a style is invalid, and is asked for again." * self._retries
-            yield f"At most: a token for each byte, and every reply runs to its output limit.{retries}"
+            retries = " Each first reply of a style is invalid, and is asked for again."
+            at_most = "At most: a token for each byte, and every reply runs to its output limit."
+            yield at_most + retries if self._retries else at_most
         if sent := len(self._account.open_calls()):
             yield f"Batches hold {counted(sent, 'call')} already, which will be billed even if you stop here."
         for (role, name), uses in self._uses.items():

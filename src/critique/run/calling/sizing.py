@@ -24,6 +24,8 @@ _CORRECTION_TOKENS = 1000
 
 
 class Span(NamedTuple):
+    """A number that is not known yet."""
+
     expected: float
     most: int
 
@@ -32,17 +34,17 @@ class Span(NamedTuple):
 
 
 class Jobs(NamedTuple):
-    """Reviews, or queries to write, that are all much like one."""
+    """Reviews, or queries to write, so alike that one of them is measured for all."""
 
     role: Role
     who: Coder | Critic
     one: Callable[[Ask], Awaitable[object]]
-    """Does that one. It is stopped at its first call."""
+    """Does the job that is measured. It is stopped at its first call."""
     number: Span
     text: str = ""
     """What a reply may write out in full: a coder's query, or a critic's refinement."""
     unwritten: Span = Span(0, 0)
-    """Tokens in the others' prompts, beyond those in that one's."""
+    """Tokens that the real prompts will have beyond the measured one's, in text that is yet to be written."""
 
 
 class Sizes(NamedTuple):
@@ -80,7 +82,7 @@ def longest_reply(who: Coder | Critic) -> int | None:
 def _guessed_reply(jobs: Jobs, model: Model) -> int:
     style, tuning = jobs.who.participant.style, model.tuning
     written_out = tokens(jobs.text) if jobs.role == "coder" or style == "rubric" else 0
-    effort = _REASONING_TOKENS * (tuning.reasoning_effort not in (None, "none", "minimal"))
+    effort = 0 if tuning.reasoning_effort in (None, "none", "minimal") else _REASONING_TOKENS
     reasoning = tuning.thinking_budget // 2 if tuning.thinking_budget else effort
     return _REPLY_TOKENS.get(style, _OTHER_REPLY_TOKENS) + written_out + reasoning
 

@@ -39,7 +39,7 @@ _BASELINE_CRITICS: dict[str, Callable[[Sandbox], Critic]] = {"lint": lint_critic
 class Cast:
     """Creating one makes no call, and raises InputError if any call could not be made.
 
-    Where the settings name no critic, those of `earlier` review again, as they were unless critique.toml
+    Where the settings name no critic, the base run's review again, as they were unless critique.toml
     now says otherwise. An `offline` cast needs no key, imports no SDK or plug-in, and can make no call.
     """
 
@@ -48,7 +48,7 @@ class Cast:
         settings: Settings,
         sandbox: Sandbox,
         with_coders: bool = True,
-        earlier: Sequence[Participant] = (),
+        base_critics: Sequence[Participant] = (),
         offline: bool = False,
     ) -> None:
         self._gated = settings.gated
@@ -61,13 +61,13 @@ class Cast:
 
         coders = self._choose("coder", settings.coders, _BASELINE_CODERS) if with_coders else []
         coders = _with_model("coder", settings.coder_model, coders)
-        if earlier and not settings.critics:
-            critics = list(map(self._again, earlier))
+        if base_critics and not settings.critics:
+            critics = list(map(self._again, base_critics))
         else:
             critics = self._choose("critic", settings.critics, _BASELINE_CRITICS)
         critics = _with_model("critic", settings.critic_model, critics)
         models = {choice.name: choice for choice in critics if isinstance(choice.entry, ModelEntry)}
-        own = {name: _own_style(choice, earlier) for name, choice in models.items()}
+        own = {name: _own_style(choice, base_critics) for name, choice in models.items()}
         self._styles = styles_for(settings, own, self.notices)
         self._critic_models = {name: self._model("critic", choice) for name, choice in models.items()}
 
@@ -75,10 +75,10 @@ class Cast:
         self.critics: list[Critic] = list(map(self._critic, critics))
         self.coders: list[Coder] = list(map(self._coder, coders))
         self.providers = list(self._roster.providers.values())
-        if earlier and not (settings.critics or settings.critic_model or settings.style):
+        if base_critics and not (settings.critics or settings.critic_model or settings.style):
             now = [critic.participant for critic in self.critics]
             self.notices += [
-                f"Since that run, {change}." for change in participant_changes("critic", earlier, now)
+                f"Since that run, {change}." for change in participant_changes("critic", base_critics, now)
             ]
 
     async def close(self) -> None:
@@ -171,9 +171,9 @@ class Cast:
         return PluginCritic(name, entry.model, plugin, self._roster.limits(entry, PLUGIN_LIMITS))
 
 
-def _own_style(choice: Choice, earlier: Sequence[Participant]) -> StyleOptions:
+def _own_style(choice: Choice, base_critics: Sequence[Participant]) -> StyleOptions:
     configured = choice.style.given() or (isinstance(choice.entry, ModelEntry) and choice.entry.own_prompt)
-    before = [critic for critic in earlier if critic.name == choice.name]
+    before = [critic for critic in base_critics if critic.name == choice.name]
     return options_of(before[0]) if before and not configured else choice.style
 
 

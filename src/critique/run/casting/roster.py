@@ -85,6 +85,7 @@ class Roster:
                 later = bool(apis) and provider.api.name not in apis
                 provider.connect(self._environment.credentials(provider.service), later)
             self.providers[choice.provider] = provider
+        # A `price` is for the provider's own model, and not for another that PROVIDER:MODEL names.
         priced = self.choose("critic", choice.provider).model in (None, choice.model)
         return Model(
             self.providers[choice.provider],

@@ -8,7 +8,8 @@ from critique.records import GROUND_TRUTH, LABELLED, Case, Header, Place, Run
 def planned_places(header: Header) -> Iterator[Place]:
     for case in header.cases:
         counts = {coder.name: header.iterations for coder in header.coders if case.reference}
-        counts |= {GROUND_TRUTH: case.ground_truth * (1 + header.rewrites), LABELLED: len(case.queries)}
+        counts[GROUND_TRUTH] = 1 + header.rewrites if case.ground_truth else 0
+        counts[LABELLED] = len(case.queries)
         for coder, count in counts.items():
             yield from ((case.name, coder, iteration) for iteration in range(count))
 

@@ -10,10 +10,16 @@ from pydantic import Field, TypeAdapter, ValidationError
 from critique.errors import InputError, first_line
 from critique.filenames import JUDGE_JOURNAL
 from critique.phrases import and_more
-from critique.records import FORMAT_VERSION, Batch, Review, Sent, Step
+from critique.records import Batch, Review, Sent, Step
 from critique.records.judging import JudgeHeader, Judging, TextItem
 from critique.run.stored.changes import participant_changes
-from critique.run.stored.journal import cut_short, fault_in, numbered_lines
+from critique.run.stored.journal import (
+    cut_short,
+    damaged,
+    first_problem,
+    numbered_lines,
+    require_known_format,
+)
 from critique.seeds import digest
 
 _Entry = JudgeHeader | Review | Step | Sent | Batch
@@ -46,7 +52,7 @@ def resumption(out: Path, header: JudgeHeader) -> Resumption:
 
     def differences(path: Path) -> list[str]:
         found = list(participant_changes("critic", [headers[path].critic], [header.critic]))
-        return found + ["none of these items was in it"] * (not shared(path))
+        return found if shared(path) else [*found, "none of these items was in it"]
 
     def shared(path: Path) -> int:
         return len(headers[path].items.items() & header.items.items())
@@ -61,15 +67,14 @@ def resumption(out: Path, header: JudgeHeader) -> Resumption:
 
 
 def read_judging(path: Path) -> Judging:
-    judging = Judging(_header(path))
     with closing(numbered_lines(path)) as lines:
-        next(lines)
+        judging = Judging(_header(path, *next(lines, (1, ""))))
         for number, line in lines:
             try:
                 judging.add(_ENTRY.validate_json(line))
             except ValidationError as error:
                 if not cut_short(line, error) or next(lines, None):
-                    raise InputError(f"{path}: line {number} is damaged: {fault_in(error)}") from error
+                    raise damaged(path, number, first_problem(error)) from error
     return judging
 
 
@@ -77,15 +82,12 @@ def _folder(out: Path) -> Path:
     return out.with_name(f"{out.name}.runs")
 
 
-def _header(path: Path) -> JudgeHeader:
-    with closing(numbered_lines(path)) as lines:
-        number, line = next(lines, (1, ""))
+def _header(path: Path, number: int, line: str) -> JudgeHeader:
     try:
         header = JudgeHeader.model_validate_json(line)
     except ValidationError as error:
-        raise InputError(f"{path}: line {number} is damaged: {fault_in(error)}") from error
-    if header.format_version > FORMAT_VERSION:
-        raise InputError(f"{path} has format_version {header.format_version}, which needs a newer critique")
+        raise damaged(path, number, first_problem(error)) from error
+    require_known_format(path, header.format_version)
     return header
 
 

@@ -28,7 +28,7 @@ def load_base_run(path: Path, patterns: Sequence[str], before: datetime | None =
             raise InputError(f"{path}: a case cannot be named '{case.name}'")
     run = narrowed(run, path, patterns)
     if not run.items:
-        raise InputError(f"{path} has no items" + " in those cases" * bool(patterns))
+        raise InputError(f"{path} has no items in those cases" if patterns else f"{path} has no items")
     return replace(run, header=_origin(run, path))
 
 

@@ -35,7 +35,7 @@ class Plan(NamedTuple):
     cases: Sequence[Case]
     cast: Cast
     stored: Mapping[str, Run] | None
-    """For each case, the earlier run's part of it."""
+    """With `--from`, each case's part of the base run."""
     notices: Sequence[str]
     journal: Path | None = None
     """That of the run to resume."""
@@ -92,19 +92,19 @@ def _new_items(settings: Settings, sandbox: Sandbox, offline: bool) -> Plan:
 
 
 def _same_items(settings: Settings, base: Run, sandbox: Sandbox, offline: bool) -> Plan:
-    earlier = base.header
-    cast = Cast(settings, sandbox, with_coders=False, earlier=earlier.critics, offline=offline)
+    cast = Cast(settings, sandbox, with_coders=False, base_critics=base.header.critics, offline=offline)
     # The coders' calls are copied, and keep the prices that they had.
-    coders = {price_key("coder", coder.name) for coder in earlier.coders}
-    prices = {key: price for key, price in earlier.prices.items() if key in coders} | cast.prices
-    changes = {"critic_n": settings.critic_n or earlier.critic_n, "prices": prices, "revise": 0}
-    header = earlier.model_copy(update=_own_fields(settings, cast) | changes)
+    coders = {price_key("coder", coder.name) for coder in base.header.coders}
+    prices = {key: price for key, price in base.header.prices.items() if key in coders} | cast.prices
+    changes = {"critic_n": settings.critic_n or base.header.critic_n, "prices": prices, "revise": 0}
+    header = base.header.model_copy(update=_own_fields(settings, cast) | changes)
     _require_within_limit(len(base.items) * header.reviews_per_item)
     _require_items_to_gate(settings, set(map(measure_of, base.items)))
     runs_queries = any(critic.name == "dryrun" or critic.style == "rubric" for critic in header.critics)
     cases = stored_cases(base, need_rows=runs_queries)
-    for schema in dict.fromkeys(case.schema for case in cases) if runs_queries else ():
-        sandbox.submit(check_schema, schema).result()
+    if runs_queries:
+        for schema in dict.fromkeys(case.schema for case in cases):
+            sandbox.submit(check_schema, schema).result()
     return Plan(header, cases, cast, by_case(base), cast.notices)
 
 

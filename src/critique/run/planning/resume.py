@@ -51,7 +51,8 @@ def _other_shard(old: Header, new: Header) -> bool:
 
 
 def _listed(differences: list[str], most: int = 5) -> str:
-    return "; ".join(differences[:most]) + f"; and {len(differences) - most} more" * (len(differences) > most)
+    rest = [f"and {len(differences) - most} more"] if len(differences) > most else []
+    return "; ".join(differences[:most] + rest)
 
 
 def _notices(path: Path, old: Header, new: Header, later: Iterable[Header]) -> Iterator[str]:

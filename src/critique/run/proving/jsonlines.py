@@ -45,12 +45,10 @@ def read_requests(
             fields = {key.strip().lower(): cell for key, cell in as_object(value).items()}
             identifier = fields.get("id", number)
             queries = {name: _text(fields, name) for name in names}
-            named = (
-                suite
-                and ("testcase" in fields or not default)
-                and suite.case(_text(fields, "testcase").strip())
-            )
-            yield Request(identifier, queries, named or default)
+            case = default
+            if suite and ("testcase" in fields or not default):
+                case = suite.case(_text(fields, "testcase").strip())
+            yield Request(identifier, queries, case)
         except InputError as error:
             yield Request(identifier, queries, fault=f"{file}, line {number}: {error}")
     if empty:

@@ -38,7 +38,7 @@ def _compare(schema: Schema, a: str, b: str) -> Comparison:
 
 def _requests(files: Sequence[Path], suite: Suite | None, case: Case | None) -> Iterable[Request]:
     if len(files) == 1 and is_json_lines(files[0]):
-        return read_requests(files[0], "ab", suite, case)
+        return read_requests(files[0], ("a", "b"), suite, case)
     if len(files) != 2 or any(map(is_json_lines, files)):
         raise InputError("give two SQL files, or one .jsonl file of {id, a, b}")
     if suite and not case:

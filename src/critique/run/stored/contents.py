@@ -122,7 +122,8 @@ class Contents:
         if sequel.review_key not in self._reviews:
             return "it follows from a review that no earlier line holds"
         key = (sequel.type, *(sequel.review_key if isinstance(sequel, Repair) else sequel.key))
-        earlier, self._sequels[key] = self._sequels.get(key), sequel
+        earlier = self._sequels.get(key)
+        self._sequels[key] = sequel
         item = self._items[sequel.item_id]
         new = not earlier or (
             not isinstance(earlier, Repair)

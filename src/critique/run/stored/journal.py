@@ -45,13 +45,22 @@ def read_journal(path: Path, figures_only: bool = False) -> Run:
             except ValidationError as error:
                 if cut_short(line, error) and next(lines, None) is None:
                     return contents.run(torn=True)
-                fault = fault_in(error)
+                fault = first_problem(error)
             if fault:
-                raise InputError(f"{path}: line {number} is damaged: {fault}")
+                raise damaged(path, number, fault)
     return contents.run(torn=False)
 
 
-def fault_in(error: ValidationError) -> str:
+def damaged(path: Path, number: int, fault: str) -> InputError:
+    return InputError(f"{path}: line {number} is damaged: {fault}")
+
+
+def require_known_format(path: Path, version: float) -> None:
+    if version > FORMAT_VERSION:
+        raise InputError(f"{path} has format_version {version}, which needs a newer critique")
+
+
+def first_problem(error: ValidationError) -> str:
     """The first field that is wrong, and how."""
     fault = error.errors()[0]
     message = fault["msg"].replace(" at line 1 column ", " at column ")
@@ -68,14 +77,14 @@ def _header(path: Path, lines: _Lines) -> Header:
         fields = None
     fields = fields if isinstance(fields, dict) else {}
     # A newer format may have changed anything else.
-    if isinstance(version := fields.get("format_version"), int | float) and version > FORMAT_VERSION:
-        raise InputError(f"{path} has format_version {version}, which needs a newer critique")
+    if isinstance(version := fields.get("format_version"), int | float):
+        require_known_format(path, version)
     if fields.get("type") != "run" and not "".join(line[:40].split()).startswith('{"type":"run"'):
         raise InputError(f"{path} is not a run's journal: its first line does not describe a run")
     try:
         return Header.model_validate_json(line)
     except ValidationError as error:
-        raise InputError(f"{path}: line {number} is damaged: {fault_in(error)}") from error
+        raise damaged(path, number, first_problem(error)) from error
 
 
 def cut_short(line: str, error: ValidationError) -> bool:

@@ -57,13 +57,17 @@ def _fuller(one: Stored, other: Stored) -> Stored:
     short, full = sorted(
         (one, other), key=lambda s: (len(s.run.answered_reviews()), s.run.finished, len(s.run.items))
     )
-    a, b = short.run, full.run
-    extended = (
-        a.items == b.items[: len(a.items)] and a.answered_reviews().items() <= b.answered_reviews().items()
-    )
-    if not extended or changes(a.header, b.header):
+    if not _continues(full.run, short.run):
         raise InputError(f"cannot pool {one.path} with {other.path}: they are copies of one run that differ")
     return full
+
+
+def _continues(full: Run, short: Run) -> bool:
+    return (
+        short.items == full.items[: len(short.items)]
+        and short.answered_reviews().items() <= full.answered_reviews().items()
+        and not changes(short.header, full.header)
+    )
 
 
 def only_cases(run: Run, names: set[str]) -> Run:

@@ -24,7 +24,7 @@ from critique.records import (
     Verdict,
 )
 from critique.records.words import Label
-from critique.run.stored.journal import fault_in, read_journal
+from critique.run.stored.journal import first_problem, read_journal
 from critique.textfile import read_text, user_path
 
 
@@ -64,17 +64,15 @@ def read_review(path: Path) -> Run:
     try:
         record = _Record.model_validate_json(text)
     except ValidationError as error:
-        hint = "; for a tree of Critique Evals, give the case's folder" * ('"coder_provider"' in text)
-        raise InputError(f"{path} is not a review's record: {fault_in(error)}{hint}") from None
+        hint = "; for a tree of Critique Evals, give the case's folder" if '"coder_provider"' in text else ""
+        raise InputError(f"{path} is not a review's record: {first_problem(error)}{hint}") from None
     return _in_journal(path, record) or _on_its_own(path.parent, record)
 
 
 def _in_journal(path: Path, record: _Record) -> Run | None:
-    roots = path.resolve().parents[3:4]
-    found = (
-        p for root in roots for p in (root / JOURNALS).glob("*.jsonl*") if p.name.startswith(record.run_id)
-    )
-    if not (journal := next(found, None)):
+    root = path.resolve().parent.parent.parent.parent  # above the review's, the pair's and the case's folders
+    journals = (root / JOURNALS).glob("*.jsonl*")
+    if not (journal := next((found for found in journals if found.name.startswith(record.run_id)), None)):
         return None
     run, key = read_journal(journal), (record.item_id, record.critic_provider, record.critic_run)
     reviews = [review for review in run.reviews if review.key == key]

@@ -75,8 +75,9 @@ def _require_alike(stored: Sequence[Stored]) -> None:
 def _meanings(run: Run) -> Iterable[tuple[str, object]]:
     """What to say if runs differ in a value, and this run's value."""
     yield "one is Critique Evals' output, whose bugs carry no witness, and one is not", bool(run.recording)
-    for name, contents in ({} if run.recording else case_digests(run.header)).items():
-        yield f"the case {name!r} has different contents in each", contents
+    if not run.recording:
+        for name, contents in case_digests(run.header).items():
+            yield f"the case {name!r} has different contents in each", contents
     for schema in run.header.schemas:
         yield f"the schema {schema.name!r} has different contents in each", schema_digest(schema)
     for role, participants in (("coder", run.header.coders), ("critic", run.header.critics)):
@@ -104,8 +105,8 @@ class _Merged:
     def add(self, run: Run) -> None:
         items = grouped((item.place, item) for item in run.items)
         queries = {query.place: query for query in run.queries}
-        ids: dict[str, str] = {}
-        calls: dict[Place, int] = {}
+        ids: dict[str, str] = {}  # each item's in the pool, by its own
+        calls: dict[Place, int] = {}  # each query's iteration in the pool, unless it is a copy
         seen: Counter[Hashable] = Counter()
         for place in sorted(items.keys() | queries.keys()):
             iteration = self._add_items(place, items[place], ids)
@@ -122,7 +123,10 @@ class _Merged:
             self.sequels.append(sequel.model_copy(update={"item_id": ids[sequel.item_id], "repeat": repeat}))
         self._add_reviews(run.reviews, ids)
         self.steps += (_with(step, item_id=ids.get(step.item_id or "")) for step in run.steps)
-        for old in run.result_groups:
+        self._add_groups(run.result_groups, calls)
+
+    def _add_groups(self, result_groups: list[ResultGroups], calls: dict[Place, int]) -> None:
+        for old in result_groups:
             places = ([(old.testcase, old.coder, n) for n in group] for group in old.groups)
             groups = (tuple(calls[place] for place in group if place in calls) for group in places)
             if kept := tuple(filter(None, groups)):

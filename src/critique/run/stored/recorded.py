@@ -20,6 +20,7 @@ from critique.records import (
     GROUND_TRUTH,
     Header,
     Item,
+    LabelSource,
     Participant,
     Query,
     RecordedItem,
@@ -29,6 +30,7 @@ from critique.records import (
     Run,
     StoredCase,
 )
+from critique.records.words import Label
 from critique.run.stored.recorded_files import Call, Folder, read_folders
 from critique.seeds import digest
 
@@ -80,8 +82,11 @@ def _entries(
         record = folder.record
         coder = coders[record.coder_provider, record.coder_model]
         critic = critics[record.critic_provider, record.critic_model]
-        # A reference is the same for every critic, even if its file is missing.
-        text = "" if coder == GROUND_TRUTH else len(reviews) if folder.shown is None else folder.shown
+        text: object = folder.shown
+        if coder == GROUND_TRUTH:  # the same for every critic, even if its file is missing
+            text = ""
+        elif text is None:  # not known, and so like no other
+            text = object()
         key = coder, iteration, text, record.corrupted, folder.original is None
         if not (item := items.get(key)):
             item = items[key] = _item(f"{run_id}_{len(items)}", coder, iteration, folder)
@@ -121,17 +126,22 @@ def _queries(folders: list[Folder], coders: _Names) -> tuple[list[int], list[Que
 
 def _item(item_id: str, coder: str, iteration: int, folder: Folder) -> RecordedItem:
     change = _change(folder) if folder.record.corrupted else None
-    reference, edited = coder == GROUND_TRUTH and not change, change == "changed"
-    known = change != "unverifiable" and folder.shown and folder.shown.strip()
+    label: Label = "unknown"
+    source: LabelSource | None = None
+    if change == "changed":
+        label, source = "buggy", "unproven"
+    elif coder == GROUND_TRUTH and not change:
+        label, source = "correct", "gold"
+    shown = folder.shown or ""
     return RecordedItem(
         id=item_id,
         testcase=folder.record.testcase,
         coder=coder,
         iteration=iteration,
-        sql=folder.shown or "" if known else "",
+        sql=shown if shown.strip() and change != "unverifiable" else "",
         original=folder.original or "",
-        label="correct" if reference else "buggy" if edited else "unknown",
-        label_source="gold" if reference else "unproven" if edited else None,
+        label=label,
+        label_source=source,
         original_standing="unchecked",
         change=change,
     )

@@ -11,7 +11,7 @@ from pydantic import NonNegativeInt, TypeAdapter, ValidationError
 from critique.errors import InputError
 from critique.filenames import ORIGINAL, RECORD, REPLY, SHOWN, SUMMARY
 from critique.records import Frozen
-from critique.run.stored.journal import fault_in
+from critique.run.stored.journal import first_problem
 from critique.textfile import MAX_BYTES, decode
 
 PAIR_FOLDER = re.compile(r"[^.].*_coder_.+_critic")
@@ -56,12 +56,10 @@ class Folder(NamedTuple):
 
     @property
     def missing(self) -> list[str]:
-        texts = [
-            (REPLY, self.reply),
-            (SHOWN, self.shown),
-            *[(ORIGINAL, self.original)] * self.record.corrupted,
-        ]
-        return [file for file, text in texts if text is None]
+        texts = {REPLY: self.reply, SHOWN: self.shown}
+        if self.record.corrupted:
+            texts[ORIGINAL] = self.original
+        return [file for file, text in texts.items() if text is None]
 
 
 _LISTING = TypeAdapter(list[Listed])
@@ -102,7 +100,7 @@ def _folder(prefix: str, name: str) -> Folder | None:
     try:
         record = Record.model_validate_json(text)
     except ValidationError as error:
-        raise InputError(f"{prefix}{RECORD} is damaged: {fault_in(error)}") from error
+        raise InputError(f"{prefix}{RECORD} is damaged: {first_problem(error)}") from error
     if record.format_version is not None:
         raise InputError(
             f"{prefix}{RECORD} was written by critique, but its run's journal is missing: "
@@ -120,7 +118,7 @@ def _listed(path: Path) -> Counter[str] | None:
     try:
         rows = _LISTING.validate_json(text)
     except ValidationError as error:
-        raise InputError(f"{path} is damaged: {fault_in(error)}") from error
+        raise InputError(f"{path} is damaged: {first_problem(error)}") from error
     return Counter(f"{row.coder_provider}_coder_{row.critic_provider}_critic" for row in rows)
 
 

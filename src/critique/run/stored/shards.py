@@ -29,7 +29,8 @@ def join_shards(stored: Sequence[Stored]) -> list[Stored]:
                 sets.append((header, found := {}))
             found.setdefault(header.shard[0], []).append(one)
     _refuse_strays(sets)
-    joined = [Stored(run[0].path, _joined([s.run for s in run])) for _, set_ in sets for run in _runs(set_)]
+    runs = (parts for _, shards in sets for parts in _runs(shards))
+    joined = [Stored(parts[0].path, _joined([part.run for part in parts])) for parts in runs]
     return [one for one in stored if not one.run.header.shard] + joined
 
 
