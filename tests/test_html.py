@@ -1,15 +1,20 @@
 """What is in the file of an HTML report. test_html_browser.py opens it."""
 
+import asyncio
 import html
 import json
+import os
 import re
 from dataclasses import replace
 from pathlib import Path
 from random import Random
+from types import SimpleNamespace
 
 import pytest
 
 from critique.analysis.summarise import summarise
+from critique.critics.dryrun import dry_run
+from critique.errors import InputError, SandboxError
 from critique.records import Reply
 from critique.report.charts import Chart
 from critique.report.document import Sentence, Table
@@ -158,6 +163,40 @@ def test_a_run_with_no_baseline_has_them_in_its_chart_alone(critique, server, mo
     monkeypatch.setattr(baselines, "MOST_ITEMS", 1)
     page = critique("report output --format html").out
     assert ("same items once" in page, "critique --from RUN --critic lint,dryrun" in page) == (False, True)
+
+
+@pytest.mark.parametrize(
+    "fault", [SandboxError("no worker"), InputError("no rows"), PermissionError(), "slow"], ids=repr
+)
+def test_a_baseline_that_cannot_finish_is_left_out(run, monkeypatch, fault):
+    async def call(_sandbox, _timed, check, *_):
+        if check is not dry_run:
+            return [], 0.0
+        if fault == "slow":
+            await asyncio.Event().wait()
+        raise fault
+
+    cases = [SimpleNamespace(name=case.name, schema=None, task="") for case in run.header.cases]
+    monkeypatch.setattr(baselines, "stored_cases", lambda *_: cases)
+    monkeypatch.setattr(baselines.Sandbox, "call", call)
+    monkeypatch.setattr(baselines, "MOST_SECONDS", 0.2 if fault == "slow" else 60)
+    found = [critic.critic for critic in baselines.absent_baselines(run)]
+    assert "dryrun" not in found
+    assert found == ["lint"] or fault == "slow"  # a busy machine may leave no time for either
+
+
+def test_a_gate_file_that_is_stdout_gets_the_result_once_and_is_not_replaced(critique):
+    journal(Path("a.jsonl"))
+    Path("log").write_bytes(b"earlier\n")
+    stdout = os.dup(1)
+    try:
+        with Path("log").open("ab") as log:
+            os.dup2(log.fileno(), 1)
+        critique("compare a.jsonl a.jsonl --max-unanswered 0.1 --markdown log")
+    finally:
+        os.dup2(stdout, 1)
+        os.close(stdout)
+    assert read("log").startswith("earlier\n### Gate passed")
 
 
 def test_a_pool_lists_the_items_of_every_run(critique):

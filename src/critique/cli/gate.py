@@ -1,13 +1,12 @@
 """What a gate leaves for CI: an exit status, and files that say why, however the command ends."""
 
-from collections.abc import Callable, Sequence
-from functools import partial
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, Self
 
 from critique.cli.output import Status
 from critique.errors import CritiqueError, InputError, OutputError
-from critique.textfile import user_path, write_file
+from critique.textfile import user_path
 
 if TYPE_CHECKING:
     from critique.analysis.gate import Check, Gate
@@ -31,51 +30,47 @@ class GateFiles:
 
     def __enter__(self) -> Self:
         """Writing now finds a bad path before any call, and leaves no earlier pass if the job is killed."""
-        from critique.report.destination import check_destination
+        if not self._paths:
+            return self
+        from critique.report.destination import check_destination, is_stream
 
         options: dict[Path, str] = {}
         for option, path in self._paths.items():
             if (first := options.setdefault(path.resolve(), option)) != option:
                 raise InputError(f"{first} and {option} cannot both be {self._paths[first]}")
             check_destination(path, self._inputs)
-        self._stopped("incomplete", "the command did not finish", for_now=True)
+        # What a pipe or a terminal is told could not be taken back.
+        files = {option: path for option, path in self._paths.items() if not is_stream(path)}
+        _write(files, _stopped("incomplete", "the command did not finish"))
         return self
 
     def __exit__(self, _: object, error: BaseException | None, __: object) -> None:
-        if isinstance(error, CritiqueError):
-            self._stopped("unusable" if isinstance(error, InputError) else "incomplete", str(error))
+        if self._paths and isinstance(error, CritiqueError):
+            self.write(_stopped("unusable" if isinstance(error, InputError) else "incomplete", str(error)))
 
-    def write(
-        self, gate: "Gate[Check]", runs: "tuple[Run, Run] | None" = None, for_now: bool = False
-    ) -> None:
-        """What is written `for_now` is kept from a pipe or a terminal, where it could not be taken back."""
-        from critique.report.gate import gate_markdown
-        from critique.report.junit import render_junit
-
-        renderers: dict[str, Callable[[Gate[Check]], str]] = {
-            "--junit": render_junit,
-            "--markdown": gate_markdown,
-            "--html": partial(_page, runs=runs),
-        }
-        for option, path in self._paths.items():
-            try:
-                if not for_now or Path(path).is_file() or not Path(path).exists():
-                    write_file(path, renderers[option](gate).encode())
-            except InputError as error:
-                if for_now:  # no call has been made, so a bad path is bad input
-                    raise
-                raise OutputError(str(error)) from error
-
-    def _stopped(
-        self, outcome: Literal["incomplete", "unusable"], reason: str, for_now: bool = False
-    ) -> None:
-        if self._paths:
-            from critique.analysis.gate import Gate, Obstacle
-
-            self.write(Gate(obstacles=(Obstacle(outcome=outcome, reason=reason),)), for_now=for_now)
+    def write(self, gate: "Gate[Check]", runs: "tuple[Run, Run] | None" = None) -> None:
+        try:
+            _write(self._paths, gate, runs)
+        except InputError as error:  # the paths were good when the command began
+            raise OutputError(str(error)) from error
 
 
-def _page(gate: "Gate[Check]", runs: "tuple[Run, Run] | None") -> str:
-    from critique.report.html import gate_page, render_html
+def _stopped(outcome: Literal["incomplete", "unusable"], reason: str) -> "Gate[Check]":
+    from critique.analysis.gate import Gate, Obstacle
 
-    return render_html(gate_page(gate, runs))
+    return Gate(obstacles=(Obstacle(outcome=outcome, reason=reason),))
+
+
+def _write(paths: Mapping[str, Path], gate: "Gate[Check]", runs: "tuple[Run, Run] | None" = None) -> None:
+    from critique.report.destination import write_report
+    from critique.report.gate import gate_markdown
+    from critique.report.junit import render_junit
+
+    if path := paths.get("--junit"):
+        write_report(path, render_junit(gate))
+    if path := paths.get("--markdown"):
+        write_report(path, gate_markdown(gate))
+    if path := paths.get("--html"):
+        from critique.report.html import gate_page, render_html
+
+        write_report(path, render_html(gate_page(gate, runs)))
