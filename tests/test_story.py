@@ -52,6 +52,15 @@ def scripted(bugs, correct):
 RIGHT, FIRST_TEN = "." * 60, "x" * 10 + "." * 50
 
 
+def test_twins_count_among_the_replies_of_which_few_may_be_unreadable():
+    run = run_of({"a": GOOD, "b": POOR})
+    twin = {"twin": True, "label": "unknown", "label_source": None, "corruption": None}
+    twins = [item.model_copy(update={"id": f"twin {item.id}", **twin}) for item in run.items]
+    again = [review.model_copy(update={"item_id": f"twin {review.item_id}"}) for review in run.reviews]
+    run = replace(run, items=run.items + twins, reviews=run.reviews + again)
+    assert said(unanswered(run, "a", 25, None))[0] == "Use a."
+
+
 def said(run):
     return [block.text for block in answer(summarise(run)) if isinstance(block, Sentence)]
 

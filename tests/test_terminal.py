@@ -13,6 +13,10 @@ from stored_runs import write
 
 from critique.cli import invoke
 from critique.cli.commands import COMMANDS
+from critique.report.diff import Line
+from critique.report.document import Table
+from critique.report.mutant import render_diff
+from critique.report.terminal import render_terminal
 from critique.report.text import console, table
 
 from loopback import Raw
@@ -131,12 +135,21 @@ def test_show_filters_and_refuses(critique, arguments, status, shown):
     assert (outcome.status, shown in outcome.out + outcome.err) == (status, True)
 
 
+class Terminal(io.TextIOWrapper):
+    def isatty(self):
+        return True
+
+
+def test_a_name_that_a_console_cannot_show_keeps_its_column_and_its_carets(monkeypatch):
+    monkeypatch.setattr(sys, "stdout", Terminal(io.BytesIO(), "cp1252", "backslashreplace"))
+    console().print(render_terminal([Table("t", ["name"], ["n"], [["中é", 1], ["a", 2]])]))
+    console().print(*render_diff([Line("+", (("中", False), ("x", True)))]), sep="\n")
+    shown = Text.from_ansi(sys.stdout.buffer.getvalue().decode("cp1252")).plain
+    assert shown.splitlines()[2:] == [r"\u4e2dé  1", "a        2", r"+\u4e2dx", "       ^"]
+
+
 @pytest.mark.parametrize(("encoding", "rule"), [("utf-8", "─"), ("cp1252", "-"), ("ascii", "-")])
 def test_a_console_gets_rules_that_it_can_draw_and_no_padding(monkeypatch, encoding, rule):
-    class Terminal(io.TextIOWrapper):
-        def isatty(self):
-            return True
-
     monkeypatch.setattr(sys, "stdout", Terminal(io.BytesIO(), encoding))
     console().print(table(["name", "rate"], [["a", "1"]]))
     shown = Text.from_ansi(sys.stdout.buffer.getvalue().decode(encoding)).plain

@@ -9,8 +9,7 @@ from rich.text import Text
 from critique.corrupt.mutate import Mutation
 from critique.records import Corruption
 from critique.report.diff import Line, diff
-from critique.report.text import plain
-from critique.report.visible import visible
+from critique.report.text import as_printed, plain
 from critique.report.witness import render_witness
 from critique.run.proving.jsonlines import Request
 
@@ -52,11 +51,16 @@ def render_mutant(request: Request, mutation: Mutation) -> RenderableType:
 def render_diff(lines: Iterable[Line], indent: str = "") -> Iterator[Text]:
     """Print it with `crop=False`: it is not folded, so that the carets stay under the edit."""
     for line in lines:
-        text, carets = Text(indent + line.sign, _LINE_STYLES.get(line.sign, "")), f"{indent} "
+        style = _LINE_STYLES.get(line.sign, "")
+        text, carets = _unfolded(indent + line.sign, style), f"{indent} "
         for piece, edited in line.pieces:
-            shown = visible(piece).replace("\t", "    ")
+            shown = as_printed(piece).replace("\t", "    ")
             text.append(shown, "bold reverse" if edited else None)
             carets += ("^" if edited else " ") * cell_len(shown)
-        for each in (text, *[Text(carets, text.style)] * ("^" in carets)):
-            each.no_wrap, each.overflow = True, "ignore"
-            yield each
+        yield text
+        if "^" in carets:
+            yield _unfolded(carets, style)
+
+
+def _unfolded(text: str, style: str) -> Text:
+    return Text(text, style, no_wrap=True, overflow="ignore")

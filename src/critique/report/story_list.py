@@ -7,7 +7,7 @@ from rich.cells import cell_len, set_cell_size
 
 from critique.phrases import counted
 from critique.report.story import OUTCOMES, Opinion, Story
-from critique.report.text import one_line
+from critique.report.text import as_printed, one_line
 
 _SHORT_ID = 8
 _HEADERS = "item", "outcome", "reviews", "critic", "bug", "case"
@@ -43,7 +43,7 @@ def _rows(story: Story, reviews: Counter[tuple[str, str]], length: int | None) -
             bug,
             item.testcase,
         )
-        yield tuple(map(one_line, cells))
+        yield tuple(as_printed(one_line(cell)) for cell in cells)
 
 
 def list_entry(story: Story) -> dict[str, object]:

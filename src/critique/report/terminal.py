@@ -11,10 +11,10 @@ from critique.analysis.summary import Summary
 from critique.phrases import counted
 from critique.report.document import Block, Cell, Document, Notes, Sentence, Table, Title, Tone, Versus
 from critique.report.excerpt import excerpt
-from critique.report.figures import words
+from critique.report.figures import reading, words
 from critique.report.fitting import side_by_side, span, widths
 from critique.report.sections import brief_document, summary_document
-from critique.report.text import file_text, plain, table
+from critique.report.text import as_printed, file_text, plain, table
 
 _MOST_NOTES = 6
 _LEAST_TEXT, _MOST_TEXT = 6, 34
@@ -63,7 +63,7 @@ def _parts(document: Document, ruled: bool) -> Iterator[RenderableType]:
                 yield from _rest(len(lines) - _MOST_NOTES, f"other {noun}")
             case Table(rows=rows, most_rows=most):
                 yield _Fitted(replace(block, rows=rows[:most]), ruled)
-                yield from _rest(len(rows[most:]) if most else 0, "more row")
+                yield from _rest(len(rows) - len(rows[:most]), "more row")
         previous = block
 
 
@@ -80,13 +80,21 @@ class _Fitted:
     ruled: bool
 
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
-        parts = list(side_by_side(self.whole, options.max_width, _width))
+        whole = _spelt_out(self.whole) if console.file.isatty() else self.whole
+        parts = list(side_by_side(whole, options.max_width, _width))
         if len(parts) > 1:
-            parts = list(side_by_side(_short_headers(self.whole), options.max_width, _width))
+            parts = list(side_by_side(_short_headers(whole), options.max_width, _width))
         for n, part in enumerate(parts):
             if n:
                 yield Text()
             yield _grid(part, options.max_width, self.ruled)
+
+
+def _spelt_out(whole: Table) -> Table:
+    """For a console, whose encoding may lack some letters of a name."""
+    columns = [replace(column, header=as_printed(column.header)) for column in whole.columns]
+    rows = [[as_printed(reading(c)) if isinstance(c, str | Versus) else c for c in row] for row in whole.rows]
+    return replace(whole, keys=columns[: len(whole.keys)], measures=columns[len(whole.keys) :], rows=rows)
 
 
 def _short_headers(whole: Table) -> Table:

@@ -2,6 +2,7 @@
 
 import io
 import os
+import sys
 from collections.abc import Iterable
 
 from rich.box import SIMPLE_HEAD, Box
@@ -47,9 +48,8 @@ def console(stderr: bool = False) -> Console:
 def file_text(renderable: RenderableType) -> str:
     """No colour, and the same whatever terminal it was made in."""
     text = io.StringIO()
-    _trimming(_Console(file=text, width=_FILE_WIDTH, color_system=None, legacy_windows=False)).print(
-        renderable
-    )
+    screen = _Console(file=text, width=_FILE_WIDTH, color_system=None, legacy_windows=False)
+    _trimming(screen).print(renderable)
     return text.getvalue()
 
 
@@ -73,6 +73,12 @@ def plain(text: str, style: str = "") -> Text:
     [/x] \x1b[2J
     """
     return Text(visible(text), style)
+
+
+def as_printed(text: str) -> str:
+    """With what stdout's encoding lacks spelt out as it will be there, so that its width is known."""
+    encoding = sys.stdout.encoding or "utf-8"
+    return visible(text).encode(encoding, "backslashreplace").decode(encoding)
 
 
 def one_line(text: str) -> str:

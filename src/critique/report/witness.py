@@ -9,7 +9,7 @@ from rich.text import Text
 
 from critique.phrases import counted
 from critique.records import Witness
-from critique.report.text import plain, table
+from critique.report.text import as_printed, plain, table
 
 _MOST_ROWS = 30
 
@@ -62,6 +62,6 @@ def render_witness(witness: Witness, a: str, b: str) -> Iterator[RenderableType]
         if result.error is not None:
             yield plain(result.error)
         if result.rows:
-            yield table(result.columns, result.rows)
+            yield table(map(as_printed, result.columns), (map(as_printed, row) for row in result.rows))
         if result.more:
             yield Text(f"and {counted(result.more, 'more row')}; --json has them all", "dim")

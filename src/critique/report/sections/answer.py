@@ -59,7 +59,9 @@ def _choice(summary: Summary, leaders: Sequence[CriticSummary]) -> str:
         return "No critic is shown to beat chance."
     if len(leaders) > 1:
         return f"No clear choice: {_tie(summary, [critic.critic for critic in leaders])}."
-    return _reservation(summary, best) or f"Use {name}{', a baseline that calls no model' * best.baseline}."
+    if reservation := _reservation(summary, best):
+        return reservation
+    return f"Use {name}, a baseline that calls no model." if best.baseline else f"Use {name}."
 
 
 def _tie(summary: Summary, names: Sequence[str]) -> str:
@@ -82,26 +84,33 @@ def _reservation(summary: Summary, best: CriticSummary) -> str | None:
         return f"{name} leads, on edits that no witness proves to be bugs."
     if not summary.complete:
         return f"{name} leads so far, in a run that is incomplete."
-    if best.unparsed > _MOST_SILENT * (best.accept.total + best.unparsed):
+    if best.unparsed > _MOST_SILENT * (_verdicts(best) + best.unparsed):
         return f"{name} leads, but only on the reviews in which it gave a verdict."
     if reversal := _reversal(summary):
         return reversal
     return f"{name} is the best of the baselines." if all(c.baseline for c in summary.critics) else None
 
 
-def _reversal(summary: Summary) -> str | None:
-    """The test passes over items on which critics agree, so a few correct queries can seem to be enough.
+def _verdicts(critic: CriticSummary) -> int:
+    """On all its items. `accept` leaves out the twins, which `unparsed` counts."""
+    rates = critic.catch, critic.natural_catch, critic.false_positive, *critic.reject_own.values()
+    return sum(rate.total for rate in rates)
 
-    The intervals do not: a lead on one rate is in doubt while the other's interval could undo it.
+
+def _reversal(summary: Summary) -> str | None:
+    """Say so if the leader's gain in one rate could be undone by the other, within that one's interval.
+
+    The paired test ignores items on which critics agree, so it can find a lead on very few correct queries.
     """
     best, *others = (row.critic for row in summary.ranking)
     for other in others:
         caught, rejected = _changes(summary, best, other)
         if not (caught and rejected):
             continue
-        if caught.value >= -rejected.value and rejected.interval[1] > caught.value:
+        mainly_on_catches = caught.value >= -rejected.value
+        if mainly_on_catches and rejected.interval[1] > caught.value:
             return f"{best} leads on catch rate, but false positives could yet put {other} ahead."
-        if caught.value < -rejected.value and caught.interval[0] < rejected.value:
+        if not mainly_on_catches and caught.interval[0] < rejected.value:
             return f"{best} leads on false positives, but missed bugs could yet put {other} ahead."
     return None
 
