@@ -1,6 +1,6 @@
 """Does model diversity add value beyond role separation?"""
 
-from critique.analysis.answer import answer
+from critique.analysis.diversity_answer import answer
 from critique.analysis.findings import Diversity, SecondOpinion
 from critique.analysis.panels import panels, second_opinions
 from critique.analysis.reviews import Reviews

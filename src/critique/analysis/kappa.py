@@ -11,11 +11,12 @@ def kappa(table: Mapping[tuple[int, int], float], distance: Callable[[int, int],
 
     None if either side never varies, when it would be 0 whatever the other did.
     """
-    first, second = sides = defaultdict[int, float](float), defaultdict[int, float](float)
+    first: dict[int, float] = defaultdict(float)
+    second: dict[int, float] = defaultdict(float)
     for (a, b), count in table.items():
         first[a] += count
         second[b] += count
-    if not all(any(distance(a, b) for a, b in combinations(side, 2)) for side in sides):
+    if not all(any(distance(a, b) for a, b in combinations(side, 2)) for side in (first, second)):
         return None
     by_chance = sum(first[a] * second[b] * distance(a, b) for a, b in product(first, second))
     observed = sum(count * distance(*pair) for pair, count in table.items()) * sum(table.values())

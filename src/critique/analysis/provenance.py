@@ -92,18 +92,18 @@ def missing(shards: Sequence[int]) -> str:
     >>> missing([2]), missing(range(2, 20))
     ('shard 2', 'shards 2, 3, 4, 5, 6 and 13 more')
     """
-    return f"shard{'s' * (len(shards) > 1)} {first_few(list(map(str, shards)), 5)}"
+    noun = "shards" if len(shards) > 1 else "shard"
+    return f"{noun} {first_few(list(map(str, shards)), 5)}"
 
 
 def case_digests(header: Header) -> dict[str, str]:
     """Of all that bears on a review. A case's description, and where its rows are kept, do not."""
     schemas = {schema.name: schema_digest(schema) for schema in header.schemas}
-    return {
-        case.name: digest(case.model_dump_json(exclude={"description"}), schemas.get(case.schema_name, ""))[
-            :16
-        ]
-        for case in header.cases
-    }
+    digests = {}
+    for case in header.cases:
+        contents = case.model_dump_json(exclude={"description"})
+        digests[case.name] = digest(contents, schemas.get(case.schema_name, ""))[:16]
+    return digests
 
 
 def schema_digest(schema: Schema) -> str:

@@ -57,21 +57,25 @@ def ranking(critics: list[CriticSummary], mutants: Ballots, correct: Ballots) ->
     def ahead(name: str, other: str) -> bool:
         return scores[name] > scores[other] and _ahead(name, other, sides)
 
+    # A clear lead over the second need be none over the third, whose mistakes may fall on other items.
+    close_to_first = tuple(other for other in order[1:] if not ahead(order[0], other))
     return [
         Rank(
             critic=name,
             rank=1 + sum(score > scores[name] for score in scores.values()),
             by=by,
             ahead_of_next=None if following is None else ahead(name, following),
-            # A clear lead over the second is none over the third, whose mistakes may fall on other items.
-            not_ahead_of=tuple(c for c in order[1:] if name == order[0] and not ahead(name, c)),
+            not_ahead_of=close_to_first if name == order[0] else (),
         )
         for name, following in zip(order, [*order[1:], None], strict=False)
     ]
 
 
 def _ahead(a: str, b: str, sides: list[tuple[Ballots, int]]) -> bool:
-    """Whether a's lead is beyond chance, on the items that both answered. A side's sign is a rejection's."""
+    """Whether a's lead is beyond chance, on the items that both answered.
+
+    Each side has the sign 1 if to reject its items is right, and -1 if it is wrong.
+    """
     lead: dict[Hashable, float] = defaultdict(float)
     for ballots, sign in sides:
         both = ballots.answered_by(a, b)

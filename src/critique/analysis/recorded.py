@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Hashable
 
+from critique.analysis.gate import rejects
 from critique.analysis.rates import Rate, clustered_rate
 from critique.records import Frozen, Place, RecordedItem, Run
 
@@ -58,7 +59,8 @@ def recorded_figures(run: Run, clusters: dict[str, Hashable]) -> Recorded | None
     for review in run.reviews:
         if (item := items.get(review.item_id)) and item.change:
             changes[item.change] += 1
-            seen = [(clusters[item.id], review.verdict == "UNSATISFACTORY")] * bool(review.verdict)
+            # A critic with no verdict at all still has its row.
+            seen = [(clusters[item.id], rejects(review))] if review.verdict else []
             for case, coder in ((None, None), (None, item.coder), (item.testcase, item.coder)):
                 observed[case, coder, review.critic][item.change] += seen
     rates = [_rates(key, observed[key]) for key in sorted(observed, key=lambda key: [k or "" for k in key])]

@@ -125,7 +125,7 @@ def _tested(check: PairedCheck, pair: Pair, p: float, rivals: Sequence[Weighted]
     if net > 0:
         moved += f", {'beyond' if outcome == 'failed' else 'within'} noise (p = {p:.2g})"
     fewest = _fewest_flips(pair, rivals, tests)
-    # That is for whole flips. What was really seen, or not, is the better evidence.
+    # `fewest` counts whole items. The change that was seen bounds it: from above if that failed, else below.
     needed = min(fewest, net) if outcome == "failed" else max(fewest, math.floor(net) + 1)
     return check.model_copy(
         update={
@@ -193,7 +193,7 @@ def _blind_spots(checks: Sequence[PairedCheck]) -> Iterator[str]:
 
 
 def _doubts(check: PairedCheck) -> Iterator[str]:
-    """Each has a place for the rate that it is about."""
+    """Templates, in which `{}` stands for a rate and its critics."""
     advice = f"Record one with {_MORE_ITEMS[check.measure]}."
     at_worst = check.base_rate.rate == (1 if check.measure == "false_positive" else 0)
     if at_worst and 0.5**check.items <= FALSE_ALARMS:

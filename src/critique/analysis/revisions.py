@@ -12,6 +12,8 @@ from critique.records import Recheck, Reply, Review, Revision, Run
 
 _End = Literal["missed", "let_through", "fixed", "held", "failed", "unparsed", "unchecked", "unfinished"]
 _DECIDED = ("missed", "let_through", "fixed", "held")
+_ACCEPTED: dict[bool | None, _End] = {True: "let_through", False: "fixed", None: "unchecked"}
+"""The end of a revision that the critic accepts, by whether it is still wrong."""
 
 
 class _Fate(NamedTuple):
@@ -71,8 +73,7 @@ class _Loops:
                 return _Fate(_silence(recheck.reply) if recheck else "unfinished", None, number)
             wrong = None if recheck.standing == "unchecked" else recheck.standing != "matches"
             if recheck.verdict == "SATISFACTORY":
-                end: _End = "unchecked" if wrong is None else "let_through" if wrong else "fixed"
-                return _Fate(end, wrong, number)
+                return _Fate(_ACCEPTED[wrong], wrong, number)
         return _Fate("held", wrong, rounds)
 
 

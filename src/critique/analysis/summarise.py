@@ -18,6 +18,7 @@ from critique.analysis.repairs import CRITICGEN, repairs
 from critique.analysis.reviews import Reviews, agreement
 from critique.analysis.revisions import revisions
 from critique.analysis.summary import (
+    CriticSummary,
     Disagreement,
     FewerRewrites,
     PairSummary,
@@ -39,8 +40,10 @@ def summarise(run: Run) -> Summary:
     reviews = Reviews(run, item_clusters)
     writers = header.coders if header.planned_queries else ()
     coders = [coder.name for coder in writers]
-    coders += [GROUND_TRUTH] * any(case.ground_truth for case in header.cases)
-    coders += [LABELLED] * any(case.queries for case in header.cases)
+    if any(case.ground_truth for case in header.cases):
+        coders.append(GROUND_TRUTH)
+    if any(case.queries for case in header.cases):
+        coders.append(LABELLED)
     items = {coder: [item for item in run.items if item.coder == coder] for coder in coders}
     figures = {coder: reviews.figures(items[coder]) for coder in coders}
     mutants = reviews.on(item for item in run.items if item.seeded)
@@ -52,9 +55,7 @@ def summarise(run: Run) -> Summary:
     coder_summaries = [overall for overall, _ in written]
     labels = Counter(item.label for item in run.items)
     sources = Counter(item.label_source for item in run.items)
-    coded = all(query.sql is not None for query in run.queries) or all(r.header.items_from for r in run.runs)
-    complete = run.finished and coded and not any(critic.failed for critic in critics)
-    complete = complete and not any(call.reply.failure for call in run.revision_calls)
+    complete = _is_complete(run, critics)
     runs = tuple(map(provenance, run.runs))
     explained = assessed(run, item_clusters)
     repaired = tuple(repairs(run, explained))
@@ -113,6 +114,14 @@ def by_case(run: Run) -> dict[str, Run]:
     """For each case, the run as if it had held no other."""
     names = [case.name for case in run.header.cases]
     return dict(zip(names, run.split([name] for name in names), strict=True))
+
+
+def _is_complete(run: Run, critics: list[CriticSummary]) -> bool:
+    """A coder's failure that `--from` copied is the base run's, and not this one's."""
+    coded = all(query.sql is not None for query in run.queries) or all(r.header.items_from for r in run.runs)
+    reviewed = not any(critic.failed for critic in critics)
+    revised = not any(call.reply.failure for call in run.revision_calls)
+    return run.finished and coded and reviewed and revised
 
 
 def _disagreement(reviews: Reviews, coder: str, items: list[Item]) -> list[Disagreement]:

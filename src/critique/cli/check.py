@@ -42,15 +42,17 @@ def check(
         raise InputError("--schema and --dialect go together")
     given = schema_from_file(schema, dialect) if schema and dialect else None
     screen, faults, status = console(), Faults(), Status.DONE
+    one_pair = len(files) == 2
     for request, outcome in check_pairs(files, given, Suite(cases), testcase or ()):
         if json:
             print_json({"id": request.id} | comparison_line(outcome))
-        elif len(files) == 1 or not isinstance(outcome, str):
+        elif not (one_pair and isinstance(outcome, str)):  # that is the command's own error
             screen.print(render_comparison(str(request.id), outcome))
         faults.note(request.fault)
-        if len(files) == 2 and isinstance(outcome, str):
-            faults.note(outcome)
-        elif len(files) == 2 and not isinstance(outcome, str) and outcome.witness:
-            status = Status.FAILED
+        if one_pair:
+            if isinstance(outcome, str):
+                faults.note(outcome)
+            elif outcome.witness:
+                status = Status.FAILED
     faults.raise_any()
     return status

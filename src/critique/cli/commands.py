@@ -35,7 +35,7 @@ def application(names: Sequence[str] = COMMANDS) -> Group:
     # `run` is the default command, so its options work, and show in the help, without its name.
     app.callback(invoke_without_command=True, epilog=run.EXAMPLES)(run.run)
     for name in names:
-        identifier = name + "_" * keyword.iskeyword(name)
+        identifier = f"{name}_" if keyword.iskeyword(name) else name
         module = import_module(f"critique.cli.{identifier}")
         app.command(name, cls=Command, epilog=module.EXAMPLES)(getattr(module, identifier))
     return cast(Group, typer.main.get_command(app))

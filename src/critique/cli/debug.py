@@ -16,7 +16,8 @@ def describe(entry: Frozen) -> str | None:
             return f"--- {entry.testcase}, {entry.coder} #{entry.iteration}: {outcome}\n{entry.reply.text}"
         case Item():
             note = entry.corruption.description if entry.corruption else entry.skipped or "not corrupted"
-            note += " (a twin)" * entry.twin
+            if entry.twin:
+                note += " (a twin)"
             return f"--- item {entry.id} of {entry.coder} #{entry.iteration}: {note}\n{entry.sql}"
         case Review():
             outcome = entry.verdict or entry.error or ""

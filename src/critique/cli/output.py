@@ -20,15 +20,15 @@ class Faults:
     """Lines of input that cannot be read. The others are answered first, and then the command fails."""
 
     def __init__(self) -> None:
-        self._first: str | None = None
-        self._count = 0
+        self._faults: list[str] = []
 
     def note(self, fault: str | None) -> None:
-        self._first, self._count = self._first or fault, self._count + bool(fault)
+        if fault:
+            self._faults.append(fault)
 
     def raise_any(self) -> None:
-        if self._first:
-            raise InputError(self._first + and_more(self._count))
+        if self._faults:
+            raise InputError(self._faults[0] + and_more(len(self._faults)))
 
 
 def print_json(value: object, indent: int | None = None) -> None:

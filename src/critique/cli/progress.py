@@ -113,7 +113,8 @@ class Reporter(_Display):
         self._show(header)
         places = shard_of(planned_places(header), header.shard)
         queries = sum(coder not in (GROUND_TRUTH, LABELLED) for _, coder, _ in places)
-        self._total = (len(places) + queries * header.twins) * header.reviews_per_item
+        twins = queries if header.twins else 0
+        self._total = (len(places) + twins) * header.reviews_per_item
         self._progress.reset(self._queries, total=queries, visible=bool(coders and queries))
         self._progress.reset(self._reviews, total=self._total)
         calls: list[Query | Review] = [*earlier.queries, *earlier.reviews]
@@ -162,11 +163,11 @@ def _unplanned_items(header: Header, entry: Frozen, previous: Frozen | None) -> 
     """How many more items the entry shows there to be. The plan gives each query one mutant."""
     match entry:
         case Query(sql=None):
-            return -1 - header.twins
+            return -2 if header.twins else -1
         case Item(skipped=str()):
-            return -header.twins
+            return -1 if header.twins else 0
         case Item() if entry.corruption and isinstance(previous, Item):  # a query's items arrive together
-            return entry.place == previous.place
+            return 1 if entry.place == previous.place else 0
         case Shortfall():
             return entry.found - header.rewrites
         case _:

@@ -67,14 +67,16 @@ def report(
         summary, page = _drawn(runs, folder, chosen == "html")
     else:
         summary, page = load_summary(runs), None
-    if out:
-        write_report(out, page or render(summary, chosen, tables))
-        print_notice(f"Wrote {out}")
-    elif chosen == "terminal":
+    if chosen == "terminal" and not out:
         console().print(render_summary(summary, tables))
+        return Status.DONE
+    text = page or render(summary, chosen, tables)
+    if out:
+        write_report(out, text)
+        print_notice(f"Wrote {out}")
     else:
-        print_text(page or render(summary, chosen, tables))
-    if not summary.complete and (out or chosen != "terminal"):
+        print_text(text)
+    if not summary.complete:
         print_notice("The run is incomplete, and the report says so.")
     return Status.DONE
 

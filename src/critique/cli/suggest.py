@@ -16,6 +16,7 @@ from critique.cases import Suite
 from critique.errors import InputError
 from critique.filenames import JOURNALS
 from critique.report.sections.answer import settled
+from critique.report.sections.standings import by_rank
 from critique.report.text import console, plain
 from critique.run.settings import Settings
 from critique.run.stored.locate import locate
@@ -114,12 +115,14 @@ def _larger(summary: Summary, settings: Settings, given: Options) -> Iterator[Su
             "Add queries",
             {"--iterations": 2 * settings.iterations, "--critic-n": summary.critic_n},
         )
-    yield Suggestion(purpose + " (price it)" * paid, _run({**given, **changes, "--dry-run": paid}))
+    if paid:
+        purpose += " (price it)"
+    yield Suggestion(purpose, _run({**given, **changes, "--dry-run": paid}))
 
 
 def _short_of_references(summary: Summary) -> bool:
     """Whether most of the doubt about the best critic is in a rate that more queries would not touch."""
-    best = next(critic for critic in summary.critics if critic.critic == summary.ranking[0].critic)
+    best = by_rank(summary)[0]
     caught, rejected = best.catch.interval, best.false_positive.interval
     return bool(caught and rejected and rejected[1] - rejected[0] > 2 * (caught[1] - caught[0]))
 
@@ -128,8 +131,10 @@ def _run(options: Options) -> str:
     words: list[object] = []
     for name, value in options.items():
         for each in value if isinstance(value, list | tuple) else [value]:
-            if each is not None and each is not False:
-                words += [_SHORT.get(name, name), *[each] * (each is not True)]
+            if each is True:
+                words.append(name)
+            elif each is not None and each is not False:
+                words += [_SHORT.get(name, name), each]
     return command(*words)
 
 

@@ -90,3 +90,14 @@ class Table:
 Block = Title | Sentence | Notes | Table
 Document = Iterable[Block]
 Section = Iterator[Block]
+
+
+def by_title(document: Document) -> list[tuple[Title, list[Block]]]:
+    """Each title with the blocks under it. The first is an empty title, for what precedes the others."""
+    sections: list[tuple[Title, list[Block]]] = [(Title(""), [])]
+    for block in document:
+        if isinstance(block, Title):
+            sections.append((block, []))
+        else:
+            sections[-1][1].append(block)
+    return sections

@@ -10,9 +10,9 @@ def estimate_document(estimate: Estimate) -> Section:
     if not estimate.participants:
         yield Sentence("No model would be called.")
         return
-    rows = [
-        r for one in estimate.participants for r in _rows(one.name, one.role + ", batched" * one.batched, one)
-    ]
+    rows = []
+    for one in estimate.participants:
+        rows += _rows(one.name, f"{one.role}, batched" if one.batched else one.role, one)
     if len(estimate.participants) > 1:
         rows += _rows("total", "", estimate)
     yield Table("estimate", ["name", "role", ""], ["calls", "tokens in", "tokens out", "cost"], rows)

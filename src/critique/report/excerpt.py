@@ -1,10 +1,10 @@
 """Some of a report's tables, each with what the report says about it."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from critique.errors import InputError
-from critique.report.document import Block, Section, Sentence, Table, Title
+from critique.report.document import Block, Section, Sentence, Table, by_title
 
 
 def excerpt(document: Sequence[Block], names: Collection[str]) -> list[Block]:
@@ -14,18 +14,8 @@ def excerpt(document: Sequence[Block], names: Collection[str]) -> list[Block]:
     present = [block.name for block in document if isinstance(block, Table)]
     if absent := [name for name in names if name not in present]:
         raise InputError(f"this report has no table '{absent[0]}', only {', '.join(present)}")
-    heading, *sections = _sections(document)
-    return [*heading, *(block for section in sections for block in _chosen(section, names))]
-
-
-def _sections(document: Sequence[Block]) -> Iterator[list[Block]]:
-    section: list[Block] = []
-    for block in document:
-        if isinstance(block, Title):
-            yield section
-            section = []
-        section.append(block)
-    yield section
+    (_, heading), *sections = by_title(document)
+    return [*heading, *(block for title, blocks in sections for block in _chosen([title, *blocks], names))]
 
 
 def _chosen(section: Sequence[Block], names: Collection[str]) -> Section:

@@ -43,7 +43,8 @@ def words(cell: Cell) -> Words:
         case Versus(critic, other):
             return [(f"{critic} vs {other}", "plain")]
         case Grade(name=name, tentative=tentative):
-            return [(name, _GRADES[name]), ("(tentative)", "plain")][: 1 + tentative]
+            grade: Words = [(name, _GRADES[name])]
+            return [*grade, ("(tentative)", "plain")] if tentative else grade
         case Rate(rate=float(share), interval=(low, high)):
             count = f"{cell.hits}/{cell.total}"
             return [(f"{percent(share)}%", "strong"), (count, "plain"), (f"[{_span(low, high)}]", "quiet")]

@@ -61,8 +61,9 @@ def flip_line(flip: Flip) -> str:
 
 
 def critic_name(check: Check) -> str:
-    renamed = isinstance(check, PairedCheck) and check.base_critic != check.critic and check.base_critic
-    return f"{check.critic} (was {renamed})" if renamed else check.critic
+    if isinstance(check, PairedCheck) and check.base_critic != check.critic:
+        return f"{check.critic} (was {check.base_critic})"
+    return check.critic
 
 
 def _thresholds(checks: Sequence[ThresholdCheck]) -> Table:

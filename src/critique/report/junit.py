@@ -51,7 +51,9 @@ def _details(check: Check) -> list[str]:
         smallest = "none" if check.smallest_change is None else f"{check.smallest_change * 100:.1f} points"
         lines.append(f"Smallest change that could have been seen: {smallest}")
     lines += map(flip_line, check.flips[:_MOST_FLIPS])
-    return lines + [f"and {len(check.flips) - _MOST_FLIPS:,} more"] * (len(check.flips) > _MOST_FLIPS)
+    if rest := check.flips[_MOST_FLIPS:]:
+        lines.append(f"and {len(rest):,} more")
+    return lines
 
 
 def _text(lines: Iterable[str]) -> str:

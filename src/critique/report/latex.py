@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import zip_longest
 
-from critique.report.document import Block, Cell, Document, Notes, Sentence, Table, Title, Versus
+from critique.report.document import Block, Cell, Document, Notes, Sentence, Table, Title, Versus, by_title
 from critique.report.figures import reading, words
 from critique.report.fitting import side_by_side, span, widths
 from critique.report.tex import escape, printable
@@ -37,13 +37,7 @@ def render_latex(document: Document) -> str:
 
 def _floats(document: Document) -> tuple[list[_Float], list[str]]:
     """The tables, and the text above the first title. A warning there is about them all."""
-    sections: list[tuple[Title, list[Block]]] = [(Title(""), [])]
-    for block in document:
-        if isinstance(block, Title):
-            sections.append((block, []))
-        else:
-            sections[-1][1].append(block)
-    (untitled, preface), *titled = sections
+    (untitled, preface), *titled = by_title(document)
     heading = [block for block in preface if isinstance(block, Sentence)]
     warnings = [sentence.text for sentence in heading if sentence.tone in ("warning", "bad")]
     floats = _section(untitled, [block for block in preface if not isinstance(block, Sentence)])
@@ -78,18 +72,19 @@ def _environments(each: _Float) -> Iterator[str]:
     notes = [line for note in each.notes for line in textwrap.wrap(printable(note), _COLUMN_WIDTH)]
     header = max(len(_lines(column.header, room)) for column in table.columns)
     length = max(_PAGE_LENGTH - len(notes) - header, _PAGE_LENGTH // 3)
-    legend = _LEGEND * any(getattr(cell, "interval", None) for row in table.rows for cell in row)
+    legend = _LEGEND if any(getattr(cell, "interval", None) for row in table.rows for cell in row) else ""
     strips = side_by_side(table, _PAGE_WIDTH, lambda cell: _width(cell, room))
     for n, part in enumerate((page for strip in strips for page in _pages(strip, room, length)), 1):
         needs = widths(part, lambda cell: _width(cell, room))
         kind = "table*" if span(needs) > _COLUMN_WIDTH else "table"
         headers = (_header(column.header, need) for column, need in zip(part.columns, needs, strict=True))
+        continued, number = (" (continued)", f"-{n}") if n > 1 else ("", "")
         yield "\n".join(
             [
                 f"\\begin{{{kind}}}[tp]",
                 r"\centering",
-                f"\\caption{{{_prose(table.caption)}{' (continued)' * (n > 1)}.{legend}}}",
-                f"\\label{{tab:{label}{f'-{n}' * (n > 1)}}}",
+                f"\\caption{{{_prose(table.caption)}{continued}.{legend}}}",
+                f"\\label{{tab:{label}{number}}}",
                 r"\smallskip\footnotesize",
                 _FIT,
                 f"\\begin{{tabular}}{{{'l' * len(needs)}}}",

@@ -45,7 +45,8 @@ def points(sql: str, opinion: Opinion) -> Iterator[Point]:
         if recheck:
             verdict = recheck.verdict or f"no answer ({recheck.error})"
             yield Point(f"Reviewed again: {verdict}", recheck.reason or "")
-            yield from _assessed(recheck.assessment, ()) if recheck.assessment else ()
+            if recheck.assessment:
+                yield from _assessed(recheck.assessment, ())
 
 
 def _assessed(found: Assessment, repairs: Sequence[RepairOutcome | None]) -> Iterator[Point]:
@@ -53,14 +54,15 @@ def _assessed(found: Assessment, repairs: Sequence[RepairOutcome | None]) -> Ite
         yield Point(f"Grade: {found.grade}")
     if found.score is not None:
         scores = [] if found.rubric else [f"{name}: {n:g}" for name, n in (found.scores or {}).items()]
-        yield Point(f"Score: {found.score:z.4g}" + f" ({found.scale})" * bool(found.scale), "\n".join(scores))
+        scale = f" ({found.scale})" if found.scale else ""
+        yield Point(f"Score: {found.score:z.4g}{scale}", "\n".join(scores))
     for error in found.errors or ():
         title = f"{error.severity.capitalize()} {error.aspect} error, -{error.penalty:g}"
         yield Point(title, error.explanation, error.location)
     for rated, outcome in zip_longest(found.rubric or (), repairs):
         effect = f" ({_REPAIRS.get(outcome, outcome)})" if outcome else ""
-        text = rated.reason + f"\nSuggestion{effect}: {rated.suggestion}" * bool(rated.suggestion)
-        yield Point(f"{rated.name} ({rated.constraint}): {rated.score:g}", text)
+        suggestion = f"\nSuggestion{effect}: {rated.suggestion}" if rated.suggestion else ""
+        yield Point(f"{rated.name} ({rated.constraint}): {rated.score:g}", rated.reason + suggestion)
     if found.flags:
         yield Point(f"Faults in the critique: {', '.join(found.flags).replace('_', ' ')}")
 

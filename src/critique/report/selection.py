@@ -61,9 +61,8 @@ def _bug_names(story: Story) -> tuple[str, ...]:
 def _named(noun: str, given: Sequence[str], present: Iterable[str]) -> set[str]:
     known = list(dict.fromkeys(present))
     chosen = set() if given else set(known)
-    for pattern in (
-        part.strip() for text in given for part in ([text] if text in known else text.split(","))
-    ):
+    lists = ([text] if text in known else text.split(",") for text in given)  # a name may hold a comma
+    for pattern in (part.strip() for parts in lists for part in parts):
         glob = "*" if pattern in ("all", "any") else pattern
         matches = [pattern] if pattern in known else [name for name in known if fnmatchcase(name, glob)]
         if not matches:

@@ -78,11 +78,12 @@ class Story:
         """What is known of the query, in words."""
         item, standing = self.item, STANDINGS[self.item.original_standing]
         if item.label_source == "dataset":
-            errors = f" ({', '.join(item.errors)})" * bool(item.errors)
+            errors = f" ({', '.join(item.errors)})" if item.errors else ""
             return f"labelled {'wrong' if item.label == 'buggy' else 'right'}{errors}, with no witness"
         if item.label_source is None:
             return f"unlabelled: {'the twin of a mutant' if item.twin else 'a query'} that {standing}"
-        return _LABELS[item.label_source] + f", in a query that {standing}" * bool(item.corruption)
+        label = _LABELS[item.label_source]
+        return f"{label}, in a query that {standing}" if item.corruption else label
 
     @property
     def diff(self) -> list[Line]:

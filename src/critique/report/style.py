@@ -16,7 +16,8 @@ def style_in_words(style: str, settings: Mapping[str, JsonValue] | None) -> str:
     name = f"{style} style" + (f" ({settings['control']})" if "control" in settings else "")
     match settings:
         case {"threshold": float(least)}:
-            return f"{name}, passing at {least:g}{'%' * (settings.get('scale') == 'percent')} or more"
+            unit = "%" if settings.get("scale") == "percent" else ""
+            return f"{name}, passing at {least:g}{unit} or more"
         case {"rubric": {"passing": list(grades)}}:
             return f"{name}, passing with {' or '.join(map(str, grades))}"
         case _:

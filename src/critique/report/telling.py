@@ -51,7 +51,7 @@ def _parts(story: Story) -> Iterator[RenderableType]:
     yield _title("Reviews" if story.opinions else "No review yet")
     alike = grouped((_content(o), o) for o in story.opinions)
     for n, opinions in enumerate(alike.values()):
-        yield _verdict(opinions, "\n" * bool(n))
+        yield _verdict(opinions, "\n" if n else "")
         yield from _said(item.sql, opinions[0])
 
 
@@ -69,8 +69,8 @@ def _title(text: str) -> Text:
 def _verdict(opinions: Sequence[Opinion], gap: str) -> Text:
     """Of one critic's reviews that say the same."""
     review, outcome = opinions[0].review, opinions[0].outcome
-    notes = filter(None, [review.verdict, len(opinions) > 1 and f"{len(opinions)} times"])
-    after = ", ".join(map(str, notes))
+    times = f"{len(opinions)} times" if len(opinions) > 1 else None
+    after = ", ".join(filter(None, [review.verdict, times]))
     return Text.assemble(
         plain(f"{gap}{review.critic}: ", "bold"), (outcome, _STYLES[outcome]), after and f" ({after})"
     )

@@ -37,7 +37,7 @@ _SYMBOLS = {
     **{special: f"\\{special}" for special in "&%$#_{}"},
 }
 # The middle of a ligature, and before a `[` or `*` that the last command would take for its own.
-_JOINS = re.compile(r"([-',])(?=\1)|^(?=[\[*])")
+_JOINS = re.compile(r"(?<=-)(?=-)|(?<=')(?=')|(?<=,)(?=,)|^(?=[\[*])")
 
 
 @lru_cache(maxsize=4096)
@@ -57,9 +57,7 @@ def escape(text: str) -> str:
     >>> print(escape(r"[a_b] --\input{é}"))
     {}[a\_b] -{}-\textbackslash{}input\{\'{e}\}
     """
-    line = printable(text)
-    breaks = {found.end() for found in _JOINS.finditer(line)}
-    return "".join("{}" * (n in breaks) + _spelling(letter) for n, letter in enumerate(line))
+    return "{}".join("".join(map(_spelling, piece)) for piece in _JOINS.split(printable(text)))
 
 
 def _spelling(letter: str) -> str:

@@ -5,7 +5,7 @@ from functools import partial
 
 from critique.calibration.results import Calibration, Correlations, Dimension, Grading, Scoring
 from critique.report.charts.canvas import Canvas
-from critique.report.charts.chart import Chart
+from critique.report.charts.chart import BARS, Chart
 from critique.report.charts.grid import Grid, Tile, draw_grid
 from critique.report.charts.intervals import Axis, Row, draw_intervals
 from critique.report.document import Number
@@ -53,7 +53,8 @@ def _confusion(name: str, dimension: Dimension, judge: str, grading: Grading) ->
     }
     title = _titled(f"{judge} against people's grades", dimension)
     marks = "A cell counts rows. Outlined: the two grades agree."
-    marks += " The counts are of the rows as drawn, not weighted." * dimension.is_weighted
+    if dimension.is_weighted:
+        marks += " The counts are of the rows as drawn, not weighted."
 
     def draw(canvas: Canvas) -> None:
         canvas.heading(title)
@@ -70,13 +71,12 @@ def _correlations(name: str, dimension: Dimension, within: str | None) -> Iterat
         if finding.whole.scoring
     }
     if any(row.value is not None for rows in groups.values() for row in rows):
-        marks = "Bars are 95% intervals."
         yield Chart(
             name,
             _titled("Correlation with people's scores", dimension),
-            f"At 1, a judge orders the answers as people do. At 0, its scores say nothing of theirs. {marks}",
+            f"At 1, a judge orders the answers as people do. At 0, its scores say nothing of theirs. {BARS}",
             partial(draw_intervals, groups=groups, axis=_CORRELATION),
-            [marks],
+            [BARS],
         )
 
 

@@ -12,6 +12,8 @@ from typing import Any
 from critique.report.charts.canvas import STYLE, Canvas
 from critique.report.charts.inline import for_a_page
 
+BARS = "Bars are 95% intervals."
+
 
 @dataclass(frozen=True)
 class Chart:

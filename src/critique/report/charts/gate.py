@@ -9,7 +9,7 @@ from critique.analysis.gate import MEASURES, Check, Gate
 from critique.analysis.rates import Rate
 from critique.analysis.regression import PairedCheck
 from critique.analysis.thresholds import ThresholdCheck
-from critique.report.charts.chart import Chart
+from critique.report.charts.chart import BARS, Chart
 from critique.report.charts.intervals import Axis, Row, draw_intervals, share_axis
 from critique.report.document import Number
 from critique.report.gate import critic_name
@@ -48,7 +48,7 @@ def _changes(checks: Sequence[PairedCheck]) -> Iterator[Chart]:
 def _thresholds(checks: Sequence[ThresholdCheck]) -> Iterator[Chart]:
     if any(check.rate.total for check in checks):
         groups = _by_measure(checks, lambda check: _row(check, check.rate, check.threshold))
-        marks = "Bars are 95% intervals. The upright stroke is the limit."
+        marks = f"{BARS} The upright stroke is the limit."
         draw = partial(draw_intervals, groups=groups, axis=share_axis("Share rejected"))
         yield Chart(
             "thresholds", "Rates against their limits", f"One row for each critic. {marks}", draw, [marks]

@@ -50,7 +50,8 @@ def draw_intervals(canvas: Canvas, groups: Mapping[str, Sequence[Row]], axis: Ax
     placed: list[tuple[Row, float]] = []
     for heading, rows in groups.items():
         if heading and rows:
-            canvas.bottom += 3 * bool(placed)
+            if placed:
+                canvas.bottom += 3
             canvas.heading(heading)
         placed += [(row, _label(canvas, row)) for row in rows]
     axes = canvas.axes(Box(LEFT + _INSET, top, RIGHT - LEFT - 2 * _INSET, canvas.bottom - top))
@@ -74,7 +75,8 @@ def draw_intervals(canvas: Canvas, groups: Mapping[str, Sequence[Row]], axis: Ax
 def _label(canvas: Canvas, row: Row) -> float:
     """Where the row's bar goes."""
     said = "no figure" if row.value is None else reading(row.figure)  # a dash would pass for a minus sign
-    said += f", {row.remark}" * bool(row.remark)
+    if row.remark:
+        said += f", {row.remark}"
     lines = canvas.lines(row.label, RIGHT - LEFT - width_of(said, row.bad) - 8)
     canvas.paragraph(LEFT, canvas.bottom, lines)
     canvas.bottom += len(lines) * LINE + _BAR

@@ -66,4 +66,5 @@ def _font(bold: bool) -> "FT2Font":
     from matplotlib import get_data_path
     from matplotlib.ft2font import FT2Font
 
-    return FT2Font(str(Path(get_data_path(), "fonts", "ttf", f"DejaVuSans{'-Bold' * bold}.ttf")))
+    name = "DejaVuSans-Bold.ttf" if bold else "DejaVuSans.ttf"
+    return FT2Font(str(Path(get_data_path(), "fonts", "ttf", name)))

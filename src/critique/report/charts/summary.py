@@ -6,19 +6,18 @@ from functools import partial
 
 from critique.analysis.rates import Rate
 from critique.analysis.summary import CriticSummary, Summary
-from critique.report.charts.chart import Chart
+from critique.report.charts.chart import BARS, Chart
 from critique.report.charts.grid import Grid, Tile, draw_grid
 from critique.report.charts.intervals import Row, draw_intervals, share_axis
 from critique.report.charts.scatter import Point, draw_scatter
 from critique.report.figures import percent
 from critique.report.sections.standings import by_rank
 
-_BARS = "Bars are 95% intervals."
 _CELLS = "A cell has the percentage caught. Its bar is the 95% interval, on a line from 0 to 100%."
 
 
 def summary_charts(summary: Summary, baselines: Sequence[CriticSummary] = ()) -> list[Chart]:
-    """Those that have something to show. The first also has these `baselines`, which the run had not."""
+    """Those that have something to show. The first also has these `baselines`, which the run lacked."""
     charts = [*_trade_off(summary, baselines), *_matrix(summary), *_kinds(summary), *_repairs(summary)]
     caveats = {
         "The run is incomplete.": not summary.complete,
@@ -42,8 +41,9 @@ def _trade_off(summary: Summary, baselines: Sequence[CriticSummary]) -> Iterator
         for c in critics
     ]
     if any(point.x.total and point.y.total for point in points):
-        marks = f"{_BARS} A critic that guesses falls on the dashed line."
-        marks += " Squares are baselines." * any(point.baseline for point in points)
+        marks = f"{BARS} A critic that guesses falls on the dashed line."
+        if any(point.baseline for point in points):
+            marks += " Squares are baselines."
         yield Chart(
             "catch_and_false_positives",
             f"{caught} against false-positive rate",
@@ -59,14 +59,14 @@ def _trade_off(summary: Summary, baselines: Sequence[CriticSummary]) -> Iterator
         if any(rate.total for rate in rates):
             rows = [Row(_name(c), rate, c.baseline) for c, rate in zip(critics, rates, strict=True)]
             draw = partial(draw_intervals, groups={"": rows}, axis=share_axis(title))
-            yield Chart(name, title, f"One row for each critic. {_BARS}", draw, [_BARS])
+            yield Chart(name, title, f"One row for each critic. {BARS}", draw, [BARS])
 
 
 def _matrix(summary: Summary) -> Iterator[Chart]:
     rates = {(pair.coder, pair.critic): pair.catch for pair in summary.pairs}
     own = {(cell.coder, cell.critic) for cell in summary.diversity.same_model.cells if cell.same_model}
     if grid := _grid(rates, by_rank(summary), "Coder", own):
-        marks = _CELLS + " Outlined: coder and critic are one model." * bool(own)
+        marks = f"{_CELLS} Outlined: coder and critic are one model." if own else _CELLS
         description = f"One row for each coder, and one column for each critic. {marks}"
         draw = partial(draw_grid, grid=grid)
         yield Chart("coder_by_critic", "Catch rate by coder and critic", description, draw, [marks])
@@ -106,7 +106,7 @@ def _grid(
 
 
 def _size(totals: set[int]) -> str:
-    return f"n={min(totals)}" + f"-{max(totals)}" * (len(totals) > 1)
+    return f"n={min(totals)}-{max(totals)}" if len(totals) > 1 else f"n={min(totals)}"
 
 
 def _repairs(summary: Summary) -> Iterator[Chart]:
@@ -120,7 +120,7 @@ def _repairs(summary: Summary) -> Iterator[Chart]:
         yield Chart(
             "repairs",
             "What refined queries did",
-            f"Each critic's refined queries, run against the reference. {_BARS}",
+            f"Each critic's refined queries, run against the reference. {BARS}",
             partial(draw_intervals, groups=shown, axis=share_axis("Share of refined queries")),
-            [_BARS],
+            [BARS],
         )

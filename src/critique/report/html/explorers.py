@@ -54,7 +54,9 @@ def _share_mistaken(opinions: Sequence[Opinion]) -> float:
 def _listing(story: Story) -> Listing:
     voices = _by_critic(story)
     marks = [
-        Mark(critic, outcome, TONES[outcome], f" ({count} of {len(opinions)})" * (count < len(opinions)))
+        Mark(
+            critic, outcome, TONES[outcome], f" ({count} of {len(opinions)})" if count < len(opinions) else ""
+        )
         for critic, opinions in voices.items()
         for outcome, count in Counter(opinion.outcome for opinion in opinions).items()
     ]

@@ -93,7 +93,7 @@ def gate_page(gate: Gate[Check], runs: tuple[Run, Run] | None = None) -> Page:
     verdict, *flips = parts(gate_document(gate))
     tables = next((n for n, block in enumerate(verdict.blocks) if isinstance(block, Table)), None)
     lead = replace(verdict, blocks=verdict.blocks[:tables])
-    if not (tables is not None and runs):
+    if tables is None or runs is None:
         return Page("compare", "", lead)
     rates = Part("Change from the base run", "", verdict.blocks[tables:], gate_charts(gate))
     source = "base {}, new {}".format(*(run.header.run_id for run in runs))
@@ -113,7 +113,7 @@ def calibration_page(calibration: Calibration, gate: CalibrationGate | None, sou
             for block in part.blocks
             if isinstance(block, Sentence) and block.tone in ("strong", "warning")
         ]
-        shown = [*verdict, *[Part("Charts", charts=charts)] * bool(charts)]
+        shown = [*verdict, Part("Charts", charts=charts)] if charts else verdict
         return Page("calibrate", source, Part(FINDING, "", [*sentences, *warnings]), None, shown, None, found)
     finding, *rest = found
     # The figure leads, and what it rests on follows.

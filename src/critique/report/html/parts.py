@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from critique.report.charts import Chart
-from critique.report.document import Block, Document, Table, Title
+from critique.report.document import Block, Document, Table, Title, by_title
 from critique.report.sections.parts import blank
 
 
@@ -31,17 +31,15 @@ class Topic:
 
 def parts(document: Document, apart: Sequence[str] = ()) -> list[Part]:
     """A part starts at each title, and at each table named in `apart`. Blocks before those have no title."""
-    found: list[tuple[Title, list[Block]]] = []
+    titled: list[Block] = []
     for block in document:
-        if isinstance(block, Title):
-            found.append((block, []))
-        elif isinstance(block, Table) and block.name in apart:
-            found.append((Title(block.caption), [replace(block, caption="")]))
-        elif found:
-            found[-1][1].append(block)
+        if isinstance(block, Table) and block.name in apart:
+            titled += [Title(block.caption), replace(block, caption="")]
         else:
-            found.append((Title(""), [block]))
-    return [Part(title.text, title.note, blocks) for title, blocks in found]
+            titled.append(block)
+    return [
+        Part(title.text, title.note, blocks) for title, blocks in by_title(titled) if title.text or blocks
+    ]
 
 
 def arranged(

@@ -116,7 +116,7 @@ def proof(witness: Witness) -> Proof:
             result.heading,
             tuple(result.columns),
             tuple(map(tuple, result.rows)),
-            f"and {counted(result.more, 'more row')}" * bool(result.more),
+            f"and {counted(result.more, 'more row')}" if result.more else "",
             result.error,
         )
         for result in results(witness)
@@ -135,7 +135,7 @@ def _line(line: Line) -> str | EditedLine:
 def _voice(name: str, sql: str, opinions: Sequence[Opinion]) -> Voice:
     """Repeats that read the same are given once."""
     alike = Counter(_said(sql, opinion) for opinion in opinions)
-    return Voice(name, tuple(said._replace(times=f"{n} times" * (n > 1)) for said, n in alike.items()))
+    return Voice(name, tuple(said._replace(times=f"{n} times" if n > 1 else "") for said, n in alike.items()))
 
 
 def _said(sql: str, opinion: Opinion) -> Said:

@@ -92,9 +92,9 @@ def _rates(changes: Changes) -> list[Cell]:
 
 def revisions(summary: Summary) -> Section:
     several = len({row.rounds for row in summary.revisions}) > 1
-    keys = ["coder", "critic", *["rounds"] * several]
+    keys = ["coder", "critic", "rounds"] if several else ["coder", "critic"]
     rows: list[tuple[list[Cell], Revisions]] = [
-        ([r.coder, r.critic, *[r.rounds] * several], r) for r in summary.revisions
+        ([getattr(row, key) for key in keys], row) for row in summary.revisions
     ]
     if decided := [(key, row) for key, row in rows if row.got_out.total]:
         limit = "" if several else f" (--revise {rows[0][1].rounds})"

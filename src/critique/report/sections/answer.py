@@ -12,6 +12,7 @@ from critique.phrases import counted, listed
 from critique.report.document import Section, Sentence, Title
 from critique.report.figures import dollars, reading
 from critique.report.sections.parts import AT_CEILING, estimate
+from critique.report.sections.standings import by_rank
 
 _CHANCE = 0.5
 """The balanced accuracy of a critic that does not read the query."""
@@ -38,9 +39,8 @@ def answer(summary: Summary) -> Section:
 
 def settled(summary: Summary) -> bool:
     """Whether the best critic is known to beat both chance and the others, on bugs that are not too easy."""
-    best = next(critic for critic in summary.critics if critic.critic == summary.ranking[0].critic)
     doubt = summary.ranking[0].not_ahead_of or _reversal(summary) or summary.at_ceiling
-    return _beats_chance(best) and not doubt
+    return _beats_chance(by_rank(summary)[0]) and not doubt
 
 
 def _no_ranking(summary: Summary) -> str:
@@ -136,12 +136,11 @@ def _share(rate: Rate, of: str) -> str:
 def _lead(summary: Summary, ranked: Sequence[CriticSummary]) -> list[str]:
     if len(ranked) < 2 or summary.ranking[0].not_ahead_of:
         return []
-    found = zip(
-        ("caught", "false positives"), _changes(summary, ranked[0].critic, ranked[1].critic), strict=True
-    )
+    second = ranked[1].critic
+    found = zip(("caught", "false positives"), _changes(summary, ranked[0].critic, second), strict=True)
     changes = [f"{what} {reading(estimate(change, 'points'))}" for what, change in found if change]
-    opening = "Against {}," if _reversal(summary) else "Its lead over {} is significant;"
-    return [f"{opening.format(ranked[1].critic)} in points, {', '.join(changes)}."]
+    opening = f"Against {second}," if _reversal(summary) else f"Its lead over {second} is significant;"
+    return [f"{opening} in points, {', '.join(changes)}."]
 
 
 def _changes(summary: Summary, critic: str, other: str) -> tuple[Estimate | None, Estimate | None]:

@@ -29,7 +29,7 @@ def quality(summary: Summary) -> Section:
         if summary.corruption_type and summary.coders:
             yield Title(verdicts.QUALITY, "no item has both a proven bug and a verdict")
         return
-    yield Title(verdicts.QUALITY, "accepted up to 20% is GOOD, 50% WEAK")
+    yield verdicts.GRADED_QUALITY
     # A bug in a query that was wrong already may be rejected for the wrong reason.
     mixed = any(set(critic.catch_by_original) > {"matches"} for critic in summary.critics)
     rows: list[list[Cell]] = [

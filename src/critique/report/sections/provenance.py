@@ -12,7 +12,7 @@ def provenance(summary: Summary) -> Section:
     lines = dict.fromkeys(line for run in summary.runs for line in _shared(run))
     several = len(summary.runs) > 1
     runs = [
-        ("run" + f" {n}" * several, f"{run.run_id}: {_settings(run)}")
+        (f"run {n}" if several else "run", f"{run.run_id}: {_settings(run)}")
         for n, run in enumerate(summary.runs, 1)
     ]
     if runs:
@@ -30,7 +30,7 @@ def provenance(summary: Summary) -> Section:
 def _shared(run: Provenance) -> list[tuple[str, str]]:
     versions = ", ".join(f"{name} {version}" for name, version in run.versions.items())
     coders, critics = _models(run.coders), _models(run.critics)
-    lines = [("versions", versions)] * bool(versions)
+    lines = [("versions", versions)] if versions else []
     for role, mine, others in (("coder", coders, critics), ("critic", critics, coders)):
         # A name has its role beside it only if it means another model in the other role.
         lines += [
@@ -41,17 +41,15 @@ def _shared(run: Provenance) -> list[tuple[str, str]]:
 
 
 def _models(callers: list[Caller]) -> dict[str, str]:
-    return {
-        caller.name: caller.model
-        + f", returned as {', '.join(caller.returned_models)}" * bool(caller.returned_models)
-        + (
-            f"; {style_in_words(caller.style, caller.settings)}"
-            if caller.style and caller.style != "verdict"
-            else ""
-        )
-        for caller in callers
-        if caller.model
-    }
+    models = {}
+    for caller in callers:
+        if text := caller.model:
+            if caller.returned_models:
+                text += f", returned as {', '.join(caller.returned_models)}"
+            if caller.style and caller.style != "verdict":
+                text += f"; {style_in_words(caller.style, caller.settings)}"
+            models[caller.name] = text
+    return models
 
 
 def _settings(run: Provenance) -> str:
@@ -67,4 +65,8 @@ def _settings(run: Provenance) -> str:
         "--shard": run.shard and "{}/{}".format(*run.shard),
     }
     given = [f"{option} {value}" for option, value in options.items() if value is not None]
-    return " ".join(given + ["--twins"] * bool(run.twins) + ["(cut short)"] * (not run.finished))
+    if run.twins:
+        given.append("--twins")
+    if not run.finished:
+        given.append("(cut short)")
+    return " ".join(given)

@@ -7,6 +7,7 @@ from critique.analysis.summary import Summary
 from critique.phrases import counted
 from critique.report.document import Column, Section, Sentence, Table, Title
 from critique.report.sections.parts import AT_CEILING, MOST_ROWS, filled
+from critique.report.sections.verdicts import QUALITY
 
 _RATES = (Column("as labelled", "as_labelled"), Column("where the SQL changed", "catch"))
 
@@ -24,7 +25,8 @@ def corruptions(summary: Summary) -> Section:
     recorded = summary.recorded
     if not (recorded and recorded.labelled_corrupted):
         return
-    yield Title("Critic quality on corrupted code", "share rejected")
+    overall = recorded.critics if len(recorded.pairs) > len(recorded.critics) else []
+    yield Title(QUALITY, "share rejected")
     yield filled(
         Table(
             "recorded",
@@ -32,7 +34,7 @@ def corruptions(summary: Summary) -> Section:
             [*_RATES, Column("where it did not", "reject_unchanged")],
             [
                 [row.coder or "all", row.critic, row.as_labelled, row.catch, row.reject_unchanged]
-                for row in recorded.pairs + recorded.critics * (len(recorded.pairs) > len(recorded.critics))
+                for row in recorded.pairs + overall
             ],
         ),
         keep=2,

@@ -45,13 +45,14 @@ def ranking(summary: Summary) -> Section:
         )
     )
     close = [f"{a.critic} and {b.critic}" for a, b in pairwise(summary.ranking) if not a.ahead_of_next]
-    if len(close) == len(ranks) - 1 > 2:
+    if len(close) > 2 and len(close) == len(ranks) - 1:
         yield Sentence("This run cannot tell any critic from the next.")
     elif close:
         yield Sentence(f"This run cannot tell apart {'; '.join(close)}.")
     if any(not row.pairs and ranks.keys() >= set(row.critics) for row in summary.comparisons):
         yield Sentence("Some of these critics answered on no item in common.", "warning")
-    if 0 < len(baselines := [c.critic for c in critics if c.baseline]) < len(critics):
+    baselines = [c.critic for c in critics if c.baseline]
+    if 0 < len(baselines) < len(critics):
         yield Sentence(f"Baselines, which call no model: {', '.join(baselines)}.", "quiet")
 
 

@@ -8,6 +8,7 @@ from critique.report.document import Cell, Column, Notes, Section, Sentence, Tab
 from critique.report.sections.parts import AT_CEILING, by_critic, labelled, met
 
 QUALITY = "Critic quality on corrupted code"
+GRADED_QUALITY = Title(QUALITY, "accepted up to 20% is GOOD, 50% WEAK")
 _MOST_MISSED = 3
 _EFFECTS = {"wrong_result": "bug runs, wrong rows", "error": "bug fails to run"}
 _IMPACTS = {name: f"{low * 100:.0f}-{high:.0%} of rows change" for name, (low, high) in BANDS.items()}
@@ -36,12 +37,13 @@ def proven_bugs(summary: Summary) -> Section:
         if summary.corruption_type and summary.coders and not summary.recorded:
             yield Title(QUALITY, "no item has a proven bug")
         return
-    yield Title(QUALITY, "accepted up to 20% is GOOD, 50% WEAK")
+    yield GRADED_QUALITY
     written = [pair for pair in met(summary.pairs) if pair.coder not in (GROUND_TRUTH, LABELLED)]
     rows: list[list[Cell]] = []
     for critic in summary.critics:
         pairs = [(pair.coder, pair) for pair in written if pair.critic == critic.critic]
-        for coder, figures in [*pairs, *[("all", critic)] * (len(pairs) != 1)]:
+        overall = [] if len(pairs) == 1 else [("all", critic)]
+        for coder, figures in [*pairs, *overall]:
             rows.append([critic.critic, coder, figures.catch, figures.miss, figures.quality])
     measures = Column("caught", "catch"), Column("accepted", "miss"), "grade"
     yield Table("catch", ["critic", "coder"], measures, rows)

@@ -4,6 +4,7 @@ from math import ceil
 
 from critique.analysis.findings import Difference, Estimate, Obstacle, SameModel, SecondOpinion
 from critique.analysis.grades import CEILING
+from critique.phrases import counted
 
 _BOTH_ROLES = "run two models as both --coder and --critic"
 _OBSTACLES: dict[Obstacle, tuple[str, str]] = {
@@ -56,8 +57,9 @@ def _blind_spot(found: SameModel) -> str:
     if effect and found.conclusion == "ruled_out":
         easy = all(cell.catch.rate >= CEILING for cell in found.cells if cell.catch.rate is not None)
         size = max(ceil(100 * effect.interval[1]), 0)
-        beyond = f" of more than {size} point{'s' * (size > 1)}" if size else ""
-        return f"a same-model blind spot{beyond} is ruled out" + ", though only for bugs this easy" * easy
+        beyond = f" of more than {counted(size, 'point')}" if size else ""
+        caveat = ", though only for bugs this easy" if easy else ""
+        return f"a same-model blind spot{beyond} is ruled out{caveat}"
     reason, remedy = _OBSTACLES[found.obstacle or "few_items"]
     if effect:
         doubt = f"but {reason}" if found.obstacle == "scale" else "which leaves a blind spot open"
@@ -71,8 +73,9 @@ def _second_opinion(row: SecondOpinion) -> str:
     mixed, twice = f"asking {row.critic} and {row.other} once each", f"asking {row.critic} twice"
     gain, cost = row.catch.gain, row.false_positive.gain
     assert gain
-    change = "catches more" if gain.value > 0 else "catches fewer"
-    verb = change if gain.significant else "does not clearly catch more"
+    verb = "does not clearly catch more"
+    if gain.significant:
+        verb = "catches more" if gain.value > 0 else "catches fewer"
     clause = f"{mixed} {verb} bugs than {twice}, a difference of {_points(gain)}"
     if cost and _rises(cost):
         clause += f", and raises false positives by {_points(cost)}"
@@ -81,4 +84,5 @@ def _second_opinion(row: SecondOpinion) -> str:
 
 def _points(estimate: Estimate) -> str:
     value, low, high = (round(100 * share) for share in (estimate.value, *estimate.interval))
-    return f"{value} point{'s' * (abs(value) != 1)} (95% interval {low} to {high})"
+    unit = "point" if abs(value) == 1 else "points"
+    return f"{value} {unit} (95% interval {low} to {high})"
