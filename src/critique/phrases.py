@@ -34,7 +34,8 @@ def first_few(names: Sequence[str], most: int) -> str:
     >>> first_few("ab", 2), first_few("abcde", 2)
     ('a, b', 'a, b and 3 more')
     """
-    return ", ".join(names[:most]) + f" and {len(names) - most:,} more" * (len(names) > most)
+    shown = ", ".join(names[:most])
+    return f"{shown} and {len(names) - most:,} more" if len(names) > most else shown
 
 
 def did_you_mean(word: str, choices: Iterable[str], cutoff: float = 0.6) -> str:

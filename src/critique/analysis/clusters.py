@@ -23,9 +23,11 @@ def clusters(run: Run) -> dict[str, Hashable]:
 
     for item in run.items:
         case, shared = cases[item.testcase], item.coder in _ONE_TO_A_CASE
-        texts = filter(None, [item.sql, item.original, *[case.reference] * shared])
+        texts = filter(None, [item.sql, item.original, case.reference if shared else None])
         kin: list[Hashable] = [(case.schema_name, _fingerprint(text)) for text in texts]
-        for key in kin + [(case.name,)] * shared:
+        if shared:
+            kin.append((case.name,))
+        for key in kin:
             parents[root(item.id)] = root(key)
     numbers: dict[Hashable, int] = {}  # far quicker to look up than the texts
     return {item.id: numbers.setdefault(root(item.id), len(numbers)) for item in run.items}

@@ -31,7 +31,8 @@ def corrected_rest(human: Mask, judge: Mask, design: Design, rest: Mask) -> Rest
         return Rest(size, float(rest.mean()), UNDEFINED, UNDEFINED, unchecked)
     passes, low, high = _passes(human, residuals, Design(parts, design.clusters), checked)
     # Where nothing checks the judge, its word stands and the interval allows for anything.
-    passes += sides[0][1] * (not parts[judge].any())
+    if not parts[judge].any():
+        passes += sides[0][1]
     high += unchecked
 
     def rate(more: int, among: int) -> Estimate:

@@ -155,7 +155,7 @@ def _slices(column: Column) -> dict[str, Codes]:
     return dict(
         sorted(
             zip(names.values(), rows, strict=True),
-            key=lambda each: (len(each[0]) * each[0].isdigit(), each[0]),
+            key=lambda each: (len(each[0]) if each[0].isdigit() else 0, each[0]),
         )
     )
 

@@ -60,7 +60,8 @@ def _explain(error: ValidationError, model: type[BaseModel]) -> str:
         case "string_too_short":
             return f"field '{field}' is empty"
         case "value_error" if "ctx" in problem:
-            return f"field '{field}': " * bool(field) + str(problem["ctx"]["error"])
+            reason = str(problem["ctx"]["error"])
+            return f"field '{field}': {reason}" if field else reason
         case _:
             return f"field '{field}': {problem['msg']}"
 

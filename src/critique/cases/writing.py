@@ -55,5 +55,5 @@ def _toml(value: str | bool | Sequence[str]) -> str:
     if not isinstance(value, str):
         return f"[{', '.join(map(_toml, value))}]"
     if re.search(r'["\\\n]', value) and not re.search(r"'''|[\x00-\x08\x0b-\x1f\x7f]", value):
-        return "'''" + "\n" * ("\n" in value) + value + "'''"  # as it is, for people to read
+        return f"'''\n{value}'''" if "\n" in value else f"'''{value}'''"  # as it is, for people to read
     return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")

@@ -155,7 +155,8 @@ def _reversed(source: Source, shift: exp.Expr, amount: Span) -> Edit | None:
     if not (digits and int(digits[0])):
         return None
     if "-" in written:
-        return source.replace(amount, written.replace("-", "+" * isinstance(shift, exp.Literal), 1))
+        plus = "+" if isinstance(shift, exp.Literal) else ""
+        return source.replace(amount, written.replace("-", plus, 1))
     if isinstance(shift, exp.Add | exp.Sub):
         return source.replace(source.sign(shift), "-" if isinstance(shift, exp.Add) else "+")
     name = call_name(source, shift)

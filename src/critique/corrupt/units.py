@@ -28,7 +28,7 @@ def other_units(source: Source, call: exp.Expr) -> Iterator[tuple[str, str, Edit
     written = source.written(span)
     unit = (call.text("unit") or written).lower().removesuffix("s")
     for other in _neighbours(unit, _units_allowed(source, call)):
-        spelt = other + "s" * (written.lower() == f"{unit}s")
+        spelt = f"{other}s" if written.lower() == f"{unit}s" else other
         yield unit, other, source.replace(span, spelt.upper() if written.isupper() else spelt)
 
 

@@ -48,8 +48,10 @@ def open_choices(source: Source) -> list[exp.Expr]:
     for select in source.tree.find_all(exp.Select) if sqlite else ():
         bare, pinned = _bare_columns(source, select)
         # Beside a lone MIN or MAX they come from the row that has it: the first of them, if several do.
-        readers += [select] * bool(bare and pinned)
-        choices += () if pinned else bare
+        if bare and pinned:
+            readers.append(select)
+        else:
+            choices += bare
     return choices + [query for select in readers if select for query in _derived_tables(source, select)]
 
 

@@ -42,10 +42,12 @@ def likenesses(expected: Sequence[Row], actual: Sequence[Row], ordered: bool) ->
         [[(value,) for value in column] for column in zip(*rows, strict=True)] for rows in (expected, actual)
     )
     held = {i for i, column in enumerate(wanted) if any(not _unpaired(column, other)[0] for other in offered)}
-    in_order = (
-        ordered and held and all(any(same_sequence(wanted[i], other) for other in offered) for i in held)
-    )
-    return {*held, *["length"] * (len(expected) == len(actual)), *["order"] * bool(in_order)}
+    found: set[int | str] = set(held)
+    if len(expected) == len(actual):
+        found.add("length")
+    if ordered and held and all(any(same_sequence(wanted[i], other) for other in offered) for i in held):
+        found.add("order")
+    return found
 
 
 def changed_share(a: Sequence[Row], b: Sequence[Row]) -> float:
@@ -76,7 +78,9 @@ def tie_groups(ties_ascending: Sequence[Row], ties_descending: Sequence[Row]) ->
         if not unmatched and same_bag(ties_ascending[start:stop], ties_descending[start:stop]):
             groups.append(ties_ascending[start:stop])
             start = stop
-    return groups + [ties_ascending[start:]] * (start < len(ties_ascending))
+    if start < len(ties_ascending):
+        groups.append(ties_ascending[start:])
+    return groups
 
 
 def may_line_up(a: Sequence[Sequence[Row]], b: Sequence[Sequence[Row]]) -> bool:

@@ -57,8 +57,9 @@ def _mend_cast(cast: exp.Cast, dialect: str) -> None:
 
 def _week_start(part: exp.Expr) -> str | None:
     """BigQuery's WEEK starts on Sunday, or on the day that it names. DuckDB's is the ISO week."""
-    day = part.name.upper() if isinstance(part, exp.WeekStart) else "SUNDAY" * (part.name.upper() == "WEEK")
-    return {"SUNDAY": "%U", "MONDAY": "%W"}.get(day)
+    if isinstance(part, exp.WeekStart):
+        return {"SUNDAY": "%U", "MONDAY": "%W"}.get(part.name.upper())
+    return "%U" if part.name.upper() == "WEEK" else None
 
 
 def _mend_format(call: exp.TimeToStr, dialect: str) -> None:

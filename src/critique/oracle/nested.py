@@ -41,7 +41,9 @@ def nested_values(type_: exp.DataType, constants: Sequence[Value]) -> list[str]:
     by_path = defaultdict(list)
     for entry in (constant for constant in constants if isinstance(constant, Entry)):
         by_path[entry.path].append(entry.value)
-    return [json.dumps(_document(by_path, turn), default=str) for turn in range(_MOST_LEAVES * bool(by_path))]
+    if not by_path:
+        return []
+    return [json.dumps(_document(by_path, turn), default=str) for turn in range(_MOST_LEAVES)]
 
 
 def _filled(type_: exp.DataType, leaves: Sequence[Value], turn: int) -> Value:

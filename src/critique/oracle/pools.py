@@ -53,7 +53,9 @@ def pool_of(column: Column, constants: Values, tests: tuple[str, ...], schema: S
     checks, suggested = _checks_on(column, schema)
     edges = near(column, constants, schema.as_of)[:_MOST_NEAR]
     values = fitted(column, [*everyday(column, schema.as_of), *edges]) + list(suggested)
-    values += _as_written(column, constants, schema) + [None] * column.nullable
+    values += _as_written(column, constants, schema)
+    if column.nullable:
+        values.append(None)
     values = list(dict.fromkeys(values))
     spread = [serial(column, n, schema.as_of) for n in _SPREAD if not tests and not constants]
     outcomes = _outcomes(column, values + spread, checks, tests, schema)

@@ -29,7 +29,8 @@ def namespace_script(mentions: dict[tuple[str, ...], Table]) -> str:
     for path, table in mentions.items():
         *namespace, _ = names = [quote(part) for part in path]
         if [part.lower() for part in path[:-1]] not in (["main"], ["memory", "main"]):
-            statements += [f"ATTACH IF NOT EXISTS ':memory:' AS {names[0]};"] * (len(namespace) > 1)
+            if len(namespace) > 1:
+                statements.append(f"ATTACH IF NOT EXISTS ':memory:' AS {names[0]};")
             statements.append(f"CREATE SCHEMA IF NOT EXISTS {'.'.join(namespace)};")
             statements.append(
                 f"CREATE VIEW IF NOT EXISTS {'.'.join(names)} AS FROM memory.main.{quote(table.name)};"

@@ -123,5 +123,6 @@ def _mentions(source: Source, table: exp.Table) -> list[exp.Identifier]:
         select = column.parent_select if column.is_star else home(source, column)
         if select is None:
             return []
-        found += [name] * (select is table.parent_select)
+        if select is table.parent_select:
+            found.append(name)
     return found

@@ -121,8 +121,9 @@ def _define(source: Source, name: str, query: exp.Expr, text: str = "") -> Edit:
 
 def _put(source: Source, where: Span, name: str) -> Edit:
     """A bracket needs no space beside it, and a name does."""
-    before, after = source.text[where.start - 1], source.text[where.end : where.end + 1]
-    return source.replace(where, " " * before.isalnum() + name + " " * after.isalnum())
+    before = " " if source.text[where.start - 1].isalnum() else ""
+    after = " " if source.text[where.end : where.end + 1].isalnum() else ""
+    return source.replace(where, before + name + after)
 
 
 def _brackets(source: Source, query: exp.Expr) -> Span:

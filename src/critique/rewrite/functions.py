@@ -85,7 +85,8 @@ def sum_to_count(source: Source, total: exp.Sum) -> Iterator[Change]:
     keys = group_keys(source, select)
     if keys and group and has_only(group, "expressions", "all") and not group.find(*_EMPTY_GROUPS):
         forms = ["COUNT(CASE WHEN {} THEN 1 END)"]
-        forms += ["COUNT(*) FILTER (WHERE {})"] * (source.schema.dialect in _HAVE_FILTER)
+        if source.schema.dialect in _HAVE_FILTER:
+            forms.append("COUNT(*) FILTER (WHERE {})")
         for form in forms:
             text = source.keyword(form).format(source.written(branch.this))
             yield change(f"uses {form}", source.replace(total, text))

@@ -78,8 +78,10 @@ class Source:
     def replace(self, where: exp.Expr | Span, text: str) -> Edit:
         start, end = self.span(where)
         if isinstance(where, exp.Expr):  # the brackets of `WHERE(a)AND` also keep the words apart
-            text = " " * (_is_word(self.text[start - 1 : start]) and _is_word(text[:1])) + text
-            text += " " * (_is_word(self.text[end : end + 1]) and _is_word(text[-1:]))
+            if _is_word(self.text[start - 1 : start]) and _is_word(text[:1]):
+                text = " " + text
+            if _is_word(self.text[end : end + 1]) and _is_word(text[-1:]):
+                text += " "
         return Edit(start=start, end=end, before=self.text[start:end], after=text)
 
     def append(self, node: exp.Expr, text: str) -> Edit:

@@ -104,7 +104,9 @@ class Spans:
     def _with_empty_brackets(self, found: range) -> range:
         """CURRENT_DATE reads the same without its brackets, but they belong to it."""
         following = [token.token_type for token in self._tokens[found.stop : found.stop + 2]]
-        return range(found.start, found.stop + 2 * (following == [TokenType.L_PAREN, TokenType.R_PAREN]))
+        if following == [TokenType.L_PAREN, TokenType.R_PAREN]:
+            return range(found.start, found.stop + 2)
+        return found
 
     def _with_default_order(self, found: range, node: exp.Expr) -> range:
         """Likewise, a sort key reads the same without ASC, or the NULLS LAST that its dialect assumes."""

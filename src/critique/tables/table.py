@@ -47,12 +47,13 @@ class Table:
     def column(self, name: str) -> str:
         if (found := self.find(name)) is None:
             names = [first_line(column, 40) for column in self.columns[:_MOST_LISTED]]
-            more = ", ..." * (len(self.columns) > _MOST_LISTED)
+            more = ", ..." if len(self.columns) > _MOST_LISTED else ""
             raise InputError(f"{self.source} has no column '{name}'; it has {', '.join(names)}{more}")
         return found
 
     def place(self, row: Row) -> str:
-        return f"{self.unit} {row.number}" + f" (line {row.line})" * (row.line != row.number)
+        place = f"{self.unit} {row.number}"
+        return place if row.line == row.number else f"{place} (line {row.line})"
 
     def where(self, row: Row) -> str:
         """How a message about the row begins."""

@@ -189,7 +189,7 @@ class DuckEngine(Engine):
     def _write(self, statements: list[str]) -> None:
         if statements:
             with self._errors():
-                ending = ["ROLLBACK"] * self._reading
+                ending = ["ROLLBACK"] if self._reading else []
                 self._reading = False
                 self._connection.execute(";".join([*ending, "BEGIN", *statements, "COMMIT"]))
 

@@ -13,6 +13,7 @@ from critique.report.calibration.sentences import rows_used, scale_used, verdict
 from critique.report.document import Cell, Column, Number, Section, Sentence, Table, Title
 
 FINDING = "Against people's grades"
+_JUDGE = Column("judge", "critic")
 
 
 def calibration_document(calibration: Calibration, gate: Gate | None = None) -> Section:
@@ -62,12 +63,12 @@ def _by_judge(name: str, key: str, cells: Mapping[str, Mapping[str, Cell]], meas
 def _groups(wholes: Mapping[str, Figures], calibration: Calibration) -> Section:
     for judge, figures in wholes.items():
         if within := figures.scoring and figures.scoring.within:
-            whose = f" for {judge}" * (len(wholes) > 1)
-            apart = f" It leaves out {within.undefined:,} where a column is constant." * bool(
-                within.undefined
-            )
+            whose = f" for {judge}" if len(wholes) > 1 else ""
             groups = counted(within.groups, "group")
-            yield Sentence(f"'Within' is{whose} the mean over {groups} of '{calibration.within}'.{apart}")
+            text = f"'Within' is{whose} the mean over {groups} of '{calibration.within}'."
+            if within.undefined:
+                text += f" It leaves out {within.undefined:,} where a column is constant."
+            yield Sentence(text)
     if calibration.within and calibration.is_sampled and any(each.scoring for each in wholes.values()):
         yield Sentence(
             "A group's value rests on its drawn rows alone, and is biased if they are few.", "warning"
@@ -109,14 +110,15 @@ def _rest(dimension: Dimension, by: str | None) -> Section:
         for value, figures in [("(all)", finding.whole), *finding.slices.items()]:
             if rest := figures.passing and figures.passing.rest:
                 rates = cell(rest.corrected, "percent"), cell(rest.with_graded, "percent")
-                rows.append([judge, *[value] * bool(by), rest.rows, Number(rest.judge, "percent"), *rates])
+                labels = [judge, value] if by else [judge]
+                rows.append([*labels, rest.rows, Number(rest.judge, "percent"), *rates])
                 if rest.unchecked and figures is finding.whole:
                     notes.append(
                         f"{judge} put {rest.unchecked:,} of these on a side of the pass mark where people "
                         "graded none. Its word stands for them, and the interval allows for anything."
                     )
     if rows:
-        keys = [Column("judge", "critic"), *[Column(by or "", "slice")] * bool(by)]
+        keys = [_JUDGE, Column(by, "slice")] if by else [_JUDGE]
         measures: list[Column | str] = [
             "rows",
             "as judged",
@@ -139,11 +141,13 @@ def _slices(dimension: Dimension, by: str) -> Section:
     # As where each group has one row for each system.
     if all(cells.get("Pearson within") == UNDEFINED for *_, cells in found):
         names = [name for name in names if not name.endswith("within")]
-    rows = [[value, *[judge] * several, n, *map(cells.get, names)] for value, judge, n, cells in found]
+    keys = [Column(by, "slice"), _JUDGE] if several else [Column(by, "slice")]
+    rows: list[list[Cell]] = []
+    for value, judge, n, cells in found:
+        labels = [value, judge] if several else [value]
+        rows.append([*labels, n, *map(cells.get, names)])
     yield Title(f"By {by}")
-    yield Table(
-        "slices", [Column(by, "slice"), *[Column("judge", "critic")] * several], ["rows", *names], rows
-    )
+    yield Table("slices", keys, ["rows", *names], rows)
 
 
 def _disputes(dimension: Dimension) -> Section:
@@ -152,18 +156,17 @@ def _disputes(dimension: Dimension) -> Section:
     if not found:
         return
     has_ids = any(each.id for _, each in found)
-    rows: list[list[Cell]] = [
-        [
-            *[judge] * several,
-            each.place,
-            *[first_line(each.id or "-", 60)] * has_ids,
-            *(
-                mark if isinstance(mark, str) else Number(mark, "decimal")
-                for mark in (each.human, each.judge)
-            ),
+    keys = [_JUDGE, Column("where", "row")] if several else [Column("where", "row")]
+    if has_ids:
+        keys.append(Column("id", "id"))
+    rows: list[list[Cell]] = []
+    for judge, each in found:
+        labels = [judge, each.place] if several else [each.place]
+        if has_ids:
+            labels.append(first_line(each.id or "-", 60))
+        marks = [
+            mark if isinstance(mark, str) else Number(mark, "decimal") for mark in (each.human, each.judge)
         ]
-        for judge, each in found
-    ]
-    keys = [*[Column("judge", "critic")] * several, Column("where", "row"), *[Column("id", "id")] * has_ids]
+        rows.append([*labels, *marks])
     yield Title("Greatest disagreements")
     yield Table("disagreements", keys, ["people", Column("judge's", "judge")], rows)

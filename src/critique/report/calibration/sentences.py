@@ -20,12 +20,12 @@ _BASES = {
 
 
 def rows_used(dimension: Dimension, calibration: Calibration) -> Iterator[Sentence]:
-    left_out = [f"{dimension.ungraded:,} that people did not grade"] * bool(dimension.ungraded)
+    left_out = [f"{dimension.ungraded:,} that people did not grade"] if dimension.ungraded else []
     if dimension.unanswered:
         each = [f"{name} {found.unanswered:,}" for name, found in dimension.findings.items()]
         whose = f"a judge gave no answer ({', '.join(each)})" if len(each) > 1 else "the judge gave no answer"
         left_out.append(f"{dimension.unanswered:,} on which {whose}")
-    clusters = f", in {counted(dimension.clusters, 'cluster')}" * (dimension.clusters < dimension.n)
+    clusters = f", in {counted(dimension.clusters, 'cluster')}" if dimension.clusters < dimension.n else ""
     rest = f" Left out: {listed(left_out)}." if left_out else ""
     yield Sentence(f"{counted(dimension.n, 'row')}{clusters}.{rest}")
     if dimension.is_weighted:
@@ -50,7 +50,7 @@ def scale_used(scale: Scale) -> Iterator[Sentence]:
         ladder = " > ".join(" = ".join(grade for _, grade in tier) for _, tier in tiers)
         order = f"Best to worst, by {_BASES[scale.ordered_by]}: {ladder}."
     if scale.pass_level is None:
-        bad = " None counts as bad until --pass names the lowest that passes." * scale.is_shared
+        bad = " None counts as bad until --pass names the lowest that passes." if scale.is_shared else ""
     elif scale.ordered_by == "numbers":
         bad = f" Bad: below {scale.pass_level:g}."
     else:
@@ -64,7 +64,7 @@ def verdict(judge: str, figures: Figures, dimension: Dimension) -> Iterator[Sent
     if grading:
         rate = grading.agreement
         low, high = rate.interval or (0, 1)
-        count = _count(rate) + " graded" * dimension.is_weighted
+        count = f"{_count(rate)} graded" if dimension.is_weighted else _count(rate)
         detail = f"{count}; 95% interval {tenths(low)} to {tenths(high)}"
         yield Sentence(f"{who} agrees with people on {tenths(rate.rate)} of answers ({detail}).", "strong")
         if figures.passing:
@@ -103,7 +103,8 @@ def _caught(caught: Rate, grading: Grading, scale: Scale, weighted: bool) -> str
         return "People found no bad answer, so nothing shows that it can catch one."
 
     def counts(rate: Rate, what: str) -> str:
-        return f"{_count(rate)} {what}" + f" ({tenths(rate.rate)} once weighted)" * weighted
+        text = f"{_count(rate)} {what}"
+        return f"{text} ({tenths(rate.rate)} once weighted)" if weighted else text
 
     every = f"{counts(caught, 'bad answers')}, and passed {caught.total - caught.hits:,}."
     if scale.ordered_by == "numbers" or len(scale.bad) < 2:
@@ -121,15 +122,15 @@ def _lean(lean: Lean, grading: Grading, dimension: Dimension) -> str:
     cells = [(n, human, judge) for human, row in grading.confusion.items() for judge, n in row.items() if n]
 
     def moved(rate: Rate, way: str, cases: Iterable[tuple[int, str, str]]) -> str:
+        details = [f"{tenths(rate.rate)} once weighted"] if weighted else []
         commonest = sorted(cases, key=lambda case: -case[0])
-        named = [f"{n:,} {human} to {judge}" for n, human, judge in commonest[:_MOST_NAMED]]
-        parts = (
-            ""
-            if scale.ordered_by == "numbers"
-            else ", ".join(named) + ", ..." * (len(commonest) > len(named))
-        )
-        detail = "; ".join(filter(None, [f"{tenths(rate.rate)} once weighted" * weighted, parts]))
-        return f"{way} {rate.hits:,}" + f" ({detail})" * bool(detail and rate.hits)
+        if commonest and scale.ordered_by != "numbers":
+            named = [f"{n:,} {human} to {judge}" for n, human, judge in commonest[:_MOST_NAMED]]
+            if len(commonest) > _MOST_NAMED:
+                named.append("...")
+            details.append(", ".join(named))
+        text = f"{way} {rate.hits:,}"
+        return f"{text} ({'; '.join(details)})" if details and rate.hits else text
 
     up = moved(lean.higher, "upgraded", (cell for cell in cells if levels[cell[2]] > levels[cell[1]]))
     down = moved(lean.lower, "downgraded", (cell for cell in cells if levels[cell[2]] < levels[cell[1]]))
@@ -153,4 +154,4 @@ def _offset(means: Means, dimension: Dimension) -> str:
 def _doubt(gap: Estimate, dimension: Dimension) -> str:
     low, high = gap.interval or (0, 0)
     basis = counted(dimension.clusters, "cluster" if dimension.clusters < dimension.n else "row")
-    return f" On {basis}, that gap could be chance." * (low <= 0 <= high)
+    return f" On {basis}, that gap could be chance." if low <= 0 <= high else ""

@@ -19,7 +19,7 @@ def sheet_document(sheet: Sheet, wishes: Wishes, out: Path | None) -> Section:
         yield Sentence("No row is flagged or disputed, so all had the same chance.")
     elif size < sheet.frame:
         others = sheet.frame - sheet.favoured
-        rest = f", and {size - sheet.favoured_drawn:,} of the other {others:,}" * bool(others)
+        rest = f", and {size - sheet.favoured_drawn:,} of the other {others:,}" if others else ""
         yield Sentence(
             f"It takes {sheet.favoured_drawn:,} of the {sheet.favoured:,} that are flagged "
             f"({sheet.flagged:,}) or disputed ({sheet.disputed:,}){rest}."
@@ -28,7 +28,7 @@ def sheet_document(sheet: Sheet, wishes: Wishes, out: Path | None) -> Section:
     if sheet.needed:
         outlook = f"To within {wanted} takes {counted(sheet.needed, 'row')}."
     else:
-        few = f": they come in {counted(sheet.clusters, 'cluster')}" * (sheet.clusters < sheet.frame)
+        few = f": they come in {counted(sheet.clusters, 'cluster')}" if sheet.clusters < sheet.frame else ""
         outlook = f"To within {wanted} takes more rows than there are{few}."
     yield Sentence(
         f"If agreement is near {tenths(wishes.agreement).replace('.0', '')}, this measures it to within "
