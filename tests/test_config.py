@@ -54,6 +54,13 @@ def review(cast, schema):
     return run
 
 
+def test_a_capital_or_a_quoted_number_makes_no_difference():
+    configure("[providers.a]\napi = 'openai'\nmax_tokens = 99\ntemperature = 0.5\nseed = 0")
+    clean = load_config(None)
+    configure("[providers.a]\napi = 'OpenAI'\nmax_tokens = '99'\ntemperature = '0.5'\nseed = '0'")
+    assert load_config(None) == clean
+
+
 def test_settings_are_sent_to_an_openai_server(server, review):
     settings = ["temperature = 0", "top_p = 0.9", "seed = 0", 'reasoning_effort = "low"', "max_tokens = 99"]
     configure(local(*settings, 'max_tokens_field = "max_tokens"', "extra_body = {top_k = 5}"), server.url)
@@ -144,6 +151,9 @@ def test_a_prompt_without_the_task_is_remarked_on(cast):
         (local("extra_body = {auth = {token = 'hush'}}"), "'extra_body.auth.token' seems to hold a key"),
         (f"[providers.a]\ncommand = ['x', '--key={KEY}']", "'command' seems to hold a key"),
         (local("concurrency = 0"), "'concurrency'"),
+        (local("max_tokens = '2.000'"), "'max_tokens'"),
+        (local("top_p = '1.5'"), "'top_p'"),
+        (local("timeout = '0'"), "'timeout'"),
         (local("temperature = nan"), "'temperature'"),
         (local("extra_body = {stream = true}"), "cannot set 'stream'"),
         (local("extra_body = {a = 2026-01-01}"), "extra_body.a"),

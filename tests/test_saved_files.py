@@ -8,6 +8,7 @@ from critique.critics.styles.options import StyleOptions
 from critique.run.casting.config import load_config
 from critique.run.judging.items import read_items
 from critique.sql.ddl import catalog_of
+from critique.textfile import write_file
 
 FILES = {
     "case.toml": (
@@ -63,3 +64,9 @@ def test_a_file_reads_the_same_however_it_was_saved(tmp_path, name, way):
     text, read, expected = FILES[name]
     (path := tmp_path / name).write_bytes(WAYS[way](text))
     assert read(path) == expected
+
+
+def test_a_private_file_stays_private_when_it_is_written_again(tmp_path):
+    (path := tmp_path / "sheet.csv").touch(mode=0o600)
+    write_file(path, b"new")
+    assert (path.read_bytes(), path.stat().st_mode & 0o777) == (b"new", 0o600)

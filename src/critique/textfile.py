@@ -4,8 +4,9 @@ import codecs
 import gzip
 import io
 import os
+import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from typing import BinaryIO
@@ -75,23 +76,45 @@ def write_file(out: Path, data: bytes) -> None:
 @contextmanager
 def replacing(out: Path) -> Iterator[BinaryIO]:
     """A draft that takes the file's place in one step, so that a failure leaves the last version whole."""
-    target = Path(os.path.realpath(out))
-    draft = target.with_name(f".critique.{uuid4().hex}.tmp")
     try:
-        if out.exists() and not out.is_file():  # a pipe or a device, which cannot be replaced
-            with out.open("wb") as file:
-                yield file
-            return
-        target.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            with draft.open("wb") as file:
-                yield file
-            draft.replace(target)
-        finally:
-            draft.unlink(missing_ok=True)
+        with _through(out) if is_stream(out) else _drafted(Path(os.path.realpath(out))) as file:
+            yield file
     except OSError as error:
         cause = f"{error.filename} is not a folder" if isinstance(error, FileExistsError) else error.strerror
         raise InputError(f"cannot write {out}: {cause}") from error
+
+
+def is_stream(out: Path) -> bool:
+    """A pipe, a device, or the file behind `--out /dev/stdout >> log`. None of them can be replaced."""
+    return out.exists() and (not out.is_file() or _own_output(out) is not None)
+
+
+def _own_output(out: Path) -> int | None:
+    """The descriptor of stdout or stderr, if that goes to this file."""
+    for descriptor in (1, 2):
+        with suppress(OSError):
+            if os.path.samestat(out.stat(), os.fstat(descriptor)):
+                return descriptor
+    return None
+
+
+def _through(out: Path) -> BinaryIO:
+    descriptor = _own_output(out)
+    return out.open("wb") if descriptor is None else os.fdopen(os.dup(descriptor), "wb")
+
+
+@contextmanager
+def _drafted(target: Path) -> Iterator[BinaryIO]:
+    draft = target.with_name(f".critique.{uuid4().hex}.tmp")
+    target.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        with draft.open("wb") as file:
+            with suppress(OSError):  # the file may be new, and not every file system has modes
+                shutil.copymode(target, draft)
+            yield file
+        draft.replace(target)
+    finally:
+        draft.unlink(missing_ok=True)
 
 
 def _as_text(raw: _Stream) -> io.TextIOWrapper:

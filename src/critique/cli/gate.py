@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Literal, Self
 
 from critique.cli.output import Status
 from critique.errors import CritiqueError, InputError, OutputError
-from critique.textfile import user_path
+from critique.textfile import is_stream, user_path
 
 if TYPE_CHECKING:
     from critique.analysis.gate import Check, Gate
@@ -32,7 +32,7 @@ class GateFiles:
         """Writing now finds a bad path before any call, and leaves no earlier pass if the job is killed."""
         if not self._paths:
             return self
-        from critique.report.destination import check_destination, is_stream
+        from critique.report.destination import check_destination
 
         options: dict[Path, str] = {}
         for option, path in self._paths.items():

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Sequence
-from contextlib import suppress
 from pathlib import Path
 
 from critique.errors import InputError
@@ -31,25 +30,7 @@ def check_destination(out: Path, inputs: Sequence[Path], lines: bool = False) ->
 
 
 def write_report(out: Path, text: str) -> None:
-    if descriptor := _own_output(out):
-        with open(descriptor, "wb", closefd=False) as stream:
-            stream.write(text.encode())
-    else:
-        write_file(out, text.encode())
-
-
-def is_stream(out: Path) -> bool:
-    """Whether what is written there cannot be replaced later."""
-    return (out.exists() and not out.is_file()) or _own_output(out) is not None
-
-
-def _own_output(out: Path) -> int | None:
-    """Where stdout or stderr goes to a file, as in `--out /dev/stdout >> log`, that must not be replaced."""
-    for descriptor in (1, 2):
-        with suppress(OSError):
-            if out.is_file() and os.path.samestat(out.stat(), os.fstat(descriptor)):
-                return descriptor
-    return None
+    write_file(out, text.encode())
 
 
 def _belongs_to_a_run(target: Path, lines: bool) -> bool:

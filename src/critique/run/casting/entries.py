@@ -1,10 +1,19 @@
 """What a provider's table in critique.toml may hold."""
 
+import json
 import re
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, ConfigDict, Field, JsonValue, StringConstraints, model_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    JsonValue,
+    StringConstraints,
+    model_validator,
+)
 
 from critique.critics.styles.options import StyleOptions
 from critique.providers.credentials import is_url
@@ -41,9 +50,18 @@ def _function(name: str) -> str:
     return name
 
 
+def _unquoted(value: object) -> object:
+    is_number = isinstance(value, str) and re.fullmatch(r"(0|[1-9][0-9]*)(\.[0-9]+)?", value)
+    return json.loads(str(value)) if is_number else value
+
+
+def _lower(value: object) -> object:
+    return value.strip().lower() if isinstance(value, str) else value
+
+
 Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
-Count = Annotated[int, Field(strict=True, ge=1)]
-Number = Annotated[float, Field(strict=True, ge=0)]
+Count = Annotated[int, Field(strict=True, ge=1), BeforeValidator(_unquoted)]
+Number = Annotated[float, Field(strict=True, ge=0), BeforeValidator(_unquoted)]
 
 
 class _Entry(Frozen):
@@ -56,7 +74,7 @@ class _Entry(Frozen):
 
 
 class ModelEntry(_Entry, StyleOptions):
-    api: Literal["anthropic", "openai"]
+    api: Annotated[Literal["anthropic", "openai"], BeforeValidator(_lower)]
     base_url: Annotated[Name, AfterValidator(_url)] | None = None
     key_variable: Annotated[str, AfterValidator(_variable)] | None = None
     attempts: Count | None = None
@@ -64,7 +82,7 @@ class ModelEntry(_Entry, StyleOptions):
     max_tokens_field: Literal["max_tokens", "max_completion_tokens"] | None = None
     temperature: Number | None = None
     top_p: Annotated[Number, Field(le=1)] | None = None
-    seed: Annotated[int, Field(strict=True)] | None = None
+    seed: Annotated[int, Field(strict=True), BeforeValidator(_unquoted)] | None = None
     reasoning_effort: Name | None = None
     thinking_budget: Count | None = None
     extra_body: Annotated[dict[str, JsonValue], AfterValidator(_extra)] = Field(default_factory=dict)
