@@ -21,7 +21,7 @@ from critique.corrupt.mutate import mutations
 from critique.oracle.checks import group_by_results, standing
 from critique.oracle.repair import standing_after
 from critique.oracle.sandbox import Sandbox
-from critique.providers import retries
+from critique.providers import lazy, retries
 from critique.rewrite.apply import draft_rewrite, is_faithful
 from critique.seeds import digest
 
@@ -35,7 +35,8 @@ PROOFS = (draft_rewrite, group_by_results, is_faithful, mutations, standing, sta
 
 
 def pytest_configure(config):
-    gc.set_threshold(50_000)  # as the command does
+    gc.set_threshold(50_000)  # these two as the command does
+    lazy.import_lazily()
     if not hasattr(config, "workerinput"):
         # Under PYTHONDONTWRITEBYTECODE, every process that a test starts would compile what was edited.
         compileall.compile_dir(config.rootpath / "src", quiet=2)

@@ -13,6 +13,7 @@ import typer
 from critique.cli.commands import application, needed
 from critique.cli.output import Status, print_notice
 from critique.errors import CritiqueError, InputError
+from critique.providers.lazy import import_lazily
 
 
 def main() -> NoReturn:
@@ -22,6 +23,7 @@ def main() -> NoReturn:
         signal.signal(signal.SIGTERM, signal.default_int_handler)
     # Imports and records make many objects and little garbage, and at the end none need be looked for.
     gc.set_threshold(50_000)
+    import_lazily()
     status = invoke(sys.argv[1:])
     gc.freeze()
     sys.exit(status)

@@ -13,6 +13,7 @@ from pathlib import Path
 
 from critique.errors import InputError, PluginError, first_line
 from critique.providers.faults import describe
+from critique.providers.lazy import import_fully
 from critique.providers.scrub import environment_secrets, without_secrets
 
 
@@ -54,6 +55,7 @@ class Function:
         if self._folder not in sys.path:
             sys.path.append(self._folder)
         importlib.invalidate_caches()
+        import_fully()
         try:
             with _PRINTING.held():
                 found: object = reduce(getattr, attribute.split("."), importlib.import_module(module))

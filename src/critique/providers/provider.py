@@ -5,12 +5,14 @@ import json
 import time
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import Any, Protocol
 
 from critique.collector import collector_paused
 from critique.errors import InputError, first_line
 from critique.providers.credentials import Credentials
 from critique.providers.faults import RETRIED, Fault, Kind, describe, fault_in, fault_of
+from critique.providers.lazy import connect_either_way
 from critique.providers.protocol import Prompt
 from critique.providers.retries import Limits, retry_after, wait
 from critique.providers.scrub import scrubbed, without_secrets
@@ -77,8 +79,9 @@ class Provider:
 
                 URL(credentials.base_url)  # the only setting that the other providers have not tried
                 return
+            connect = partial(self.api.connect, credentials.key, credentials.base_url)
             with collector_paused():
-                client = self.api.connect(credentials.key, credentials.base_url)
+                client = connect_either_way(self.api.name, connect)
         except Exception as error:  # proxy and certificate settings fail in many ways
             cause = first_line(without_secrets(describe(error), self._secrets))
             hint = f"check {self.service.url_variable or 'base_url'} and any proxy or certificate variables"
