@@ -50,8 +50,8 @@ def point_at(url: str) -> None:
 
 
 @contextmanager
-def serving(seconds: float, failing: float = 0.0) -> Iterator[str]:
-    with timed_server(QUERY, seconds, failing) as url:
+def serving(seconds: float, failing: float = 0.0, query: str = QUERY) -> Iterator[str]:
+    with timed_server(query, seconds, failing) as url:
         point_at(url)
         yield url
 
@@ -61,11 +61,12 @@ def summary(*arguments: object) -> dict:
 
 
 def headline() -> None:
-    heading("Calls of 1 s", "The headline command, median of 5", "Faster than one after another")
-    with serving(1.0) as url:
-        seconds = median(critique(*HEADLINE).seconds for _ in range(5))
-        calls = len(log(url)["sent"]) // 5
-    row(calls, f"{seconds:.1f} s", f"{calls / seconds:.1f} times")
+    heading("The coders write", "Calls of 1 s", "Median of 5", "Faster than one after another")
+    for name, query in {"Two queries, thrice each": QUERY, "Six queries": f"-- SERIAL\n{QUERY}"}.items():
+        with serving(1.0, query=query) as url:
+            seconds = median(critique(*HEADLINE).seconds for _ in range(5))
+            calls = len(log(url)["sent"]) // 5
+        row(name, calls, f"{seconds:.1f} s", f"{calls / seconds:.1f} times")
 
 
 def throughput() -> None:

@@ -1,6 +1,7 @@
 """A loopback server in a process of its own, which costs the client's machine as little as it can.
 
 Its replies depend on the prompt alone, but for a serial number. `GET /log` gives the time at which each went.
+In the coders' query, the word SERIAL stands for that number.
 """
 
 import asyncio
@@ -65,7 +66,8 @@ class _Server:
         self.serial += 1
         self.log["sent"][self.serial] = time.time()
         self.log["prompt"] = call.body
-        _respond(writer, 200, json.dumps(reply(call, f"{self.script(call)}\n#{self.serial}#").body))
+        text = self.script(call) if call.query else self.script(call).replace("SERIAL", str(self.serial))
+        _respond(writer, 200, json.dumps(reply(call, f"{text}\n#{self.serial}#").body))
 
     async def fail(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         self.log["faults"].append(fault := self.chance.choice(FAULTS))

@@ -1,3 +1,4 @@
+import asyncio
 import os
 import sys
 
@@ -9,6 +10,7 @@ from critique.oracle import limits
 from critique.oracle.engines import engine_for
 from critique.oracle.sandbox import Sandbox
 from critique.records import Schema
+from critique.run.items import Standings
 
 
 @pytest.mark.parametrize(
@@ -107,3 +109,28 @@ def test_sqlite_itself_refuses_all_but_a_bounded_read(monkeypatch, schema, tmp_p
 def test_a_huge_value_is_an_error(sandbox, schema, length):
     with pytest.raises(LimitError):
         sandbox.submit(dry_run, schema, f"SELECT REPEAT('x', {length})").result()
+
+
+def test_a_worker_with_a_head_start_takes_the_first_call():
+    pool = Sandbox()
+    try:
+        pool.head_start("colorsys")
+        assert pool.submit(eval, "'colorsys' in __import__('sys').modules").result()
+    finally:
+        pool.__exit__()
+
+
+def test_a_query_that_is_written_twice_is_compared_once(sandbox, weekly, monkeypatch):
+    submit, calls = sandbox.submit, []
+    monkeypatch.setattr(sandbox, "submit", lambda *call: calls.append(call) or submit(*call))
+
+    async def compared(*queries):
+        standings = Standings(sandbox)
+        return await asyncio.gather(*(standings.of(weekly, sql) for sql in queries))
+
+    assert asyncio.run(compared("SELECT 1", weekly.reference, "SELECT 1")) == [
+        "differs",
+        "matches",
+        "differs",
+    ]
+    assert len(calls) == 2

@@ -9,6 +9,7 @@ from critique.cli.page import check_page, write_page
 from critique.cli.progress import Reporter
 from critique.cli.suggest import Options, after_run, print_suggestions
 from critique.errors import InputError
+from critique.oracle.sandbox import Sandbox
 from critique.report.formats import render
 from critique.report.terminal import render_brief, render_terminal
 from critique.report.text import console
@@ -17,12 +18,19 @@ from critique.run.settings import Settings
 
 
 def carry_out(
-    settings: Settings, given: Options, files: GateFiles, *, html: bool, json: bool, debug: bool
+    settings: Settings,
+    sandbox: Sandbox,
+    given: Options,
+    files: GateFiles,
+    *,
+    html: bool,
+    json: bool,
+    debug: bool,
 ) -> Status:
     if html:
         check_page(settings.output_root)
     with Reporter(Path(settings.output_root), debug) as reporter:
-        summary = execute(settings, reporter.notice, reporter.start, reporter.entry)
+        summary = execute(settings, sandbox, reporter.notice, reporter.start, reporter.entry)
 
     if summary.gate:
         files.write(summary.gate)

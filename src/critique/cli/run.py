@@ -206,10 +206,19 @@ def run(
         _estimate(settings, json)
         return
     with GateFiles(junit, markdown, [from_run] if from_run else []) as files:
+        status = _measure(settings, given, files, html=html, json=json, debug=debug)
+    raise typer.Exit(status)
+
+
+def _measure(settings: Settings, given: dict[str, object], files: GateFiles, **output: bool) -> int:
+    from critique.oracle.sandbox import Sandbox
+
+    with Sandbox() as sandbox:
+        if not settings.from_run:  # a worker's imports take as long as those below
+            sandbox.head_start("critique.run.planning.preflight", "critique.corrupt.mutate")
         from critique.cli.measuring import carry_out
 
-        status = carry_out(settings, given, files, html=html, json=json, debug=debug)
-    raise typer.Exit(status)
+        return carry_out(settings, sandbox, given, files, **output)
 
 
 def _list(cases: Path | None, testcases: list[str] | None, from_run: Path | None, json: bool) -> None:

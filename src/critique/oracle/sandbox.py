@@ -10,7 +10,7 @@ import pickle
 import subprocess
 import sys
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from typing import Any, Self, TypeVar
@@ -32,6 +32,7 @@ class Sandbox:
         self.size = min(cores or 1, _MAX_WORKERS)
         self._threads = ThreadPoolExecutor(self.size, thread_name_prefix="sandbox")
         self._workers: dict[int, _Worker] = {}
+        self._spares: list[_Worker] = []
         self._lock = threading.Lock()
         self._closed = False
 
@@ -45,8 +46,14 @@ class Sandbox:
             for worker in self._workers.values():
                 worker.kill()
         self._threads.shutdown()
-        for worker in self._workers.values():
+        for worker in (*self._workers.values(), *self._spares):
             worker.close()
+
+    def head_start(self, *modules: str) -> None:
+        """Have the first worker start now and import these, while the caller does something else."""
+        with self._lock:
+            if not (self._workers or self._spares):
+                self._spares.append(_Worker(modules))
 
     def submit(self, function: Callable[..., T], *arguments: Any) -> Future[T]:
         return self._threads.submit(self._call, function, arguments)
@@ -60,7 +67,7 @@ class Sandbox:
             if self._closed:
                 raise SandboxError("the sandbox is closed")
             if thread not in self._workers or self._workers[thread].closed:
-                self._workers[thread] = _Worker()
+                self._workers[thread] = self._spares.pop() if self._spares else _Worker()
         outcome: T | CritiqueError = self._workers[thread].call(function, arguments)
         if isinstance(outcome, CritiqueError):
             raise outcome
@@ -68,14 +75,14 @@ class Sandbox:
 
 
 class _Worker:
-    def __init__(self) -> None:
+    def __init__(self, modules: Sequence[str] = ()) -> None:
         environment = {
             name: value
             for name, value in os.environ.items()
             if not any(word in name.upper() for word in _SECRET_WORDS)
         }
         self._process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "critique.oracle.worker"],
+            [sys.executable, "-P", "-m", "critique.oracle.worker", *modules],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,

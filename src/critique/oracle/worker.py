@@ -6,14 +6,15 @@ import os
 import pickle
 import sys
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from importlib import import_module
 from typing import Any
 
 from critique.errors import CritiqueError, LimitError, SandboxError, first_line
 from critique.oracle.limits import JOB_SECONDS, TOO_BIG, OutOfTime, cap_memory, watchdog
 
 
-def serve() -> None:
+def serve(modules: Sequence[str]) -> None:
     outcomes = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # a stray print must not corrupt the stream
     logging.disable()
@@ -21,6 +22,8 @@ def serve() -> None:
     # Trees are many small objects in cycles. By default the young are searched too often, the old too seldom.
     gc.set_threshold(20_000, 3, 2)
     cap_memory()
+    for module in modules:
+        import_module(module)
     pickle.dump(None, outcomes)  # ready
     outcomes.flush()
     while True:
@@ -54,4 +57,4 @@ def _outcome(function: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
 
 
 if __name__ == "__main__":
-    serve()
+    serve(sys.argv[1:])

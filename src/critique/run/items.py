@@ -1,6 +1,7 @@
 """Turn queries into the items that every critic will see."""
 
 import asyncio
+from concurrent.futures import Future
 
 from critique.corrupt.mutate import Mutation, mutations
 from critique.errors import LimitError, SandboxError
@@ -52,8 +53,24 @@ def _labelled_items(case: Case) -> list[Item]:
     ]
 
 
+class Standings:
+    """Coders often repeat a query, and to show that one matches its reference is the oracle's longest job."""
+
+    def __init__(self, sandbox: Sandbox) -> None:
+        self._sandbox = sandbox
+        self._asked: dict[tuple[str, str], Future[Standing]] = {}
+
+    async def of(self, case: Case, sql: str) -> Standing:
+        if (case.name, sql) not in self._asked:
+            self._asked[case.name, sql] = self._sandbox.submit(standing, case.schema, sql, case.reference)
+        try:
+            return await asyncio.wrap_future(self._asked[case.name, sql])
+        except (LimitError, SandboxError):
+            return "unchecked"
+
+
 async def coder_items(
-    sandbox: Sandbox, header: Header, case: Case, coder: str, iteration: int, sql: str
+    sandbox: Sandbox, standings: Standings, header: Header, case: Case, coder: str, iteration: int, sql: str
 ) -> list[Item]:
     """The query's mutants and, if asked for, their twin; or the query itself, if it has no mutant."""
 
@@ -65,12 +82,6 @@ async def coder_items(
             return await sandbox.call(mutations, case, sql, *recipe, coder, iteration)
         except (LimitError, SandboxError) as error:
             return [Mutation(skipped=str(error))]
-
-    async def compared() -> Standing:
-        try:
-            return await sandbox.call(standing, case.schema, sql, case.reference)
-        except (LimitError, SandboxError):
-            return "unchecked"
 
     def item(mutation: Mutation, twin: bool = False) -> Item:
         shown = mutation.mutant or sql
@@ -90,7 +101,7 @@ async def coder_items(
             twin=twin,
         )
 
-    found, original_standing = await asyncio.gather(corrupted(), compared())
+    original_standing, found = await asyncio.gather(standings.of(case, sql), corrupted())
     items = [item(mutation) for mutation in found]
     return [*items, item(Mutation(), twin=True)] if header.twins and items[0].corruption else items
 

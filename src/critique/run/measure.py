@@ -27,37 +27,45 @@ def measure(settings: Settings) -> Summary:
     Raises InputError, before any model is called, if the settings cannot be used. Failed calls and a spent
     budget do not raise: the summary's `complete` is then false.
     """
+    with Sandbox() as sandbox:
+        if not _in_a_loop():
+            return execute(settings, sandbox)
+        with ThreadPoolExecutor(1) as thread:
+            return thread.submit(execute, settings, sandbox).result()
+
+
+def _in_a_loop() -> bool:
+    """As in a notebook, whose own event loop is running in this thread."""
     try:
         asyncio.get_running_loop()
     except RuntimeError:
-        return execute(settings)
-    with ThreadPoolExecutor(1) as thread:  # a notebook's own loop is already running in this thread
-        return thread.submit(execute, settings).result()
+        return False
+    return True
 
 
 def execute(
     settings: Settings,
+    sandbox: Sandbox,
     on_notice: Notify = lambda notice: None,
     on_start: Callable[[Run], None] = lambda earlier: None,
     on_entry: Callable[[Frozen], None] = lambda entry: None,
 ) -> Summary:
     """`measure`, with a view of its progress. An interrupted run still writes its summaries."""
-    with Sandbox() as sandbox:
-        planned = plan(settings, sandbox)
-        recorder = Recorder(user_path(settings.output_root), planned.header, planned.journal)
+    planned = plan(settings, sandbox)
+    recorder = Recorder(user_path(settings.output_root), planned.header, planned.journal)
 
-        async def record(*entries: Frozen) -> None:
-            await recorder.record(*entries)
-            for entry in entries:
-                on_entry(entry)
+    async def record(*entries: Frozen) -> None:
+        await recorder.record(*entries)
+        for entry in entries:
+            on_entry(entry)
 
-        try:
-            for notice in planned.notices:
-                on_notice(notice)
-            on_start(recorder.earlier)
-            asyncio.run(_sit(settings, planned, recorder.earlier, sandbox, record, on_notice))
-        finally:
-            summary = recorder.finish()
+    try:
+        for notice in planned.notices:
+            on_notice(notice)
+        on_start(recorder.earlier)
+        asyncio.run(_sit(settings, planned, recorder.earlier, sandbox, record, on_notice))
+    finally:
+        summary = recorder.finish()
     return summary
 
 
@@ -67,14 +75,16 @@ async def _sit(
     header, cast = planned.header, planned.cast
     async with AsyncExitStack() as stack:
         stack.push_async_callback(cast.close)
-        await stack.enter_async_context(warming_up(planned, sandbox))
+        corrupted = asyncio.Event()
+        await stack.enter_async_context(warming_up(header, planned.cases, cast.providers, sandbox, corrupted))
         if planned.journal:
             await record(Resumed.under(header))
         sender = sending(Account.of(header, earlier), record, notify, settings.max_cost, settings.batch)
         send = await stack.enter_async_context(sender)
         lanes = await stack.enter_async_context(open_lanes())
         calls = Calls(send, record, header.run_id, earlier.steps)
-        schedule = Schedule(Sitting(header, earlier, cast, sandbox, lanes, calls, record, settings.batch))
+        sitting = Sitting(header, earlier, cast, sandbox, lanes, calls, record, settings.batch)
+        schedule = Schedule(sitting, corrupted)
         if planned.stored:
             await schedule.same_items(planned.cases, planned.stored)
         else:

@@ -1,5 +1,6 @@
 """Every call of a run, each made as soon as what it needs has arrived, and none that was answered before."""
 
+import asyncio
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -10,17 +11,20 @@ from critique.coders.protocol import Coder
 from critique.critics.protocol import Brief, Critic
 from critique.errors import LimitError, SandboxError
 from critique.records import GROUND_TRUTH, Case, Item, Place, Query, Review, Run, Shortfall
-from critique.run.items import coder_items, given_items, result_groups, rewrite_item
+from critique.run.items import Standings, coder_items, given_items, result_groups, rewrite_item
 from critique.run.jobs.followup import FollowUp
 from critique.run.jobs.places import by_schema, planned_places, shard_of, stored_places
 from critique.run.jobs.sitting import Sitting
 
 
 class Schedule:
-    def __init__(self, sitting: Sitting) -> None:
+    def __init__(self, sitting: Sitting, corrupted: asyncio.Event) -> None:
+        """`corrupted` is set once no query is left to write or to corrupt."""
+        self._corrupted = corrupted
         self._sitting = sitting
         self._header = sitting.header
         self._follow_up = FollowUp(sitting)
+        self._standings = Standings(sitting.sandbox)
         earlier = sitting.earlier
         self._queries = earlier.answered_queries()
         self._reviews = earlier.answered_reviews()
@@ -42,6 +46,7 @@ class Schedule:
             await self._put_to_critics(case, [item for item in given_items(case) if item.place in places])
             if case.ground_truth and self._header.rewrites:
                 self._sitting.lanes.add(GROUND_TRUTH, 2, partial(self._rewrite, case, places))
+        self._tell_if_corrupted()
 
     async def same_items(self, cases: Sequence[Case], stored: Mapping[str, Run]) -> None:
         """`stored` has each case's part of another run, whose items are reviewed in place of new ones."""
@@ -55,6 +60,11 @@ class Schedule:
                 *(shortfall for shortfall in run.shortfalls if case.name not in self._short),
             )
             await self._put_to_critics(case, [item for item in run.items if item.place in places])
+        self._tell_if_corrupted()
+
+    def _tell_if_corrupted(self) -> None:
+        if not self._unwritten.total():
+            self._corrupted.set()
 
     async def _write(self, case: Case, coder: Coder, iteration: int) -> None:
         name = coder.participant.name
@@ -70,9 +80,12 @@ class Schedule:
         items = self._items.get(query.place, [])
         if query.sql is not None and not items:
             sandbox = self._sitting.sandbox
-            items = await coder_items(sandbox, self._header, case, query.coder, query.iteration, query.sql)
+            items = await coder_items(
+                sandbox, self._standings, self._header, case, query.coder, query.iteration, query.sql
+            )
         await self._put_to_critics(case, items)
         self._unwritten[case.name, query.coder] -= 1
+        self._tell_if_corrupted()
         if not self._unwritten[case.name, query.coder]:
             await self._group_by_results(case, query.coder)
 

@@ -1,48 +1,48 @@
-"""Load what a run will need later while it waits for its first replies."""
+"""Load what a run will need later while it waits for replies."""
 
 import asyncio
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager, suppress
 from importlib import import_module
 
 from critique.errors import InputError
 from critique.oracle.sandbox import Sandbox
-from critique.records import Schema
+from critique.providers.provider import Provider
+from critique.records import Case, Header
 from critique.run.jobs.places import by_schema
-from critique.run.planning.plan import Plan
-from critique.run.planning.preflight import check_reference
+from critique.run.planning.preflight import warm_worker
 
 _FOR_THE_SUMMARY = ("scipy.special", "genai_prices.data")
-_SECONDS_TO_SEND = 0.3
-"""An import competes with the event loop, so the first calls go out before it starts."""
+_SECONDS_TO_SEND = 0.1
+"""An import competes with the event loop, so the calls that are ready go out before it starts."""
 
 
 @asynccontextmanager
-async def warming_up(planned: Plan, sandbox: Sandbox) -> AsyncIterator[None]:
-    header = planned.header
+async def warming_up(
+    header: Header,
+    cases: Sequence[Case],
+    providers: Sequence[Provider],
+    sandbox: Sandbox,
+    corrupted: asyncio.Event,
+) -> AsyncIterator[None]:
+    """The summary's libraries wait until the queries are `corrupted`, which needs every core."""
     if not header.items_from and not all(coder.baseline for coder in header.coders):
-        first = by_schema(planned.cases)[0]
+        first = by_schema(cases)[0]
         for _ in range(min(sandbox.size, header.planned_queries)):
-            sandbox.submit(_warm_worker, first.schema, first.reference)
-    loading = asyncio.create_task(_load(planned))
+            sandbox.submit(warm_worker, first.schema, first.reference)
+    waits = not all(one.baseline for one in (*header.coders, *header.critics))
+    loading = asyncio.create_task(_load(providers, corrupted, _FOR_THE_SUMMARY if waits else ()))
     try:
         yield
     finally:
         loading.cancel()
 
 
-def _warm_worker(schema: Schema, reference: str) -> None:
-    import_module("critique.corrupt.mutate")
-    check_reference(schema, reference)
-
-
-async def _load(planned: Plan) -> None:
-    """One thing at a time, in the order of need: two imports at once would each take twice as long."""
-    if all(one.baseline for one in (*planned.header.coders, *planned.header.critics)):
-        return
+async def _load(providers: Sequence[Provider], corrupted: asyncio.Event, modules: Sequence[str]) -> None:
     with suppress(InputError, ImportError):  # whatever needs it will say so
-        for provider in planned.cast.providers:
+        for provider in providers:
             await provider.client()
+        await corrupted.wait()
         await asyncio.sleep(_SECONDS_TO_SEND)
-        for module in _FOR_THE_SUMMARY:
+        for module in modules:
             await asyncio.to_thread(import_module, module)
