@@ -3,6 +3,7 @@
 import gc
 import io
 import logging
+import os
 import signal
 import sys
 import traceback
@@ -23,6 +24,9 @@ def main() -> NoReturn:
         signal.signal(signal.SIGTERM, signal.default_int_handler)
     # Imports and records make many objects and little garbage, and at the end none need be looked for.
     gc.set_threshold(50_000)
+    if "--list" in sys.argv:  # over so soon that a sixth of its time would go on these two searches
+        gc.disable()
+        os.environ["PYDANTIC_DISABLE_PLUGINS"] = "__all__"
     import_lazily()
     status = invoke(sys.argv[1:])
     gc.freeze()

@@ -78,6 +78,7 @@ def repeats(records: Sequence[tuple[str, ...]]) -> set[int]:
     rows = _ROWS * len(parts)
     index = MinHashLSH(num_perm=_BANDS * rows, params=(_BANDS, rows))
     crowd = max(_LEAST_CROWD, _CROWD_BUDGET // len(suspects))
+    varying = [(n, part) for n, part in enumerate(parts) if len(part.sketches) > 1]
     first: dict[tuple[str, ...], int] = {}
     for place, record in suspects.items():
         if first.setdefault(record, place) != place:  # an exact copy
@@ -85,7 +86,7 @@ def repeats(records: Sequence[tuple[str, ...]]) -> set[int]:
         bands = np.hstack([part.sketches[text].signature for part, text in zip(parts, record, strict=True)])
         signature = LeanMinHash(seed=minhash.seed, hashvalues=bands.ravel(), scheme=minhash.scheme)
         others = [records[other] for other in index.query(signature)]
-        for n, part in enumerate(parts):
+        for n, part in varying:
             alike = part.alike(record[n], {other[n] for other in others})
             others = [other for other in others if other[n] in alike]
         if not others:

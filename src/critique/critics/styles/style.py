@@ -3,6 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from decimal import Decimal
 from fractions import Fraction
 from functools import partial
 from typing import NamedTuple, Protocol, TypeVar
@@ -125,4 +126,4 @@ def total(numbers: Iterable[float]) -> Fraction:
     >>> float(total([0.7, 0.6, 0.7])), 0.7 + 0.6 + 0.7
     (2.0, 1.9999999999999998)
     """
-    return sum((Fraction(str(number)) for number in numbers), Fraction())
+    return Fraction(sum(Decimal(str(number)) for number in numbers))
